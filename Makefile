@@ -1,0 +1,48 @@
+# Each target sets up what it needs. People who bring their own packages use `cmake --preset release`.
+
+TOOLS := $(CURDIR)/.tools
+JOBS ?= $(shell nproc)
+export PATH := $(TOOLS)/build/bin:$(PATH)
+CHECKED := PATH="$(TOOLS)/checks/bin:$$PATH"
+CONFIGURE := -DQUERIST_WERROR=ON -DCMAKE_PREFIX_PATH="$(TOOLS)/build" \
+	-DCMAKE_CXX_COMPILER="$(TOOLS)/build/bin/x86_64-conda-linux-gnu-c++" --log-level=WARNING
+
+.PHONY: build configure checks demo test sanitize lint format bench clean
+
+build: configure
+	@cmake --build --preset release --parallel $(JOBS) --target querist
+
+configure:
+	@ci/setup build
+	@cmake --preset release $(CONFIGURE) >/dev/null
+
+checks:
+	@ci/setup checks
+
+demo: build
+	@ci/demo
+
+test: configure checks
+	@cmake --build --preset release --parallel $(JOBS)
+	@ctest --preset release --parallel $(JOBS)
+	@$(CHECKED) python -m pytest
+
+sanitize:
+	@ci/setup build
+	@cmake --preset sanitize $(CONFIGURE) >/dev/null
+	@cmake --build --preset sanitize --parallel $(JOBS) --target querist_tests
+	@ctest --preset sanitize --parallel $(JOBS) --label-exclude data
+
+lint: configure checks
+	@$(CHECKED) JOBS=$(JOBS) ci/lint
+
+format: checks
+	@git ls-files -z -co --exclude-standard '*.cpp' '*.hpp' | $(CHECKED) xargs -0 clang-format -i
+	@$(CHECKED) ruff format --quiet
+
+bench: configure
+	@cmake --build --preset release --parallel $(JOBS) --target querist_benchmarks
+	@build/bin/querist_benchmarks
+
+clean:
+	rm -rf build

@@ -1,0 +1,37 @@
+# Every package that Querist needs. `ci/setup` installs each "group" into a prefix of its own,
+# so that `make demo` waits only for the first.
+name: querist
+channels: [conda-forge, nodefaults]
+dependencies:
+  # group: build
+  - gcc_linux-64=14
+  - gxx_linux-64=14
+  - sysroot_linux-64=2.28
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4
+  - tbb-devel=2023.1
+  - icu=78
+  - libboost-headers=1.91
+  - catch2=3.16
+  - benchmark=1.9
+  - nlohmann_json=3.12
+  - cli11=2.7
+  - fmt=12.1
+  - tomlplusplus=3.3
+  - libcurl=8
+  - libarchive=3.8
+  - zlib=1
+  - openssl=3
+  - indicators=2.3
+  # group: checks
+  - python=3.12
+  - pytest=9
+  - sacrebleu=2.6.0
+  - rouge-score=0.1.2
+  - nltk=3.10
+  - clang-tools=22
+  - clang-22=22
+  - ruff=0.16
+  - mypy=1.20
+  - shellcheck=0.11
