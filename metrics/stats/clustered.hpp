@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+// Cluster-robust errors: CR2, with Satterthwaite's degrees of freedom (Bell and McCaffrey 2002).
+namespace querist {
+
+/// The observations of one cluster: how many, and the sum of each statistic.
+struct ClusterSum {
+  std::size_t count = 0;
+  std::vector<double> sums;
+
+  void add(std::span<const double> statistics);
+};
+
+struct Uncertainty {
+  double se = 0;
+  double df = 0;
+  /// The ends of the 95% interval.
+  double low = 0;
+  double high = 0;
+};
+
+struct Estimate {
+  double value = 0;
+  /// One cluster says nothing about the spread.
+  std::optional<Uncertainty> uncertainty;
+  std::size_t count = 0;
+  std::size_t clusters = 0;
+};
+
+/// The mean of the first statistic. Needs at least one cluster, and no empty one.
+Estimate clustered_mean(std::span<const ClusterSum> clusters);
+
+using SumFormula = std::function<double(std::span<const double>)>;
+
+/// A formula on summed counts, such as corpus BLEU. Its error is that of its linearisation.
+Estimate clustered_formula(std::span<const ClusterSum> clusters, const SumFormula& formula);
+
+}  // namespace querist

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "metrics/text/unicode.hpp"
+
+// ROUGE F-measures as rouge-score 0.1.2 computes them.
+namespace querist {
+
+enum class Rouge : std::uint8_t { k1, k2, kL, kLsum };
+
+/// In the order of the enumerators.
+constexpr std::array<std::string_view, 4> kRougeNames{"rouge1", "rouge2", "rougeL", "rougeLsum"};
+
+struct RougeOptions {
+  bool stem = false;
+  /// Keeps the letters of every script, where rouge-score keeps only a-z and 0-9.
+  bool unicode = false;
+};
+
+Strings rouge_tokens(std::string_view text, const RougeOptions& options = {});
+
+/// The best score over the references.
+double rouge(Rouge kind, std::string_view prediction, std::span<const std::string> references,
+             const RougeOptions& options = {});
+
+/// Whether rouge-score's tokenizer would lose a letter or digit of this text.
+bool rouge_drops_letters(std::string_view text);
+
+std::string rouge_signature(const RougeOptions& options);
+
+}  // namespace querist
