@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/core/view.hpp"
+
+namespace querist {
+
+enum class Status : std::uint8_t { kOk, kPolicyError, kMissing };
+
+/// In the order of the enumerators.
+constexpr std::array<std::string_view, 3> kStatusNames{"ok", "policy_error", "missing"};
+
+/// An episode's share of each metric that applies to it.
+struct Scores {
+  /// Metrics that are means.
+  std::map<std::string, double> values;
+  /// Counts for metrics that are a formula on their sum; see metric.hpp.
+  std::map<std::string, std::vector<double>> statistics;
+
+  bool operator==(const Scores&) const = default;
+};
+
+/// For each exchange, the position of the intent's detail that the reply gave, if any.
+using Addressed = std::vector<std::optional<std::size_t>>;
+
+struct Episode {
+  std::string task;
+  int repeat = 0;
+  std::string cluster;
+  int k = 1;
+  std::optional<bool> ambiguous;
+  /// Which of the task's intents was drawn.
+  std::size_t intent = 0;
+  /// The number of questions that the user would answer, where that is fixed ahead.
+  std::optional<int> budget;
+  std::vector<Exchange> dialogue;
+  Addressed addressed;
+  std::string answer;
+  Status status = Status::kOk;
+  std::string error;
+  Scores scores;
+
+  bool operator==(const Episode&) const = default;
+};
+
+}  // namespace querist

@@ -1,0 +1,30 @@
+#include "harness/core/errors.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "metrics/text/unicode.hpp"
+
+namespace querist {
+
+std::size_t choose(std::string_view kind, std::string_view name, std::span<const std::string> valid) {
+  const auto found = std::ranges::find(valid, name);
+  if (found == valid.end()) {
+    throw InputError(fmt::format("unknown {} {}; {}", kind, quote(name),
+                                 valid.empty() ? "there are none" : "choose from: " + join(valid, ", ")));
+  }
+  return static_cast<std::size_t>(found - valid.begin());
+}
+
+std::size_t choose(std::string_view kind, std::string_view name, std::span<const std::string_view> valid) {
+  return choose(kind, name, Strings(valid.begin(), valid.end()));
+}
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t kLongest = 80;
+  const std::u32string letters = decode(text);
+  return fmt::format("{:?}{}", encode(letters.substr(0, kLongest)), letters.size() > kLongest ? "..." : "");
+}
+
+}  // namespace querist

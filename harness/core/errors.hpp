@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace querist {
+
+/// Bad usage or input. The message names the file, the place and the cause.
+struct InputError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// A policy's own failure. Its episode scores 0.
+struct PolicyError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Something that the episode depends on is down. The episode is missing, not wrong.
+struct Outage : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+using Warn = std::function<void(const std::string&)>;
+
+/// The position of `name` among `valid`. Otherwise throws an InputError that lists them.
+std::size_t choose(std::string_view kind, std::string_view name, std::span<const std::string_view> valid);
+std::size_t choose(std::string_view kind, std::string_view name, std::span<const std::string> valid);
+
+/// The enumerator of that name, where `names` follows the order of the enumerators.
+template <typename Enum>
+Enum choose_enum(std::string_view kind, std::string_view name, std::span<const std::string_view> names) {
+  return static_cast<Enum>(choose(kind, name, names));
+}
+
+/// Users' text as it can stand in a message: quoted, on one line, and cut when long.
+std::string quote(std::string_view text);
+
+}  // namespace querist

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace querist {
+
+/// In lower-case hexadecimal.
+std::string sha256(std::string_view bytes);
+
+std::vector<std::uint8_t> sha512_bytes(std::string_view bytes);
+
+/// Hashes a sequence of fields. Each carries its length, so no two sequences run together.
+class Digest {
+ public:
+  Digest& add(std::string_view field);
+  Digest& add(double number);
+  Digest& add(const std::vector<std::string>& fields);
+  Digest& add_count(std::size_t count) { return add(static_cast<double>(count)); }
+
+  [[nodiscard]] std::string hex() const { return sha256(fields_); }
+
+ private:
+  std::string fields_;
+};
+
+}  // namespace querist

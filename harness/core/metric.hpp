@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "metrics/stats/confusion.hpp"
+#include "metrics/text/bleu.hpp"
+
+namespace querist {
+
+/// A metric that is not a mean but a formula on the sum of its episodes' statistics. One name means one
+/// formula in every suite, so stored episodes can be summarised without their suite.
+struct PooledMetric {
+  std::string_view name;
+  std::size_t statistics;
+  double (*formula)(std::span<const double>);
+};
+
+inline double corpus_bleu(std::span<const double> statistics) { return bleu(statistics); }
+
+constexpr auto kPooledMetrics = std::to_array<PooledMetric>({
+    {"bleu", kBleuStatistics, corpus_bleu},
+    {"bleu_empty", kBleuStatistics, corpus_bleu},
+    {"question_bleu", kBleuStatistics, corpus_bleu},
+    {"need_precision", kConfusionCells, positive_precision},
+    {"need_f1", kConfusionCells, positive_f1},
+    {"need_macro_precision", kConfusionCells, macro_precision},
+    {"need_macro_recall", kConfusionCells, macro_recall},
+    {"need_macro_f1", kConfusionCells, macro_f1},
+});
+
+/// Null for a name that is not in the table.
+constexpr const PooledMetric* find_pooled_metric(std::string_view name) {
+  for (const PooledMetric& metric : kPooledMetrics) {
+    if (metric.name == name) {
+      return &metric;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace querist

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace querist {
+
+/// The stream of Python's `random.Random(key)`, bit for bit. Published draws depend on it, and unlike the
+/// standard distributions it is the same under every compiler.
+class Random {
+ public:
+  explicit Random(std::string_view key);
+
+  /// As `random()`.
+  double uniform();
+  /// As `randrange(limit)`, for a limit from 1 to 2^32 - 1.
+  std::size_t below(std::size_t limit);
+  /// As `choices(range(n), weights)[0]`.
+  std::size_t weighted(std::span<const double> weights);
+
+ private:
+  static constexpr std::size_t kStateWords = 624;
+
+  std::uint32_t next();
+
+  std::array<std::uint32_t, kStateWords> state_{};
+  std::size_t position_ = 0;
+};
+
+/// Every draw hangs on this and a purpose, never on a thread or an order, so all policies meet the same
+/// intents and the same patience.
+struct EpisodeKey {
+  std::uint64_t seed = 0;
+  std::string task;
+  int repeat = 0;
+
+  [[nodiscard]] Random stream(std::string_view purpose) const;
+};
+
+/// "train", "val" or "test" in shares of 60, 20 and 20, by Learning to Clarify's hash.
+std::string_view hashed_split(std::size_t seed, std::string_view id);
+
+}  // namespace querist

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+// What a user says when it gives nothing away. The wording is the same on clear and ambiguous tasks.
+namespace querist {
+
+constexpr std::string_view kNoPreference = "I have no preference about that.";
+constexpr std::string_view kBeSpecific = "Please ask me one specific question.";
+
+constexpr bool is_informative(std::string_view reply) {
+  return !reply.empty() && reply != kNoPreference && reply != kBeSpecific;
+}
+
+}  // namespace querist

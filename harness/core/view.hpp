@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+// All that a policy may see.
+namespace querist {
+
+/// What a policy must produce in the end.
+enum class TaskKind : std::uint8_t { kAnswer, kDetails, kProfile };
+
+/// An earlier turn of the conversation, given as context.
+struct PastTurn {
+  std::string question;
+  std::string answer;
+
+  bool operator==(const PastTurn&) const = default;
+};
+
+/// A clarifying question and the user's reply.
+struct Exchange {
+  std::string question;
+  std::string reply;
+
+  bool operator==(const Exchange&) const = default;
+};
+
+/// The public part of a task.
+struct Prompt {
+  std::string context;
+  std::vector<PastTurn> history;
+  std::string request;
+
+  bool operator==(const Prompt&) const = default;
+};
+
+/// One turn. It holds no task id, label, k or budget.
+struct View {
+  std::string suite;
+  std::uint32_t seed = 0;
+  std::string instructions;
+  Prompt prompt;
+  std::vector<Exchange> dialogue;
+  bool may_ask = false;
+  bool must_ask = false;
+
+  bool operator==(const View&) const = default;
+};
+
+struct Move {
+  enum class Kind : std::uint8_t { kAsk, kAnswer };
+
+  Kind kind = Kind::kAnswer;
+  std::string text;
+
+  static Move ask(std::string question) { return {.kind = Kind::kAsk, .text = std::move(question)}; }
+  static Move answer(std::string text) { return {.kind = Kind::kAnswer, .text = std::move(text)}; }
+};
+
+}  // namespace querist

@@ -1,0 +1,123 @@
+#include "harness/io/fetch.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <curl/curl.h>
+#include <fmt/format.h>
+
+#include <array>
+#include <map>
+#include <memory>
+
+#include "harness/core/errors.hpp"
+#include "harness/core/hash.hpp"
+#include "harness/io/document.hpp"
+#include "harness/io/files.hpp"
+
+namespace querist {
+namespace {
+
+using Contents = std::map<std::string, std::string>;
+
+std::size_t keep_bytes(const char* bytes, std::size_t /*one*/, std::size_t count, void* body) noexcept {
+  try {
+    static_cast<std::string*>(body)->append(bytes, count);
+    return count;
+  } catch (const std::bad_alloc&) {
+    return 0;
+  }
+}
+
+std::string http_get(const std::string& url) {
+  constexpr long kPatienceSeconds = 60;
+  const std::unique_ptr<CURL, void (*)(CURL*)> curl(curl_easy_init(), curl_easy_cleanup);
+  std::string body;
+  std::array<char, CURL_ERROR_SIZE> cause{};
+  curl_easy_setopt(curl.get(), CURLOPT_URL, url.c_str());
+  curl_easy_setopt(curl.get(), CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(curl.get(), CURLOPT_FOLLOWLOCATION, 1L);
+  curl_easy_setopt(curl.get(), CURLOPT_FAILONERROR, 1L);
+  curl_easy_setopt(curl.get(), CURLOPT_CONNECTTIMEOUT, kPatienceSeconds);
+  curl_easy_setopt(curl.get(), CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(curl.get(), CURLOPT_LOW_SPEED_TIME, kPatienceSeconds);
+  curl_easy_setopt(curl.get(), CURLOPT_USERAGENT, "querist");
+  curl_easy_setopt(curl.get(), CURLOPT_ERRORBUFFER, cause.data());
+  curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, keep_bytes);
+  curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &body);
+  if (const CURLcode status = curl_easy_perform(curl.get()); status != CURLE_OK) {
+    throw Outage(fmt::format("{}: download failed: {}", url,
+                             cause[0] == '\0' ? curl_easy_strerror(status) : cause.data()));
+  }
+  return body;
+}
+
+/// Only the listed members are read, so an archive never chooses where a file goes.
+Contents unpack(const Download& download, const std::string& bytes) {
+  const std::unique_ptr<archive, int (*)(archive*)> reader(archive_read_new(), archive_read_free);
+  const auto check = [&](la_ssize_t status) {
+    if (status < 0) {
+      const char* cause = archive_error_string(reader.get());
+      throw InputError(
+          fmt::format("{}: cannot unpack: {}", download.url, cause == nullptr ? "damaged archive" : cause));
+    }
+    return status;
+  };
+  archive_read_support_filter_gzip(reader.get());
+  archive_read_support_format_tar(reader.get());
+  archive_read_support_format_zip(reader.get());
+  check(archive_read_open_memory(reader.get(), bytes.data(), bytes.size()));
+
+  Contents contents;
+  std::string block(1U << 18U, '\0');
+  for (archive_entry* entry = nullptr;
+       check(archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
+    const char* member = archive_entry_pathname(entry);
+    for (const DataFile& file : download.files) {
+      if (member != nullptr && fmt::format("/{}", member).ends_with("/" + file.name)) {
+        std::string& content = contents[file.name] = "";
+        while (const la_ssize_t count = check(archive_read_data(reader.get(), block.data(), block.size()))) {
+          content.append(block, 0, static_cast<std::size_t>(count));
+        }
+      }
+    }
+  }
+  return contents;
+}
+
+}  // namespace
+
+FileState verify(const DataFile& file, const std::filesystem::path& folder) {
+  if (!std::filesystem::exists(folder / file.name)) {
+    return FileState::kAbsent;
+  }
+  if (file.sha256.empty()) {
+    return FileState::kUnchecked;
+  }
+  return sha256(read_bytes(folder / file.name)) == file.sha256 ? FileState::kVerified : FileState::kDifferent;
+}
+
+void fetch(const Download& download, const std::filesystem::path& folder) {
+  std::string body = http_get(download.url);
+  Contents contents;
+  if (download.url.ends_with(".zip") || download.url.ends_with(".tar.gz")) {
+    contents = unpack(download, body);
+  } else {
+    contents[download.files.at(0).name] = std::move(body);
+  }
+  for (const DataFile& file : download.files) {
+    if (!contents.contains(file.name)) {
+      throw InputError(
+          fmt::format("{}: the archive holds no {}; nothing was written", download.url, file.name));
+    }
+    if (const std::string found = sha256(contents[file.name]); !file.sha256.empty() && found != file.sha256) {
+      throw InputError(fmt::format("{}: {} has the SHA-256 {}, not {}; nothing was written", download.url,
+                                   file.name, found, file.sha256));
+    }
+  }
+  for (const auto& [name, content] : contents) {
+    make_folder((folder / name).parent_path());
+    write_atomically(folder / name, content);
+  }
+}
+
+}  // namespace querist

@@ -1,0 +1,171 @@
+#include "harness/io/json.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "harness/core/errors.hpp"
+
+namespace querist {
+
+struct Json::Root {
+  nlohmann::json value;
+  /// The file, and the line where the file holds one value a line.
+  std::string origin;
+};
+
+namespace {
+
+constexpr std::string_view kBlank = " \t\r\n";
+
+/// The library's own words for the cause, without its codes and its copy of the input.
+std::string cause_of(const nlohmann::json::exception& error) {
+  std::string_view message = error.what();
+  const std::size_t dash = message.find(" - ");
+  message.remove_prefix(dash == std::string_view::npos ? message.find(' ') + 1 : dash + 3);
+  return std::string(message.substr(0, message.find("; last read")));
+}
+
+}  // namespace
+
+Json::Json(std::shared_ptr<const Root> root, const nlohmann::json& value, std::string path)
+    : root_(std::move(root)), value_(&value), path_(std::move(path)) {}
+
+Json Json::parse(const Document& document, std::string_view text, std::optional<std::size_t> line) {
+  const std::string origin = line ? fmt::format("{}: line {}", document.name, *line) : document.name;
+  try {
+    const auto root = std::make_shared<const Root>(nlohmann::json::parse(text), origin);
+    return {root, root->value, ""};
+  } catch (const nlohmann::json::parse_error& error) {
+    const std::string_view before = text.substr(0, error.byte - 1);
+    throw InputError(
+        fmt::format("{}: line {}, column {}: not valid JSON: {}{}", document.name,
+                    line.value_or(1) + static_cast<std::size_t>(std::ranges::count(before, '\n')),
+                    before.size() - before.rfind('\n'), cause_of(error),
+                    error.byte > text.size() ? " (is it truncated?)" : ""));
+  } catch (const nlohmann::json::exception& error) {
+    throw InputError(fmt::format("{}: not valid JSON: {}", origin, cause_of(error)));
+  }
+}
+
+Json Json::parse(const Document& document) { return parse(document, document.text, std::nullopt); }
+
+std::optional<Json> Json::try_parse(std::string_view text) {
+  const auto root = std::make_shared<const Root>(nlohmann::json::parse(text, nullptr, false), "text");
+  return root->value.is_discarded() ? std::nullopt : std::optional(Json(root, root->value, ""));
+}
+
+void Json::for_each_record(const Document& document, const std::function<void(const Json&)>& visit) {
+  std::string_view start = document.text;
+  start.remove_prefix(std::min(start.find_first_not_of(kBlank), start.size()));
+  if (start.starts_with('[')) {
+    std::ranges::for_each(parse(document).items(), visit);
+  } else if (start.starts_with("{\n") || start.starts_with("{\r\n")) {
+    visit(parse(document));
+  } else {
+    document.for_each_line(
+        [&](std::string_view text, std::size_t line) { visit(parse(document, text, line)); });
+  }
+}
+
+void Json::fail(std::string_view cause) const {
+  throw InputError(
+      fmt::format("{}: at {}: {}", root_->origin, path_.empty() ? "the top level" : path_, cause));
+}
+
+void Json::expect(bool holds, std::string_view wanted) const {
+  if (!holds) {
+    fail(fmt::format("expected {}, found {}", wanted, is_list() ? "list" : value_->type_name()));
+  }
+}
+
+Json Json::operator[](const std::string& key) const {
+  expect(is_object(), fmt::format("an object with the field \"{}\"", key));
+  const auto found = value_->find(key);
+  if (found == value_->end()) {
+    fail(fmt::format("the field \"{}\" is missing", key));
+  }
+  return {root_, *found, path_ + "." + key};
+}
+
+std::optional<Json> Json::find(const std::string& key) const {
+  expect(is_object(), "an object");
+  const auto found = value_->find(key);
+  if (found == value_->end() || found->is_null()) {
+    return std::nullopt;
+  }
+  return Json(root_, *found, path_ + "." + key);
+}
+
+std::vector<Json> Json::items() const {
+  expect(is_list(), "a list");
+  std::vector<Json> result;
+  result.reserve(value_->size());
+  for (const nlohmann::json& item : *value_) {
+    result.push_back({root_, item, fmt::format("{}[{}]", path_, result.size())});
+  }
+  return result;
+}
+
+std::vector<std::pair<std::string, Json>> Json::members() const {
+  expect(is_object(), "an object");
+  std::vector<std::pair<std::string, Json>> result;
+  for (const auto& [key, value] : value_->items()) {
+    result.emplace_back(key, Json(root_, value, fmt::format("{}[{}]", path_, quote(key))));
+  }
+  return result;
+}
+
+bool Json::is_null() const { return value_->is_null(); }
+bool Json::is_text() const { return value_->is_string(); }
+bool Json::is_number() const { return value_->is_number(); }
+bool Json::is_integer() const { return value_->is_number_integer(); }
+bool Json::is_list() const { return value_->is_array(); }
+bool Json::is_object() const { return value_->is_object(); }
+
+std::string Json::text() const {
+  expect(is_text(), "a string");
+  return value_->get<std::string>();
+}
+
+std::vector<std::string> Json::texts() const {
+  if (is_text()) {
+    return {text()};
+  }
+  expect(is_list(), "a list of strings");
+  std::vector<std::string> result;
+  for (const Json& item : items()) {
+    result.push_back(item.text());
+  }
+  return result;
+}
+
+std::string Json::id() const {
+  expect(is_text() || is_integer(), "a string or a whole number");
+  return is_text() ? text() : dump();
+}
+
+double Json::number() const {
+  expect(is_number(), "a number");
+  return value_->get<double>();
+}
+
+std::int64_t Json::integer() const {
+  expect(is_integer(), "a whole number");
+  return value_->get<std::int64_t>();
+}
+
+bool Json::boolean() const {
+  expect(value_->is_boolean(), "true or false");
+  return value_->get<bool>();
+}
+
+std::string Json::dump() const { return value_->dump(); }
+
+std::string json_list(const std::vector<std::string>& texts) {
+  return nlohmann::json(texts).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace querist

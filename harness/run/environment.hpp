@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "harness/core/episode.hpp"
+#include "harness/core/simulators.hpp"
+#include "harness/core/suite.hpp"
+
+namespace querist {
+
+enum class AskMode : std::uint8_t { kOpen, kFixed, kNone };
+
+/// In the order of the enumerators.
+constexpr std::array<std::string_view, 3> kAskModeNames{"open", "fixed", "none"};
+
+/// All that a score depends on, except the policy and the choice of tasks.
+struct World {
+  Suite suite;
+  User user;
+  Patience patience;
+  Judge judge;
+  AskMode ask = AskMode::kOpen;
+  std::optional<int> max_questions;
+  std::uint64_t seed = 0;
+  /// What `utility` subtracts from the headline for each question.
+  double question_cost = 0;
+};
+
+/// One episode in progress. The world and the task must outlive it.
+class Environment {
+ public:
+  Environment(const World& world, const Task& task, int repeat);
+
+  [[nodiscard]] const View& view() const { return view_; }
+  [[nodiscard]] bool done() const { return done_; }
+
+  /// Throws PolicyError for a move that the view forbids.
+  void step(const Move& move);
+
+  /// Ends the episode without an answer.
+  void abort(Status status, std::string reason);
+
+  // Privileged: not for policies.
+  [[nodiscard]] const Task& task() const { return *task_; }
+  [[nodiscard]] const Intent& intent() const { return task_->intents[episode_.intent]; }
+  [[nodiscard]] const Episode& episode() const { return episode_; }
+
+ private:
+  void ask(const std::string& question);
+  void allow_asking(bool allowed);
+  void finish();
+
+  const World* world_;
+  const Task* task_;
+  int cap_;
+  View view_;
+  Episode episode_;
+  bool done_ = false;
+};
+
+/// The scores of a recorded episode. A missing one has none.
+Scores score_episode(const World& world, const Task& task, const Episode& episode);
+
+}  // namespace querist

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "harness/core/suite.hpp"
+
+namespace querist {
+
+/// A hash of a suite's parsed data, hidden parts included. Line endings and key order do not change it.
+std::string data_fingerprint(const Suite& suite);
+
+}  // namespace querist

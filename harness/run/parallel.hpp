@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace querist {
+
+/// Calls `work` with 0 to count - 1, in any order. With 0 threads it uses every core.
+void parallel_for(std::size_t count, int threads, const std::function<void(std::size_t)>& work);
+
+}  // namespace querist

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "harness/core/policy.hpp"
+#include "harness/run/environment.hpp"
+
+namespace querist {
+
+/// Whatever makes the moves. A policy gets the view alone; the oracle and stored predictions need more.
+struct Player {
+  std::function<Move(const Environment&)> act;
+  /// Names all that its moves depend on besides the view: its code, and the files that it read.
+  std::string identity;
+  /// It sees the intent, so it is a ceiling and not a competitor.
+  bool privileged = false;
+};
+
+struct PlayerRequest {
+  const World& world;
+  /// What follows the colon in the policy's SPEC.
+  std::string argument;
+  Options options;
+  Warn warn;
+};
+
+struct PlayerEntry {
+  Listing listing;
+  /// What the SPEC needs after its colon, such as "FILE"; empty where it takes nothing.
+  std::string argument;
+  std::function<Player(const PlayerRequest&)> make;
+};
+
+/// Seats a policy where it can see nothing but the view and the training split.
+PlayerEntry blindfold(PolicyEntry policy);
+
+}  // namespace querist

@@ -1,0 +1,103 @@
+#include "harness/text/profile.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "harness/text/words.hpp"
+#include "metrics/text/unicode.hpp"
+
+namespace querist {
+namespace {
+
+struct Mention {
+  std::size_t entry = 0;
+  std::size_t begin = 0;
+  /// Where its value starts.
+  std::size_t end = 0;
+};
+
+/// The key's words at `first`, followed by a colon or by "is".
+std::optional<Mention> mention_at(std::string_view line, const Words& words, std::size_t first,
+                                  const Words& key) {
+  const std::size_t after = first + key.size();
+  if (key.empty() || after > words.size() ||
+      !std::ranges::equal(std::span(words).subspan(first, key.size()), key, {}, &Word::stem, &Word::stem)) {
+    return std::nullopt;
+  }
+  const std::size_t mark = line.find_first_not_of(" \"*", words[after - 1].end);
+  if (mark != std::string_view::npos && line[mark] == ':') {
+    return Mention{.begin = words[first].begin, .end = mark + 1};
+  }
+  if (after < words.size() && words[after].text == "is") {
+    return Mention{.begin = words[first].begin, .end = words[after].end};
+  }
+  return std::nullopt;
+}
+
+std::vector<Mention> mentions(std::string_view line, const std::vector<Words>& keys) {
+  const Words words = words_of(line);
+  std::vector<Mention> found;
+  for (std::size_t first = 0; first < words.size(); ++first) {
+    for (std::size_t entry = 0; entry < keys.size(); ++entry) {
+      std::optional<Mention> mention = mention_at(line, words, first, keys[entry]);
+      if (mention && (found.empty() || found.back().end <= mention->begin)) {
+        mention->entry = entry;
+        found.push_back(*mention);
+      }
+    }
+  }
+  return found;
+}
+
+std::string without_wrapping(std::string_view value) {
+  constexpr std::string_view kWrapping = " \t\r\"*,;.{}-";
+  value.remove_prefix(std::min(value.find_first_not_of(kWrapping), value.size()));
+  return std::string(value.substr(0, value.find_last_not_of(kWrapping) + 1));
+}
+
+}  // namespace
+
+std::string render_profile(const Profile& profile) {
+  Strings lines;
+  for (const ProfileEntry& entry : profile) {
+    lines.push_back(entry.key + (entry.value.empty() ? ":" : ": ") + entry.value);
+  }
+  return join(lines, "\n");
+}
+
+Profile parse_template(std::string_view text) {
+  Profile profile;
+  for (const std::string& line : split(text, "\n")) {
+    if (const std::size_t colon = line.find(':'); colon != std::string::npos) {
+      profile.push_back({.key = line.substr(0, colon), .value = trim(line.substr(colon + 1))});
+    }
+  }
+  return profile;
+}
+
+Profile fill_profile(Profile profile, std::string_view text) {
+  std::vector<Words> keys;
+  for (const ProfileEntry& entry : profile) {
+    keys.push_back(words_of(entry.key));
+  }
+  for (const std::string& line : split(replace_all(text, "_", " "), "\n")) {
+    const std::vector<Mention> found = mentions(line, keys);
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      const std::size_t end = i + 1 < found.size() ? found[i + 1].begin : line.size();
+      if (std::string& value = profile[found[i].entry].value; value.empty()) {
+        value = without_wrapping(std::string_view(line).substr(found[i].end, end - found[i].end));
+      }
+    }
+  }
+  return profile;
+}
+
+std::string comparable_value(std::string_view value) {
+  std::string letters;
+  for (const Word& word : words_of(value)) {
+    letters += is_one_of(word.text, "the a an") ? "" : word.text;
+  }
+  return letters.empty() ? lower(trim(value)) : letters;
+}
+
+}  // namespace querist

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// A profile as text: a line of "Key: value" for each entry.
+namespace querist {
+
+struct ProfileEntry {
+  std::string key;
+  /// Empty where it is not known.
+  std::string value;
+
+  bool operator==(const ProfileEntry&) const = default;
+};
+
+using Profile = std::vector<ProfileEntry>;
+
+std::string render_profile(const Profile& profile);
+
+/// Reads back what `render_profile` wrote.
+Profile parse_template(std::string_view text);
+
+/// Fills the blank entries of `profile` from free text. It tolerates case, bullets, JSON and several entries
+/// on a line. Where a key has several values, the first stands.
+Profile fill_profile(Profile profile, std::string_view text);
+
+/// Equal for two spellings of one value.
+std::string comparable_value(std::string_view value);
+
+}  // namespace querist

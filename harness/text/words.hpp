@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/text/lexicon.hpp"
+
+// English text as the rule-based users, judge and baselines read it.
+namespace querist {
+
+struct Word {
+  /// Case-folded. "n't" is "not".
+  std::string text;
+  /// Equal for inflections and spellings of one word, and for "two" and "2".
+  std::string stem;
+  Sense sense;
+  bool capitalised = false;
+  /// Commas and their like begin a new clause; so does a new sentence.
+  int clause = 0;
+  int sentence = 0;
+  /// Its bytes in the text.
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  [[nodiscard]] bool is_content() const { return sense.role == Role::kContent; }
+};
+
+using Words = std::vector<Word>;
+using Stems = std::set<std::string>;
+
+Words words_of(std::string_view text);
+
+Stems content_stems(std::span<const Word> words);
+inline Stems content_stems(std::string_view text) { return content_stems(words_of(text)); }
+
+std::size_t shared_stems(const Stems& left, const Stems& right);
+
+/// The topics for which the words hold a value, such as colour for "red".
+Topics topics_valued(std::span<const Word> words);
+
+/// Each with its closing punctuation.
+std::vector<std::string> sentences_of(std::string_view text);
+
+/// Whether `word` is one of the space-separated `list`.
+bool is_one_of(std::string_view word, std::string_view list);
+
+/// With a capital and a closing mark.
+std::string as_sentence(std::string_view text);
+
+}  // namespace querist
