@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "harness/core/suite.hpp"
+#include "harness/io/json.hpp"
+
+namespace querist {
+
+/// Turns a stored prediction into an answer's text.
+using ToAnswer = std::function<std::string(const Json&)>;
+
+/// A string; of a list, its first item; and nothing for null.
+std::string plain_answer(const Json& prediction);
+
+/// Reads one object of id to prediction, or records that each hold an id ("task", "instance_id" or "id")
+/// and a prediction ("prediction", "final_output" or "answer").
+Predictions read_predictions_by_id(const Document& document, const ToAnswer& to_answer = plain_answer);
+
+/// Refuses a second, different answer to one task.
+void add_prediction(Predictions& predictions, const std::string& task, const std::string& answer,
+                    const Json& source);
+
+}  // namespace querist

@@ -1,0 +1,142 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/core/numbers.hpp"
+#include "harness/text/words.hpp"
+#include "metrics/text/unicode.hpp"
+#include "suites/common/dialogue_scores.hpp"
+#include "suites/common/options.hpp"
+#include "suites/common/predictions.hpp"
+#include "suites/docci/decompose.hpp"
+#include "suites/docci/instances.hpp"
+#include "suites/register.hpp"
+
+namespace querist {
+namespace docci {
+namespace {
+
+constexpr const char* kDescriptionsFile = "docci_descriptions.jsonlines";
+constexpr const char* kArrayFile = "docci_test.json";
+
+/// Adds an instance for a raw description, if it is in the split and has enough details.
+void add_built_instance(const Json& record, std::string_view split, const Options& options,
+                        std::vector<Task>& tasks) {
+  const bool is_array_form = record.find("caption").has_value();
+  const std::string source = is_array_form ? std::filesystem::path(record["filename"].text()).stem().string()
+                                           : record["example_id"].id();
+  const std::string description = record[is_array_form ? "caption" : "description"].text();
+  const std::size_t seed = options.count("seed");
+  if (split != "all" && split != kSampleSplit && hashed_split(seed, source) != split) {
+    return;
+  }
+  std::vector<Detail> details = decompose(description);
+  if (details.size() >= std::max<std::size_t>(2, options.count("min_details"))) {
+    tasks.push_back(
+        build_instance(source, description, std::move(details), seed, options.count("max_hidden")));
+  }
+}
+
+Scores score(const Outcome& outcome) {
+  std::vector<Detail> hidden;
+  std::ranges::copy_if(outcome.intent.details, std::back_inserter(hidden), &Detail::hidden);
+  const std::vector<bool> delivered = outcome.episode.status == Status::kOk
+                                          ? outcome.judge(hidden, outcome.episode.answer)
+                                          : std::vector<bool>(hidden.size());
+  double recovered_weight = 0;
+  double total_weight = 0;
+  for (std::size_t at = 0; at < hidden.size(); ++at) {
+    recovered_weight += delivered.at(at) ? weight(hidden[at]) : 0;
+    total_weight += weight(hidden[at]);
+  }
+  const double recovery = ratio(std::count(delivered.begin(), delivered.end(), true), hidden.size());
+  Scores scores{.values = {{"recovery", recovery},
+                           {"recovery_weighted", recovered_weight / total_weight},
+                           {fmt::format("recovery_k{}", outcome.task.k), recovery}}};
+  add_dialogue_scores(scores, outcome.episode);
+  return scores;
+}
+
+/// What it was told comes first, shortest first, since the judge stops reading.
+std::string best_answer(const Task& task, const Intent& intent, const std::vector<std::size_t>& told) {
+  Strings sentences;
+  for (const std::size_t at : told) {
+    sentences.push_back(as_sentence(intent.details[at].text));
+  }
+  std::ranges::stable_sort(sentences, {}, &std::string::size);
+  sentences.push_back(task.prompt.request);
+  return join(sentences, " ");
+}
+
+Suite load(DataFiles& files, const Options& options, const Warn& /*warn*/) {
+  if (options.count("max_hidden") == 0) {
+    throw InputError("suite.max_hidden must be at least 1");
+  }
+  Suite suite{
+      .kind = TaskKind::kDetails,
+      .headline = "recovery",
+      .instructions = fmt::format(
+          "The user wants an image, and the request leaves out details that they care about. You may ask "
+          "about them, one specific question at a time. Then describe the image in full sentences: keep what "
+          "you were told, and guess the rest. Only the first {} words of the description are read.",
+          kJudgedWords),
+      .score = score,
+      .best_answer = best_answer,
+      .read_predictions = [](const Document& document) { return read_predictions_by_id(document); }};
+  std::optional<bool> released;
+  Json::for_each_record(files.read_main(), [&](const Json& record) {
+    released = released.value_or(record.find("instance_id").has_value());
+    if (*released) {
+      suite.tasks.push_back(read_instance(record));
+    } else {
+      add_built_instance(record, files.split(), options, suite.tasks);
+    }
+  });
+  suite.protocol = released == true ? "docci@1" : "docci-rules@1";
+  return suite;
+}
+
+Split split(const std::string& name) {
+  return {.name = name, .files = {"instances." + name + ".jsonl", kDescriptionsFile, kArrayFile}};
+}
+
+Download released_instances(const std::string& split, std::string_view commit) {
+  const std::string name = "instances." + split + ".jsonl";
+  return {.url = fmt::format(
+              "https://raw.githubusercontent.com/PapayaResearch/clarifying/{}/data/docci_instances/{}",
+              commit, name),
+          .licence = "Learning to Clarify's instances: MIT. They are built on DOCCI: CC BY 4.0.",
+          .files = {{.name = name}}};
+}
+
+}  // namespace
+}  // namespace docci
+
+SuiteEntry docci_suite() {
+  constexpr std::string_view kCommit = "9f68091f280abe17d3b7043aa4327c97446869a0";
+  return {.listing = {.name = "docci",
+                      .about = "Image descriptions with hidden details",
+                      .options = suite_options("0.01",
+                                               {{.name = "min_details",
+                                                 .type = OptionSpec::Type::kCount,
+                                                 .fallback = "8",
+                                                 .about = "A raw description with fewer details is left out"},
+                                                {.name = "max_hidden",
+                                                 .type = OptionSpec::Type::kCount,
+                                                 .fallback = "15",
+                                                 .about = "The most details that a built instance hides"}})},
+          .splits = {docci::split("test"),
+                     docci::split("val"),
+                     docci::split("train"),
+                     {.name = "all", .files = {docci::kDescriptionsFile, docci::kArrayFile}}},
+          .downloads = {docci::released_instances("test", kCommit),
+                        docci::released_instances("train", kCommit),
+                        docci::released_instances("val", "df681f79b6170e0e3b671fd42f95dc8d65e2d356"),
+                        {.url = std::string("https://storage.googleapis.com/docci/data/") +
+                                docci::kDescriptionsFile,
+                         .licence = "DOCCI (Onoe et al. 2024): CC BY 4.0, Google LLC.",
+                         .files = {{.name = docci::kDescriptionsFile}}}},
+          .load = docci::load};
+}
+
+}  // namespace querist

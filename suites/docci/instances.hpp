@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "harness/core/task.hpp"
+#include "harness/io/json.hpp"
+
+namespace querist::docci {
+
+/// A detail's weight in the draw and in weighted recovery.
+double weight(const Detail& detail);
+
+/// Reads a line of the instance files that Learning to Clarify released.
+Task read_instance(const Json& record);
+
+/// Hides from 1 to `most_hidden` of at least two details, by that paper's draw, and writes the request
+/// from the rest.
+Task build_instance(const std::string& source, const std::string& description, std::vector<Detail> details,
+                    std::size_t seed, std::size_t most_hidden);
+
+}  // namespace querist::docci

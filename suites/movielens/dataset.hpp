@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/io/data_files.hpp"
+
+namespace querist::movielens {
+
+struct Movie {
+  /// With its article in front: "The Matrix (1999)".
+  std::string title;
+  /// Such as "1990s"; empty where the title has no year.
+  std::string decade;
+  std::vector<std::string> genres;
+};
+
+struct Rating {
+  /// A position in `Dataset::movies`.
+  std::uint32_t movie = 0;
+  float stars = 0;
+  std::int64_t time = 0;
+
+  [[nodiscard]] bool is_liked() const { return stars >= 4; }
+};
+
+struct Tag {
+  std::uint32_t movie = 0;
+  /// In lower case.
+  std::string text;
+};
+
+struct Viewer {
+  /// Oldest first.
+  std::vector<Rating> ratings;
+  std::vector<Tag> tags;
+};
+
+struct Dataset {
+  /// In the order of their ids.
+  std::vector<Movie> movies;
+  std::map<std::int64_t, Viewer> viewers;
+  bool has_tags = false;
+};
+
+/// Reads the layout that the main file belongs to: u.data (100k), ratings.dat (1m) or ratings.csv (the
+/// others).
+Dataset read_dataset(DataFiles& files);
+
+}  // namespace querist::movielens

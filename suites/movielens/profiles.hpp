@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/text/profile.hpp"
+#include "suites/movielens/dataset.hpp"
+
+namespace querist::movielens {
+
+// The entries that the recommender reads for what they mean.
+constexpr std::size_t kFavoriteGenre = 0;
+constexpr std::size_t kSecondGenre = 1;
+constexpr std::size_t kFavoriteDecade = 3;
+
+/// The oldest four fifths of a user's ratings. The profile knows only these.
+std::span<const Rating> known_ratings(const Viewer& viewer);
+
+/// Builds profiles, judging each user's taste against the training users'.
+class ProfileBuilder {
+ public:
+  /// The dataset must outlive it.
+  ProfileBuilder(const Dataset& dataset, std::span<const Viewer* const> training);
+
+  /// From the most general entry to the most specific. Data without tags has no theme.
+  [[nodiscard]] Profile build(const Viewer& viewer) const;
+
+ private:
+  using Counts = std::map<std::string, double>;
+
+  [[nodiscard]] std::vector<std::string> ranked_genres(const std::vector<Rating>& liked) const;
+  [[nodiscard]] double mean_reach(std::span<const Rating> ratings) const;
+  [[nodiscard]] std::string popularity(const Viewer& viewer) const;
+  [[nodiscard]] std::string theme(const Viewer& viewer, const std::vector<Rating>& liked) const;
+
+  const Dataset* dataset_;
+  /// Every genre's share of the training users' likes.
+  Counts genre_shares_;
+  /// For each movie, the training users who rated it.
+  std::vector<double> raters_;
+  /// The training users' mean reach, ascending.
+  std::vector<double> reaches_;
+  /// For each movie, its commonest tags among the training users.
+  std::vector<std::vector<std::string>> themes_;
+  /// For each of those tags, the training users' likes of the movies that carry it.
+  Counts theme_likes_;
+};
+
+}  // namespace querist::movielens

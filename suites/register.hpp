@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+
+#include "harness/core/suite.hpp"
+#include "harness/run/player.hpp"
+
+namespace querist {
+
+SuiteEntry pacific_suite();
+SuiteEntry abgcoqa_suite();
+SuiteEntry ambignq_suite();
+SuiteEntry docci_suite();
+SuiteEntry movielens_suite();
+SuiteEntry nq_open_suite();
+SuiteEntry triviaqa_suite();
+
+PlayerEntry oracle_player();
+PlayerEntry predictions_player();
+
+/// Also adds the players that a suite builds: the oracle, and stored predictions.
+void register_suites(Catalog<SuiteEntry>& suites, Catalog<PlayerEntry>& players);
+
+/// The files of suites/*/sample/.
+std::span<const BundledFile> bundled_samples();
+
+}  // namespace querist
