@@ -1,0 +1,1 @@
+querist_layer(policies PUBLIC querist_harness)

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "harness/core/policy.hpp"
+
+namespace querist {
+
+void register_policies(Catalog<PolicyEntry>& policies);
+
+}  // namespace querist

@@ -1,0 +1,1 @@
+querist_layer(simulators PUBLIC querist_harness)

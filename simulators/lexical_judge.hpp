@@ -1,0 +1,9 @@
+#pragma once
+
+#include "harness/core/simulators.hpp"
+
+namespace querist {
+
+SimulatorEntry<Judge> lexical_judge();
+
+}  // namespace querist

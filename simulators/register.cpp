@@ -1,0 +1,17 @@
+#include "simulators/register.hpp"
+
+#include "simulators/lexical_judge.hpp"
+#include "simulators/patience.hpp"
+#include "simulators/scripted/scripted_user.hpp"
+
+namespace querist {
+
+void register_simulators(SimulatorCatalogs& catalogs) {
+  catalogs.users.add(scripted_user());
+  catalogs.patiences.add(patient());
+  catalogs.patiences.add(impatient());
+  catalogs.patiences.add(satisficing());
+  catalogs.judges.add(lexical_judge());
+}
+
+}  // namespace querist

@@ -1,0 +1,139 @@
+// The user of the question-answering suites: it says what it meant if a question touches the ambiguity.
+#include <algorithm>
+
+#include "harness/core/numbers.hpp"
+#include "harness/core/replies.hpp"
+#include "metrics/text/unicode.hpp"
+#include "simulators/scripted/scripted_user.hpp"
+
+namespace querist::scripted {
+namespace {
+
+constexpr double kLeastPrecision = 0.3;
+constexpr std::size_t kMostMisses = 10;
+constexpr std::size_t kLongestSlotQuestion = 4;
+
+/// What sets the readings apart from the request.
+struct Cues {
+  Stems stems;
+  Topics topics = 0;
+  /// The request's words that the reply narrows down: "contracts", for "commodity contracts".
+  Stems narrowed;
+};
+
+Cues cues_of(const Intent& intent, const Stems& request) {
+  Cues cues;
+  const auto add = [&](const std::string& text, bool names_count) {
+    const Words words = words_of(text);
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      const Word& word = words[at];
+      if (!word.is_content() || request.contains(word.stem)) {
+        continue;
+      }
+      cues.stems.insert(word.stem);
+      cues.topics |= word.sense.values | (names_count ? word.sense.names : 0);
+      const bool is_name =
+          word.capitalised && at > 0 && word.sentence == words[at - 1].sentence && word.sense.values == 0;
+      cues.topics |= is_name ? topic::kPerson : 0;
+    }
+  };
+  const Detail& detail = intent.details.front();
+  add(detail.question, true);
+  add(detail.text, false);
+  add(intent.description, false);
+  for (const std::string& alternative : intent.alternatives) {
+    add(alternative, false);
+  }
+  if (intent.alternatives.empty()) {
+    cues.narrowed = content_stems(detail.text + "\n" + detail.question);
+  }
+  return cues;
+}
+
+Stems history_stems(const Prompt& prompt) {
+  Stems stems;
+  for (const PastTurn& turn : prompt.history) {
+    stems.merge(content_stems(turn.question + "\n" + turn.answer));
+  }
+  return stems;
+}
+
+/// A question with no new word: "Which contracts?", or a bare "When?".
+bool asks_for_slot(const Question& question, const Words& request, const Cues& cues) {
+  const Stems asked = content_stems(question.words);
+  if (question.repeats_request) {
+    return false;
+  }
+  const auto in_request = [&](const Word& word) {
+    return std::ranges::find(request, word.text, &Word::text) != request.end();
+  };
+  return std::ranges::any_of(question.words, [&](const Word& word) {
+    const bool picks_one = is_one_of(word.text, "which kind type sort") &&
+                           asked.size() <= kLongestSlotQuestion && shared_stems(asked, cues.narrowed) > 0;
+    return !in_request(word) && (picks_one || (word.sense.names & cues.topics) != 0);
+  });
+}
+
+bool touches_ambiguity(const Conversation& conversation, const Question& question) {
+  const Words request_words = words_of(conversation.prompt.request);
+  const Stems request = content_stems(request_words);
+  const Cues cues = cues_of(conversation.intent, request);
+  const Stems background = history_stems(conversation.prompt);
+  const bool reply_is_dated =
+      (topics_valued(words_of(conversation.intent.details.front().text)) & cues.topics & topic::kTime) != 0;
+
+  Stems hits;
+  Stems misses;
+  bool has_new_word = false;
+  for (const Word& word : question.words) {
+    if (!word.is_content() || request.contains(word.stem)) {
+      continue;
+    }
+    has_new_word = true;
+    // A wrong guess from the context is still the right question: "2018?" gets "2019".
+    const bool rival_date = reply_is_dated && (word.sense.values & topic::kTime) != 0 &&
+                            contains(conversation.prompt.context, word.text);
+    if (cues.stems.contains(word.stem) || (word.sense.names & cues.topics) != 0) {
+      hits.insert(word.stem);
+    } else if (rival_date) {
+      hits.insert("date");
+    } else if (!background.contains(word.stem)) {
+      misses.insert(word.stem);
+    }
+  }
+  if (!has_new_word) {
+    return asks_for_slot(question, request_words, cues);
+  }
+  return misses.size() <= kMostMisses && ratio(hits.size(), hits.size() + misses.size()) >= kLeastPrecision;
+}
+
+/// "Yes" and "No, ..." answer the gold question. After any other they would mislead.
+std::string self_contained(const Detail& detail) {
+  const Words reply = words_of(detail.text);
+  if (reply.empty() || !is_one_of(reply.front().text, "yes no")) {
+    return detail.text;
+  }
+  if (reply.size() > 1) {
+    return reply[1].clause == reply[0].clause && reply[1].text != "i"
+               ? detail.text
+               : as_sentence(detail.text.substr(reply[1].begin));
+  }
+  const Words question = words_of(detail.question);
+  const auto subject = std::ranges::find_if(question, [](const Word& word) {
+    return word.sense.role != Role::kFraming && !is_one_of(word.text, "do are would you to about");
+  });
+  std::string meant = detail.question.substr(subject == question.end() ? 0 : subject->begin);
+  std::erase(meant, '?');
+  return as_sentence((reply.front().text == "yes" ? "I mean " : "I do not mean ") + meant);
+}
+
+}  // namespace
+
+Reply reply_about_request(const Conversation& conversation, const Question& question) {
+  if (conversation.intent.details.empty() || !touches_ambiguity(conversation, question)) {
+    return {.text = std::string(kNoPreference)};
+  }
+  return {.text = self_contained(conversation.intent.details.front()), .detail = 0};
+}
+
+}  // namespace querist::scripted
