@@ -1,0 +1,7 @@
+querist_layer(cli
+  PUBLIC querist_suites querist_simulators querist_policies querist_results
+  PRIVATE indicators::indicators tomlplusplus::tomlplusplus)
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS QUERIST_VERSION="${PROJECT_VERSION}")
+
+add_executable(querist main.cpp)
+target_link_libraries(querist PRIVATE querist_cli CLI11::CLI11)

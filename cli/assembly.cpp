@@ -1,0 +1,189 @@
+#include "cli/assembly.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "cli/version.hpp"
+#include "harness/core/hash.hpp"
+#include "harness/run/fingerprint.hpp"
+#include "harness/run/selection.hpp"
+#include "metrics/text/unicode.hpp"
+#include "suites/register.hpp"
+
+namespace querist {
+namespace {
+
+std::string policy_argument(const std::string& spec) {
+  const std::size_t colon = spec.find(':');
+  return colon == std::string::npos ? "" : spec.substr(colon + 1);
+}
+
+const PlayerEntry& find_player(const Registry& registry, const std::string& spec) {
+  const PlayerEntry& entry = registry.players.find(spec.substr(0, spec.find(':')));
+  if (entry.argument.empty() ? spec != entry.listing.name : policy_argument(spec).empty()) {
+    throw InputError(fmt::format("the policy {} is written {}{}", quote(spec), entry.listing.name,
+                                 entry.argument.empty() ? "" : ":" + entry.argument));
+  }
+  return entry;
+}
+
+std::map<std::string, const Listing*> parts_of(const Registry& registry, const Settings& settings) {
+  const SimulatorCatalogs& simulators = registry.simulators;
+  return {{"suite", &registry.suites.find(settings.suite).listing},
+          {"policy", &find_player(registry, settings.policy).listing},
+          {"user", &simulators.users.find(settings.user).listing},
+          {"patience", &simulators.patiences.find(settings.patience).listing},
+          {"judge", &simulators.judges.find(settings.judge).listing}};
+}
+
+void check_tasks(const Suite& suite, const DataFiles& files) {
+  if (suite.tasks.empty()) {
+    throw InputError(fmt::format("{}: the file holds no task for the split {}", files.main_path().string(),
+                                 quote(files.split())));
+  }
+  std::set<std::string_view> ids;
+  for (const Task& task : suite.tasks) {
+    if (!ids.insert(task.id).second) {
+      throw InputError(fmt::format("{}: task {}: the id {} occurs twice; the request is {}",
+                                   files.main_path().string(), ids.size() + 1, quote(task.id),
+                                   quote(task.prompt.request)));
+    }
+  }
+}
+
+/// A file cut at the end of a line still parses, and would give a wrong number under an official name.
+void warn_of_altered_files(const SuiteEntry& entry, const DataFiles& files, const Warn& warn) {
+  const std::filesystem::path folder = files.main_path().parent_path();
+  for (const Download& download : entry.downloads) {
+    for (const DataFile& official : download.files) {
+      for (const auto& [name, checksum] : files.checksums()) {
+        const std::string path = (folder / name).string();
+        if (!official.sha256.empty() && checksum != official.sha256 &&
+            ("/" + path).ends_with("/" + official.name)) {
+          warn(fmt::format(
+              "{} is not byte for byte the official file of that name, so scores may not be comparable",
+              path));
+        }
+      }
+    }
+  }
+}
+
+Suite load_suite(const SuiteEntry& entry, DataFiles& files, const Options& options, const Warn& warn) {
+  Suite suite;
+  try {
+    suite = entry.load(files, options, warn);
+    check_tasks(suite, files);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{} (read as {} data)", error.what(), entry.listing.name));
+  }
+  suite.name = entry.listing.name;
+  if (!files.is_sample()) {
+    warn_of_altered_files(entry, files, warn);
+  }
+  return suite;
+}
+
+template <typename Part>
+Part make_part(const Catalog<SimulatorEntry<Part>>& catalog, std::string_view part, const std::string& name,
+               const Settings& settings, Digest& signature) {
+  const SimulatorEntry<Part>& entry = catalog.find(name);
+  signature.add(name).add(entry.revision);
+  return entry.make(Options(part, entry.listing.options, settings.options));
+}
+
+}  // namespace
+
+std::map<std::string, OptionSpec> available_options(const Registry& registry, const Settings& settings) {
+  std::map<std::string, OptionSpec> options;
+  for (const auto& [part, listing] : parts_of(registry, settings)) {
+    for (const OptionSpec& option : listing->options) {
+      options[part + "." + option.name] = option;
+    }
+  }
+  return options;
+}
+
+Settings complete(const Registry& registry, Settings settings) {
+  const auto available = available_options(registry, settings);
+  Strings keys;
+  std::ranges::transform(available, std::back_inserter(keys),
+                         [](const auto& option) { return option.first; });
+  for (const auto& [key, value] : settings.options) {
+    choose("option", key, keys);
+  }
+  if (choose_enum<AskMode>("asking mode", settings.ask, kAskModeNames) == AskMode::kNone) {
+    // Where nothing is asked, these make no difference, so they make none to the signature either.
+    settings.patience = Settings{}.patience;
+    settings.max_questions.reset();
+    std::erase_if(settings.options, [](const auto& option) { return option.first.starts_with("patience."); });
+  }
+  for (const auto& [part, listing] : parts_of(registry, settings)) {
+    const Options options(part, listing->options, settings.options);
+    for (const auto& [name, value] : options.values()) {
+      settings.options[fmt::format("{}.{}", part, name)] = value;
+    }
+  }
+  return settings;
+}
+
+Stage make_stage(const Registry& registry, const Settings& settings, const Warn& warn) {
+  const SuiteEntry& entry = registry.suites.find(settings.suite);
+  const Options options("suite", entry.listing.options, settings.options);
+  DataRequest request{.suite = settings.suite, .split = settings.split};
+  if (!settings.data.empty()) {
+    request.path = settings.data;
+  }
+  DataFiles files(request, entry.splits, bundled_samples());
+
+  Digest signature;
+  const SimulatorCatalogs& simulators = registry.simulators;
+  World world{.suite = load_suite(entry, files, options, warn),
+              .user = make_part(simulators.users, "user", settings.user, settings, signature),
+              .patience = make_part(simulators.patiences, "patience", settings.patience, settings, signature),
+              .judge = make_part(simulators.judges, "judge", settings.judge, settings, signature),
+              .ask = choose_enum<AskMode>("asking mode", settings.ask, kAskModeNames),
+              .max_questions = settings.max_questions,
+              .seed = settings.seed,
+              .question_cost = options.amount("question_cost")};
+  Manifest manifest{.settings = settings,
+                    .version = version(),
+                    .protocol = world.suite.protocol,
+                    .headline = world.suite.headline,
+                    .data_fingerprint = data_fingerprint(world.suite),
+                    .data_checksums = files.checksums()};
+  manifest.settings.split = files.split();
+  manifest.settings.data =
+      files.is_sample() ? "" : std::filesystem::absolute(files.main_path()).lexically_normal().string();
+
+  signature.add(manifest.protocol).add(manifest.data_fingerprint).add(settings.ask);
+  signature.add(settings.max_questions.value_or(-1)).add(std::to_string(settings.seed));
+  // Options at their defaults stay out, so that adding an option later moves no stored signature.
+  for (const auto& [key, spec] : available_options(registry, settings)) {
+    if (!key.starts_with("policy.") && settings.options.at(key) != spec.fallback) {
+      signature.add(key).add(settings.options.at(key));
+    }
+  }
+  manifest.signature = signature.hex();
+  return {.world = std::move(world), .manifest = std::move(manifest)};
+}
+
+Player make_player(const Registry& registry, const Settings& settings, const World& world, const Warn& warn) {
+  const PlayerEntry& entry = find_player(registry, settings.policy);
+  return entry.make({.world = world,
+                     .argument = policy_argument(settings.policy),
+                     .options = Options("policy", entry.listing.options, settings.options),
+                     .warn = warn});
+}
+
+std::vector<std::size_t> choose_tasks(const Settings& settings, const Suite& suite) {
+  if (!settings.tasks.empty()) {
+    return listed_tasks(suite.tasks, read_document(settings.tasks));
+  }
+  const std::size_t limit = settings.limit ? static_cast<std::size_t>(*settings.limit) : suite.tasks.size();
+  return sample_tasks(suite.tasks, limit, std::stoull(settings.options.at("suite.seed")));
+}
+
+}  // namespace querist

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "cli/registry.hpp"
+#include "results/manifest.hpp"
+
+// From settings to the parts that they name.
+namespace querist {
+
+/// The options of the parts that the settings name, by "PART.OPTION". Throws for an unknown name.
+std::map<std::string, OptionSpec> available_options(const Registry& registry, const Settings& settings);
+
+/// Checks every name and option, and fills in the defaults.
+Settings complete(const Registry& registry, Settings settings);
+
+/// A world, and the manifest of a run in it, as far as that does not depend on the policy and the tasks.
+struct Stage {
+  World world;
+  Manifest manifest;
+};
+
+/// Takes complete settings, and loads their data.
+Stage make_stage(const Registry& registry, const Settings& settings, const Warn& warn);
+
+Player make_player(const Registry& registry, const Settings& settings, const World& world, const Warn& warn);
+
+/// The positions of the tasks that --limit or --tasks choose.
+std::vector<std::size_t> choose_tasks(const Settings& settings, const Suite& suite);
+
+}  // namespace querist

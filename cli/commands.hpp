@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/experiment.hpp"
+
+// A command takes its parsed arguments, prints its results, and returns the exit status.
+namespace querist {
+
+enum class Exit : std::uint8_t { kDone = 0, kBadInput = 2, kIncomplete = 4, kOurFault = 5 };
+
+struct RunArguments {
+  std::string experiment;
+  Axes axes;
+  std::vector<std::string> options;
+  std::vector<std::string> tags;
+  std::string out;
+  int threads = 0;
+  bool json = false;
+};
+
+struct ScoreArguments {
+  std::string file;
+  std::vector<std::string> metrics;
+  std::vector<std::string> tokenizers;
+  std::string smoothing = "exp";
+  std::optional<double> smoothing_value;
+  std::string normalizer = "squad";
+  bool lowercase = false;
+  bool stem = false;
+  bool per_item = false;
+  int threads = 0;
+  bool json = false;
+};
+
+struct RescoreArguments {
+  std::vector<std::string> runs;
+  std::string judge;
+  std::string data;
+  std::vector<std::string> options;
+  std::string out;
+  int threads = 0;
+  bool json = false;
+};
+
+struct ExportArguments {
+  std::vector<std::string> runs;
+  std::string out;
+  bool summary = false;
+  bool text = false;
+};
+
+struct ListArguments {
+  std::string kind;
+  bool json = false;
+};
+
+struct DataArguments {
+  std::vector<std::string> suites;
+  std::string folder;
+  std::string mirror;
+  bool json = false;
+};
+
+Exit run_command(const RunArguments& arguments);
+Exit score_command(const ScoreArguments& arguments);
+Exit rescore_command(const RescoreArguments& arguments);
+Exit export_command(const ExportArguments& arguments);
+Exit list_command(const ListArguments& arguments);
+Exit fetch_command(const DataArguments& arguments);
+Exit verify_command(const DataArguments& arguments);
+Exit path_command(const DataArguments& arguments);
+
+}  // namespace querist

@@ -1,0 +1,91 @@
+#include "cli/console.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <indicators/progress_bar.hpp>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <set>
+
+namespace querist {
+namespace {
+
+JsonOutput run_json(const RunResult& run) {
+  const Settings& settings = run.manifest.settings;
+  JsonOutput json = summary_json(run.summary);
+  json.update({{"folder", run.folder.string()},
+               {"suite", settings.suite},
+               {"policy", settings.policy},
+               {"ask", settings.ask},
+               {"patience", settings.patience},
+               {"headline", run.manifest.headline},
+               {"signature", run.manifest.signature}});
+  return json;
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  if (!(std::cout << text << std::flush)) {
+    throw InputError("cannot write to standard output");
+  }
+}
+
+void notice(std::string_view message) { std::cerr << "querist: " << message << '\n'; }
+
+Warn make_warner() {
+  return [said = std::make_shared<std::set<std::string>>()](const std::string& warning) {
+    if (said->insert(warning).second) {
+      notice("warning: " + warning);
+    }
+  };
+}
+
+Exit report(std::span<const RunResult> runs, bool as_grid, bool json) {
+  if (json) {
+    JsonOutput all = JsonOutput::array();
+    std::ranges::transform(runs, std::back_inserter(all), run_json);
+    print(pretty(as_grid ? JsonOutput{{"runs", all}} : all.front()));
+  } else {
+    print(as_grid ? runs_table(runs) : metrics_table(runs.front()));
+  }
+  const bool whole =
+      std::ranges::all_of(runs, [](const RunResult& run) { return run.summary.counts.missing == 0; });
+  return whole ? Exit::kDone : Exit::kIncomplete;
+}
+
+struct Progress::Bar {
+  Bar(const std::string& label, std::size_t count)
+      : bar(indicators::option::PrefixText{label.substr(0, 40) + " "}, indicators::option::BarWidth{20},
+            indicators::option::ShowPercentage{true}, indicators::option::Stream{std::cerr}),
+        total(count) {}
+
+  indicators::ProgressBar bar;
+  std::size_t total;
+  std::atomic<std::size_t> done = 0;
+};
+
+Progress::Progress(const std::string& label, std::size_t total)
+    : bar_(isatty(STDERR_FILENO) != 0 && total > 0 ? std::make_unique<Bar>(label, total) : nullptr) {}
+
+Progress::~Progress() {
+  if (bar_) {
+    std::cerr << "\r\033[K";
+  }
+}
+
+void Progress::advance() {
+  if (!bar_) {
+    return;
+  }
+  const std::size_t done = ++bar_->done;
+  const std::size_t percent = 100 * done / bar_->total;
+  if (percent < 100 && percent != 100 * (done - 1) / bar_->total) {
+    bar_->bar.set_progress(percent);
+  }
+}
+
+}  // namespace querist

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "cli/commands.hpp"
+#include "harness/core/errors.hpp"
+#include "results/text_table.hpp"
+
+// Results go to standard output; everything else goes to standard error.
+namespace querist {
+
+/// Throws if the text cannot be written, as on a full disk.
+void print(std::string_view text);
+
+void notice(std::string_view message);
+
+/// Prints each distinct warning once.
+Warn make_warner();
+
+/// Prints one run in full, or a grid's headlines, and returns the exit status that they call for.
+Exit report(std::span<const RunResult> runs, bool as_grid, bool json);
+
+/// A progress bar where standard error is a terminal, and nothing elsewhere.
+class Progress {
+ public:
+  Progress(const std::string& label, std::size_t total);
+  Progress(const Progress&) = delete;
+  Progress(Progress&&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  Progress& operator=(Progress&&) = delete;
+  ~Progress();
+
+  /// Safe from many threads.
+  void advance();
+
+ private:
+  struct Bar;
+  std::unique_ptr<Bar> bar_;
+};
+
+}  // namespace querist

@@ -1,0 +1,167 @@
+#include "cli/experiment.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "harness/core/errors.hpp"
+#include "harness/core/hash.hpp"
+#include "harness/core/numbers.hpp"
+#include "harness/text/words.hpp"
+#include "metrics/text/unicode.hpp"
+
+namespace querist {
+namespace {
+
+/// One value from each axis.
+using Point = std::map<std::string, std::string>;
+
+template <typename Number>
+Number whole_number(const std::string& flag, const std::string& text, Number least, Number most) {
+  const std::optional<Number> number = parse_number<Number>(text);
+  if (!number || *number < least || *number > most) {
+    throw InputError(
+        fmt::format("--{} must be a whole number from {} to {}, not {}", flag, least, most, quote(text)));
+  }
+  return *number;
+}
+
+Settings settings_at(const Point& point) {
+  constexpr int kMostCount = 100'000'000;
+  Settings settings;
+  const std::map<std::string, std::string*> texts{
+      {"suite", &settings.suite}, {"policy", &settings.policy}, {"user", &settings.user},
+      {"judge", &settings.judge}, {"ask", &settings.ask},       {"patience", &settings.patience},
+      {"data", &settings.data},   {"split", &settings.split},   {"tasks", &settings.tasks},
+      {"name", &settings.name}};
+  for (const auto& [key, value] : point) {
+    if (value.empty() && !key.starts_with("tag.")) {
+      throw InputError(fmt::format("--{} is empty", key));
+    }
+    if (texts.contains(key)) {
+      *texts.at(key) = value;
+    } else if (key == "max-questions") {
+      settings.max_questions = whole_number(key, value, 0, 10'000);
+    } else if (key == "limit") {
+      settings.limit = whole_number(key, value, 1, kMostCount);
+    } else if (key == "repeats") {
+      settings.repeats = whole_number(key, value, 1, 100'000);
+    } else if (key == "seed") {
+      settings.seed = whole_number<std::uint64_t>(key, value, 0, std::numeric_limits<std::int64_t>::max());
+    } else {
+      (key.starts_with("tag.") ? settings.tags : settings.options)[key.substr(key.find('.') + 1)] = value;
+    }
+  }
+  if (settings.policy.empty()) {
+    throw InputError("--policy is required; `querist list` shows the choices");
+  }
+  if (settings.limit && !settings.tasks.empty()) {
+    throw InputError("give --limit or --tasks, not both");
+  }
+  return settings;
+}
+
+/// Safe in any file system. Where letters are lost, a hash keeps different values apart.
+std::string slug(const std::string& value) {
+  constexpr std::size_t kLongest = 32;
+  std::string safe = value.substr(value.size() - std::min(value.size(), kLongest));
+  std::ranges::replace_if(
+      safe,
+      [](char byte) {
+        return byte != '.' && (static_cast<unsigned char>(byte) >= 0x80 ||
+                               !is_word_letter(static_cast<unsigned char>(byte)));
+      },
+      '_');
+  return safe == value ? safe : safe + "_" + sha256(value).substr(0, 6);
+}
+
+std::string folder_name(const Settings& settings, const Point& point, const Axes& axes) {
+  const bool asks = settings.ask != "none";
+  Strings parts{slug(settings.suite), slug(settings.policy), slug(settings.ask)};
+  if (asks) {
+    parts.push_back(slug(settings.patience));
+  }
+  for (const auto& [key, value] : point) {
+    const bool matters = asks || (key != "max-questions" && !key.starts_with("set.patience."));
+    if (axes.at(key).size() > 1 && matters && !is_one_of(key, "suite policy ask patience")) {
+      parts.push_back(slug(replace_all(key, "-", "_")) + "=" + slug(value));
+    }
+  }
+  return join(parts, "-");
+}
+
+std::vector<Point> points_of(const Axes& axes) {
+  Strings order{"policy", "ask", "patience"};
+  for (const auto& [key, values] : axes) {
+    if (std::ranges::find(order, key) == order.end()) {
+      order.push_back(key);
+    }
+  }
+  std::vector<Point> points{{}};
+  for (const std::string& key : order) {
+    if (!axes.contains(key)) {
+      continue;
+    }
+    std::vector<Point> extended;
+    for (const Point& point : points) {
+      for (const std::string& value : axes.at(key)) {
+        extended.emplace_back(point)[key] = value;
+      }
+    }
+    points = std::move(extended);
+  }
+  return points;
+}
+
+bool matches(const Axes& exclusion, Point point) {
+  const Settings defaults;
+  point.insert({{"ask", defaults.ask},
+                {"patience", defaults.patience},
+                {"user", defaults.user},
+                {"judge", defaults.judge}});
+  return std::ranges::all_of(exclusion, [&](const auto& axis) {
+    return point.contains(axis.first) &&
+           std::ranges::find(axis.second, point.at(axis.first)) != axis.second.end();
+  });
+}
+
+}  // namespace
+
+void add_assignment(Axes& axes, std::string_view prefix, const std::string& assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == 0 || equals == std::string::npos) {
+    throw InputError(fmt::format("--{} takes {}=VALUE, not {}", prefix,
+                                 prefix == "set" ? "PART.OPTION" : "KEY", quote(assignment)));
+  }
+  axes[fmt::format("{}.{}", prefix, assignment.substr(0, equals))].push_back(assignment.substr(equals + 1));
+}
+
+std::vector<Cell> expand(const Experiment& experiment, const Axes& flags) {
+  const Axes& source = flags.contains("suite") ? flags : experiment.axes;
+  if (!source.contains("suite")) {
+    throw InputError("--suite is required; `querist list` shows the choices");
+  }
+  std::vector<Cell> cells;
+  for (const std::string& suite : source.at("suite")) {
+    Axes axes = flags;
+    if (const auto own = experiment.suites.find(suite); own != experiment.suites.end()) {
+      axes.insert(own->second.begin(), own->second.end());
+    }
+    axes.insert(experiment.axes.begin(), experiment.axes.end());
+    axes["suite"] = {suite};
+    for (const Point& point : points_of(axes)) {
+      if (std::ranges::none_of(experiment.exclusions,
+                               [&](const Axes& exclusion) { return matches(exclusion, point); })) {
+        const Settings settings = settings_at(point);
+        cells.push_back({.settings = settings, .folder = folder_name(settings, point, axes)});
+      }
+    }
+  }
+  if (cells.empty()) {
+    throw InputError("the experiment excludes every one of its cells");
+  }
+  return cells;
+}
+
+}  // namespace querist

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/io/document.hpp"
+#include "results/manifest.hpp"
+
+namespace querist {
+
+constexpr int kMostThreads = 4096;
+
+struct GridFlag {
+  std::string_view name;
+  std::string_view help;
+};
+
+/// The flags of `querist run` that can span a grid. An experiment file has the same keys.
+constexpr auto kGridFlags = std::to_array<GridFlag>({
+    {"suite", "The benchmark; see `querist list`"},
+    {"policy", "baseline, oracle or predictions:FILE"},
+    {"ask", "open (default): the policy decides; fixed: it must ask k questions; none"},
+    {"patience", "patient (default), impatient or satisficing"},
+    {"user", "The simulated user (default: scripted)"},
+    {"judge", "The judge of descriptions (default: lexical)"},
+    {"max-questions", "Overrides the cap, which is k when fixed and 2k when open"},
+    {"data", "A data file or folder (default: $QUERIST_DATA/SUITE, then the fetched data)"},
+    {"split", "The split; sample is the bundled one"},
+    {"limit", "Runs a seeded, stratified sample of this many tasks"},
+    {"tasks", "Runs the tasks whose ids this file lists, one a line"},
+    {"seed", "Seeds intents and patience (default: 42)"},
+    {"repeats", "Episodes for each task (default: 1)"},
+    {"name", "A label for tables"},
+});
+
+/// Values by flag. "set.PART.OPTION" and "tag.KEY" stand for --set and --tag.
+using Axes = std::map<std::string, std::vector<std::string>>;
+
+struct Experiment {
+  Axes axes;
+  /// By suite: axes that replace the common ones.
+  std::map<std::string, Axes> suites;
+  /// A cell is left out if it matches every key of one of these.
+  std::vector<Axes> exclusions;
+  std::string out;
+  int threads = 0;
+};
+
+/// Reads TOML, and expands ${NAME} and ${NAME:-DEFAULT} in its strings.
+Experiment parse_experiment(const Document& document);
+
+/// Adds "KEY=VALUE" under "`prefix`.KEY".
+void add_assignment(Axes& axes, std::string_view prefix, const std::string& assignment);
+
+struct Cell {
+  Settings settings;
+  /// A name for its subfolder, from the settings that tell the cells apart.
+  std::string folder;
+};
+
+/// Every cell of the grid. `flags` override the experiment's axes.
+std::vector<Cell> expand(const Experiment& experiment, const Axes& flags);
+
+}  // namespace querist

@@ -1,0 +1,179 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/version.hpp"
+#include "metrics/text/unicode.hpp"
+
+namespace querist {
+namespace {
+
+/// Declares a subcommand, whose arguments live as long as it does.
+template <typename Arguments>
+std::pair<CLI::App&, Arguments&> add_command(CLI::App& parent, const std::string& name,
+                                             const std::string& about, Exit (*command)(const Arguments&),
+                                             Exit& status) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App& app = *parent.add_subcommand(name, about);
+  app.callback([arguments, command, &status] { status = command(*arguments); });
+  if constexpr (requires { arguments->json; }) {
+    app.add_flag("--json", arguments->json, "Prints the results as JSON");
+  }
+  if constexpr (requires { arguments->threads; }) {
+    app.add_option("--threads", arguments->threads, "Default: one for each core")
+        ->check(CLI::Range(1, kMostThreads));
+  }
+  return {app, *arguments};
+}
+
+/// A flag that may be repeated, with one value each time.
+CLI::Option* add_repeatable(CLI::App& app, const std::string& name, Strings& values,
+                            const std::string& help) {
+  return app.add_option(name, values, help)->allow_extra_args(false)->type_name("TEXT");
+}
+
+void add_run(CLI::App& parent, Exit& status) {
+  auto [app, arguments] = add_command(parent, "run", "Runs policies on suites; a repeated flag spans a grid",
+                                      run_command, status);
+  app.add_option("experiment", arguments.experiment,
+                 "A TOML file with the flags' names as keys; flags override it");
+  app.add_option("--out", arguments.out, "The folder for the results; the same command again resumes");
+  for (const GridFlag& flag : kGridFlags) {
+    add_repeatable(app, "--" + std::string(flag.name), arguments.axes[std::string(flag.name)],
+                   std::string(flag.help));
+  }
+  add_repeatable(app, "--tag", arguments.tags, "KEY=VALUE, kept with the run");
+  add_repeatable(app, "--set", arguments.options, "PART.OPTION=VALUE; `querist list` shows the options");
+}
+
+void add_score(CLI::App& parent, Exit& status) {
+  auto [app, arguments] =
+      add_command(parent, "score", "Scores predictions against references", score_command, status);
+  app.add_option("file", arguments.file,
+                 R"(Lines of {"prediction": "...", "references": ["..."]}; - is standard input)")
+      ->required();
+  add_repeatable(app, "--metric", arguments.metrics,
+                 "bleu, rouge1, rouge2, rougeL, rougeLsum, em, f1 or coqa_f1")
+      ->delimiter(',')
+      ->required();
+  add_repeatable(app, "--tokenize", arguments.tokenizers,
+                 "For BLEU: 13a (default), intl, zh, char or none. For ROUGE: unicode")
+      ->delimiter(',');
+  app.add_option("--smooth,--smooth-method", arguments.smoothing,
+                 "BLEU's smoothing: exp (default), floor, add-k or none");
+  app.add_option("--smooth-value", arguments.smoothing_value, "Default: 0.1 for floor, 1 for add-k")
+      ->check(CLI::Range(0.0, 1e9));
+  app.add_flag("--lowercase", arguments.lowercase, "BLEU ignores case");
+  app.add_flag("--stem", arguments.stem, "ROUGE compares Porter stems");
+  app.add_option("--normalize", arguments.normalizer,
+                 "Whose rules em and f1 follow: squad (default), nq or triviaqa");
+  app.add_flag("--per-item", arguments.per_item,
+               "Prints a line of JSON for each item; BLEU is then sentence BLEU");
+}
+
+void add_rescore(CLI::App& parent, Exit& status) {
+  auto [app, arguments] =
+      add_command(parent, "rescore", "Scores recorded dialogues again", rescore_command, status);
+  app.add_option("runs", arguments.runs, "Runs, or folders of runs")->required();
+  app.add_option("--out", arguments.out, "The folder for the results; needed if any setting changes");
+  app.add_option("--judge", arguments.judge, "Another judge");
+  app.add_option("--data", arguments.data, "Where the run's data is now");
+  add_repeatable(app, "--set", arguments.options,
+                 "PART.OPTION=VALUE, for an option that changes scores alone");
+}
+
+void add_export(CLI::App& parent, Exit& status) {
+  auto [app, arguments] = add_command(parent, "export", "Writes runs as tidy CSV, a row for each episode",
+                                      export_command, status);
+  app.add_option("runs", arguments.runs, "Runs, or folders of runs")->required();
+  app.add_option("--out", arguments.out, "The file to write (default: standard output)");
+  CLI::Option* summary =
+      app.add_flag("--summary", arguments.summary, "A row for each run and metric instead");
+  app.add_flag("--text", arguments.text, "Adds the dialogue and the answer")->excludes(summary);
+}
+
+void add_list(CLI::App& parent, Exit& status) {
+  auto [app, arguments] =
+      add_command(parent, "list", "Shows the built-in parts and their options", list_command, status);
+  app.add_option("kind", arguments.kind, "suites, policies, users, patiences, judges or metrics");
+}
+
+void add_data(CLI::App& parent, Exit& status) {
+  CLI::App& data =
+      *parent.add_subcommand("data", "Downloads and checks the official data")->require_subcommand(1);
+  auto [fetch, fetched] =
+      add_command(data, "fetch", "Downloads data, and shows its licence", fetch_command, status);
+  fetch.add_option("suites", fetched.suites, "Default: all");
+  fetch.add_option("--dir", fetched.folder,
+                   "Where to put a folder for each suite (default: $XDG_CACHE_HOME/querist/data)");
+  fetch.add_option("--mirror", fetched.mirror,
+                   "An address that serves the same downloads under their file names");
+  auto [verify, verified] =
+      add_command(data, "verify", "Checks data against the known checksums", verify_command, status);
+  verify.add_option("suites", verified.suites, "Default: all");
+  verify.add_option("--dir", verified.folder,
+                    "The folder to check (default: $QUERIST_DATA, then the fetched data)");
+  auto [path, located] =
+      add_command(data, "path", "Prints the file that a run reads by default", path_command, status);
+  path.add_option("suites", located.suites, "The suites")->required();
+}
+
+/// The parser's own message for a misspelt command does not list the valid ones.
+void check_command_names(const CLI::App& root, std::span<char*> words) {
+  const CLI::App* app = &root;
+  for (const std::string_view word : words) {
+    const std::vector<const CLI::App*> commands = app->get_subcommands({});
+    if (commands.empty() || word.starts_with('-')) {
+      return;
+    }
+    Strings names;
+    std::ranges::transform(commands, std::back_inserter(names), &CLI::App::get_name);
+    app = commands[choose("command", word, names)];
+  }
+}
+
+Exit dispatch(std::span<char*> words) {
+  Exit status = Exit::kDone;
+  CLI::App app("Measures how well an assistant asks clarifying questions.", "querist");
+  app.set_version_flag("--version", "querist " + version());
+  app.require_subcommand(1);
+  for (const auto add : {add_run, add_score, add_rescore, add_export, add_list, add_data}) {
+    add(app, status);
+  }
+  check_command_names(app, words.subspan(1));
+  try {
+    app.parse(static_cast<int>(words.size()), words.data());
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? Exit::kDone : Exit::kBadInput;
+  }
+  return status;
+}
+
+Exit guarded(std::span<char*> words) noexcept {
+  const auto fail = [](Exit status, const std::string& kind, const std::exception& error) {
+    notice(kind + error.what());
+    return status;
+  };
+  try {
+    return dispatch(words);
+  } catch (const InputError& error) {
+    return fail(Exit::kBadInput, "error: ", error);
+  } catch (const std::filesystem::filesystem_error& error) {
+    return fail(Exit::kBadInput, "error: ", error);
+  } catch (const Outage& error) {
+    return fail(Exit::kIncomplete, "error: ", error);
+  } catch (const std::exception& error) {
+    return fail(Exit::kOurFault, "a fault in Querist; please report it: ", error);
+  }
+}
+
+}  // namespace
+}  // namespace querist
+
+int main(int argc, char** argv) {
+  return static_cast<int>(querist::guarded({argv, static_cast<std::size_t>(argc)}));
+}

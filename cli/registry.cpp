@@ -1,0 +1,18 @@
+#include "cli/registry.hpp"
+
+#include "policies/register.hpp"
+#include "suites/register.hpp"
+
+namespace querist {
+
+Registry::Registry() {
+  Catalog<PolicyEntry> policies("policy");
+  register_policies(policies);
+  for (const PolicyEntry& policy : policies.entries()) {
+    players.add(blindfold(policy));
+  }
+  register_suites(suites, players);
+  register_simulators(simulators);
+}
+
+}  // namespace querist

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "harness/core/suite.hpp"
+#include "harness/run/player.hpp"
+#include "simulators/register.hpp"
+
+namespace querist {
+
+/// Every built-in part.
+struct Registry {
+  Registry();
+
+  Catalog<SuiteEntry> suites{"suite"};
+  Catalog<PlayerEntry> players{"policy"};
+  SimulatorCatalogs simulators;
+};
+
+}  // namespace querist

@@ -1,0 +1,7 @@
+#include "cli/version.hpp"
+
+namespace querist {
+
+std::string version() { return QUERIST_VERSION; }
+
+}  // namespace querist

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string>
+
+namespace querist {
+
+std::string version();
+
+}  // namespace querist

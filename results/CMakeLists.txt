@@ -1,0 +1,1 @@
+querist_layer(results PUBLIC querist_harness)

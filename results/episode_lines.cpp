@@ -1,0 +1,105 @@
+#include "results/episode_lines.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "harness/core/errors.hpp"
+#include "harness/core/metric.hpp"
+#include "harness/io/json.hpp"
+#include "results/json_output.hpp"
+
+namespace querist {
+namespace {
+
+Status read_status(const Json& status) {
+  const auto* found = std::ranges::find(kStatusNames, status.text());
+  if (found == kStatusNames.end()) {
+    status.fail("unknown status " + quote(status.text()));
+  }
+  return static_cast<Status>(found - kStatusNames.begin());
+}
+
+Scores read_scores(const Json& line) {
+  Scores scores;
+  for (const auto& [name, value] : line["scores"].members()) {
+    scores.values[name] = value.number();
+  }
+  for (const auto& [name, counts] : line["statistics"].members()) {
+    const PooledMetric* metric = find_pooled_metric(name);
+    if (metric == nullptr || metric->statistics != counts.items().size()) {
+      counts.fail("these are not the statistics of any metric that this Querist knows");
+    }
+    for (const Json& count : counts.items()) {
+      scores.statistics[name].push_back(count.number());
+    }
+  }
+  return scores;
+}
+
+Episode read_episode(const Json& line) {
+  Episode episode{.task = line["task"].text(),
+                  .repeat = static_cast<int>(line["repeat"].integer()),
+                  .cluster = line["cluster"].text(),
+                  .k = static_cast<int>(line["k"].integer()),
+                  .intent = static_cast<std::size_t>(line["intent"].integer()),
+                  .answer = line["answer"].text(),
+                  .status = read_status(line["status"]),
+                  .scores = read_scores(line)};
+  if (const std::optional<Json> ambiguous = line.find("ambiguous")) {
+    episode.ambiguous = ambiguous->boolean();
+  }
+  if (const std::optional<Json> budget = line.find("budget")) {
+    episode.budget = static_cast<int>(budget->integer());
+  }
+  if (const std::optional<Json> error = line.find("error")) {
+    episode.error = error->text();
+  }
+  for (const Json& exchange : line["dialogue"].items()) {
+    episode.dialogue.push_back({.question = exchange["question"].text(), .reply = exchange["reply"].text()});
+  }
+  for (const Json& detail : line["addressed"].items()) {
+    episode.addressed.push_back(detail.is_null() ? std::nullopt
+                                                 : std::optional(static_cast<std::size_t>(detail.integer())));
+  }
+  if (episode.addressed.size() != episode.dialogue.size()) {
+    line["addressed"].fail("expected one item for each exchange of the dialogue");
+  }
+  return episode;
+}
+
+}  // namespace
+
+std::string episode_line(const Episode& episode) {
+  JsonOutput dialogue = JsonOutput::array();
+  JsonOutput addressed = JsonOutput::array();
+  for (std::size_t turn = 0; turn < episode.dialogue.size(); ++turn) {
+    dialogue.push_back(
+        {{"question", episode.dialogue[turn].question}, {"reply", episode.dialogue[turn].reply}});
+    addressed.push_back(or_null(episode.addressed.at(turn)));
+  }
+  JsonOutput line{{"task", episode.task},
+                  {"repeat", episode.repeat},
+                  {"cluster", episode.cluster},
+                  {"k", episode.k},
+                  {"ambiguous", or_null(episode.ambiguous)},
+                  {"intent", episode.intent},
+                  {"budget", or_null(episode.budget)},
+                  {"dialogue", std::move(dialogue)},
+                  {"addressed", std::move(addressed)},
+                  {"answer", episode.answer},
+                  {"status", kStatusNames.at(static_cast<std::size_t>(episode.status))},
+                  {"scores", episode.scores.values},
+                  {"statistics", episode.scores.statistics}};
+  if (!episode.error.empty()) {
+    line["error"] = episode.error;
+  }
+  return one_line(line);
+}
+
+std::vector<Episode> parse_episodes(const Document& document) {
+  std::vector<Episode> episodes;
+  Json::for_each_record(document, [&](const Json& line) { episodes.push_back(read_episode(line)); });
+  return episodes;
+}
+
+}  // namespace querist

@@ -1,0 +1,143 @@
+#include "results/manifest.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "harness/core/errors.hpp"
+#include "harness/io/json.hpp"
+#include "results/json_output.hpp"
+
+namespace querist {
+namespace {
+
+using Fields = std::map<std::string, std::string>;
+
+Fields read_fields(const Json& object) {
+  Fields fields;
+  for (const auto& [key, value] : object.members()) {
+    fields[key] = value.text();
+  }
+  return fields;
+}
+
+std::optional<int> read_count(const std::optional<Json>& number) {
+  return number ? std::optional(static_cast<int>(number->integer())) : std::nullopt;
+}
+
+Fields named_settings(const Settings& settings) {
+  Fields fields{{"--suite", settings.suite},
+                {"--policy", settings.policy},
+                {"--user", settings.user},
+                {"--judge", settings.judge},
+                {"--patience", settings.patience},
+                {"--ask", settings.ask},
+                {"--max-questions", settings.max_questions ? std::to_string(*settings.max_questions) : ""},
+                {"--split", settings.split},
+                {"--limit", settings.limit ? std::to_string(*settings.limit) : ""},
+                {"--seed", std::to_string(settings.seed)},
+                {"--repeats", std::to_string(settings.repeats)},
+                {"--name", settings.name}};
+  for (const auto& [key, value] : settings.tags) {
+    fields["--tag " + key] = value;
+  }
+  for (const auto& [key, value] : settings.options) {
+    fields["--set " + key] = value;
+  }
+  return fields;
+}
+
+std::string shown(const std::string& value) { return value.empty() ? "unset" : quote(value); }
+
+}  // namespace
+
+std::string manifest_json(const Manifest& manifest) {
+  const Settings& settings = manifest.settings;
+  return pretty(
+      {{"format", kRunFormat},
+       {"version", manifest.version},
+       {"settings",
+        {{"suite", settings.suite},
+         {"policy", settings.policy},
+         {"user", settings.user},
+         {"judge", settings.judge},
+         {"patience", settings.patience},
+         {"ask", settings.ask},
+         {"max_questions", or_null(settings.max_questions)},
+         {"data", settings.data},
+         {"split", settings.split},
+         {"limit", or_null(settings.limit)},
+         {"tasks", settings.tasks},
+         {"seed", settings.seed},
+         {"repeats", settings.repeats},
+         {"name", settings.name},
+         {"set", settings.options}}},
+       {"tags", settings.tags},
+       {"policy", {{"identity", manifest.policy_identity}, {"privileged", manifest.privileged}}},
+       {"protocol", manifest.protocol},
+       {"headline", manifest.headline},
+       {"signature", manifest.signature},
+       {"data", {{"fingerprint", manifest.data_fingerprint}, {"checksums", manifest.data_checksums}}},
+       {"tasks", {{"count", manifest.task_count}, {"fingerprint", manifest.tasks_fingerprint}}}});
+}
+
+Manifest parse_manifest(const Document& document) {
+  const Json root = Json::parse(document);
+  if (root["format"].integer() != kRunFormat) {
+    root["format"].fail(fmt::format("this Querist reads format {}, not {}; use a newer one", kRunFormat,
+                                    root["format"].integer()));
+  }
+  const Json settings = root["settings"];
+  return {.settings = {.suite = settings["suite"].text(),
+                       .policy = settings["policy"].text(),
+                       .user = settings["user"].text(),
+                       .judge = settings["judge"].text(),
+                       .patience = settings["patience"].text(),
+                       .ask = settings["ask"].text(),
+                       .max_questions = read_count(settings.find("max_questions")),
+                       .data = settings["data"].text(),
+                       .split = settings["split"].text(),
+                       .limit = read_count(settings.find("limit")),
+                       .tasks = settings["tasks"].text(),
+                       .seed = static_cast<std::uint64_t>(settings["seed"].integer()),
+                       .repeats = static_cast<int>(settings["repeats"].integer()),
+                       .name = settings["name"].text(),
+                       .tags = read_fields(root["tags"]),
+                       .options = read_fields(settings["set"])},
+          .version = root["version"].text(),
+          .protocol = root["protocol"].text(),
+          .headline = root["headline"].text(),
+          .signature = root["signature"].text(),
+          .policy_identity = root["policy"]["identity"].text(),
+          .privileged = root["policy"]["privileged"].boolean(),
+          .data_fingerprint = root["data"]["fingerprint"].text(),
+          .data_checksums = read_fields(root["data"]["checksums"]),
+          .task_count = static_cast<std::size_t>(root["tasks"]["count"].integer()),
+          .tasks_fingerprint = root["tasks"]["fingerprint"].text()};
+}
+
+std::vector<std::string> changes(const Manifest& stored, const Manifest& wanted) {
+  Fields before = named_settings(stored.settings);
+  Fields after = named_settings(wanted.settings);
+  Fields either = before;
+  either.insert(after.begin(), after.end());
+  std::vector<std::string> found;
+  for (const auto& [name, ignored] : either) {
+    if (before[name] != after[name]) {
+      found.push_back(fmt::format("{} was {}, now {}", name, shown(before[name]), shown(after[name])));
+    }
+  }
+  // A changed setting moves the fingerprints too, and is the more useful thing to hear.
+  for (const auto& [field, change] :
+       {std::pair{&Manifest::data_fingerprint, "the contents of the data (--data) differ"},
+        std::pair{&Manifest::tasks_fingerprint, "the choice of tasks (--tasks) differs"},
+        std::pair{&Manifest::policy_identity, "the policy (--policy), or a file that it reads, differs"},
+        std::pair{&Manifest::signature, "the environment signature differs"}}) {
+    if (found.empty() && stored.*field != wanted.*field) {
+      found.emplace_back(change);
+    }
+  }
+  return found;
+}
+
+}  // namespace querist

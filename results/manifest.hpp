@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/core/options.hpp"
+#include "harness/io/document.hpp"
+
+namespace querist {
+
+/// The version of a run folder's files.
+constexpr int kRunFormat = 1;
+
+/// One suite, policy and condition. The fields are `querist run`'s flags.
+struct Settings {
+  std::string suite;
+  std::string policy;
+  std::string user = "scripted";
+  std::string judge = "lexical";
+  std::string patience = "patient";
+  std::string ask = "open";
+  std::optional<int> max_questions;
+  std::string data;
+  std::string split;
+  std::optional<int> limit;
+  std::string tasks;
+  std::uint64_t seed = 42;
+  int repeats = 1;
+  std::string name;
+  std::map<std::string, std::string> tags;
+  /// By "PART.OPTION".
+  OptionValues options;
+
+  bool operator==(const Settings&) const = default;
+};
+
+struct Manifest {
+  /// With every default filled in.
+  Settings settings;
+  std::string version;
+  std::string protocol;
+  std::string headline;
+  /// Runs can be ranked together only where this is equal.
+  std::string signature;
+  std::string policy_identity;
+  bool privileged = false;
+  std::string data_fingerprint;
+  std::map<std::string, std::string> data_checksums;
+  std::size_t task_count = 0;
+  std::string tasks_fingerprint;
+
+  bool operator==(const Manifest&) const = default;
+};
+
+std::string manifest_json(const Manifest& manifest);
+Manifest parse_manifest(const Document& document);
+
+/// Each way in which `wanted` is another run than `stored`, by name. Files that only moved are no change.
+std::vector<std::string> changes(const Manifest& stored, const Manifest& wanted);
+
+}  // namespace querist

@@ -1,0 +1,123 @@
+#include "results/run_store.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "harness/core/errors.hpp"
+#include "metrics/text/unicode.hpp"
+#include "results/episode_lines.hpp"
+
+namespace querist {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kManifest = "manifest.json";
+constexpr const char* kEpisodes = "episodes.jsonl";
+constexpr const char* kSummary = "summary.json";
+
+/// A killed writer may have left half a line.
+std::string whole_lines(const fs::path& path) {
+  std::string bytes = fs::exists(path) ? read_bytes(path) : "";
+  bytes.resize(bytes.rfind('\n') + 1);
+  return bytes;
+}
+
+}  // namespace
+
+RunWriter::RunWriter(const fs::path& folder, const Manifest& manifest)
+    : folder_(make_folder(folder)), lock_(folder, O_RDONLY | O_DIRECTORY) {
+  if (!lock_.try_lock()) {
+    throw InputError(fmt::format("{}: another querist is writing this run", folder.string()));
+  }
+  if (fs::exists(folder / kManifest)) {
+    const Strings found = changes(parse_manifest(read_document(folder / kManifest)), manifest);
+    if (!found.empty()) {
+      throw InputError(fmt::format("{} holds a run with other settings: {}. Choose another --out",
+                                   folder.string(), join(found, "; ")));
+    }
+  } else if (fs::exists(folder / kEpisodes) || fs::exists(folder / kSummary)) {
+    throw InputError(
+        fmt::format("{} holds results but no {}, so they cannot be resumed. Choose another --out",
+                    folder.string(), kManifest));
+  } else {
+    write_atomically(folder / kManifest, manifest_json(manifest));
+  }
+}
+
+std::vector<Episode> RunWriter::recorded() const {
+  return parse_episodes(make_document(folder_ / kEpisodes, whole_lines(folder_ / kEpisodes)));
+}
+
+void RunWriter::append(const Episode& episode) {
+  const std::string line = episode_line(episode);
+  const std::scoped_lock guard(mutex_);
+  if (!journal_) {
+    fs::remove(folder_ / kSummary);
+    const std::size_t intact = whole_lines(folder_ / kEpisodes).size();
+    journal_.emplace(folder_ / kEpisodes, O_WRONLY | O_CREAT | O_APPEND);
+    fs::resize_file(folder_ / kEpisodes, intact);
+  }
+  journal_->write(line);
+}
+
+Summary RunWriter::finish(std::span<const Episode> episodes) {
+  journal_.reset();
+  std::string lines;
+  for (const Episode& episode : episodes) {
+    lines += episode_line(episode);
+  }
+  Summary summary = summarize(episodes);
+  write_atomically(folder_ / kEpisodes, lines);
+  write_atomically(folder_ / kSummary, pretty(summary_json(summary)));
+  return summary;
+}
+
+StoredRun read_run(const fs::path& folder) {
+  StoredRun run{.folder = folder, .manifest = parse_manifest(read_document(folder / kManifest))};
+  if (!fs::exists(folder / kSummary)) {
+    throw InputError(fmt::format(
+        "{}: the run is unfinished; give its `querist run` command again to resume it", folder.string()));
+  }
+  run.episodes = parse_episodes(read_document(folder / kEpisodes));
+  std::set<std::pair<std::string_view, int>> distinct;
+  for (const Episode& episode : run.episodes) {
+    distinct.emplace(episode.task, episode.repeat);
+  }
+  const std::size_t expected =
+      run.manifest.task_count * static_cast<std::size_t>(run.manifest.settings.repeats);
+  if (run.episodes.size() != expected || distinct.size() != expected) {
+    throw InputError(fmt::format(
+        "{}: {} lines hold {} different episodes, but the manifest says {}; resume the run to repair it",
+        (folder / kEpisodes).string(), run.episodes.size(), distinct.size(), expected));
+  }
+  return run;
+}
+
+std::vector<fs::path> find_runs(std::span<const std::string> paths) {
+  std::vector<fs::path> runs;
+  std::set<fs::path> seen;
+  for (const std::string& path : paths) {
+    if (!fs::is_directory(path)) {
+      throw InputError(fmt::format("{}: not a folder; expected a run, or a folder of runs", path));
+    }
+    std::set<fs::path> found;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+      if (entry.path().filename() == kManifest) {
+        found.insert(entry.path().parent_path());
+      }
+    }
+    if (found.empty()) {
+      throw InputError(fmt::format("{}: holds no run: there is no {} in or below it", path, kManifest));
+    }
+    std::ranges::copy_if(found, std::back_inserter(runs),
+                         [&](const fs::path& run) { return seen.insert(fs::canonical(run)).second; });
+  }
+  return runs;
+}
+
+}  // namespace querist

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "harness/core/episode.hpp"
+#include "harness/io/files.hpp"
+#include "results/manifest.hpp"
+#include "results/summary.hpp"
+
+namespace querist {
+
+/// A run's folder while it is written. One process holds it at a time, and a kill at any moment loses at
+/// most the episodes in flight.
+class RunWriter {
+ public:
+  /// Starts a run, or resumes the same one. A folder that holds another run is refused.
+  RunWriter(const std::filesystem::path& folder, const Manifest& manifest);
+
+  /// What earlier attempts recorded, in the order of recording.
+  [[nodiscard]] std::vector<Episode> recorded() const;
+
+  /// Safe from many threads.
+  void append(const Episode& episode);
+
+  /// Rewrites the episodes in this order, and then writes the summary, which marks the run as finished.
+  Summary finish(std::span<const Episode> episodes);
+
+ private:
+  std::filesystem::path folder_;
+  File lock_;
+  std::mutex mutex_;
+  std::optional<File> journal_;
+};
+
+struct StoredRun {
+  std::filesystem::path folder;
+  Manifest manifest;
+  std::vector<Episode> episodes;
+};
+
+/// Refuses a run that is unfinished or has lost episodes.
+StoredRun read_run(const std::filesystem::path& folder);
+
+/// Each path is a run, or a folder with runs somewhere below it.
+std::vector<std::filesystem::path> find_runs(std::span<const std::string> paths);
+
+}  // namespace querist

@@ -1,0 +1,84 @@
+#include "results/summary.hpp"
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "harness/core/metric.hpp"
+#include "metrics/text/rouge.hpp"
+#include "results/manifest.hpp"
+
+namespace querist {
+namespace {
+
+JsonOutput estimate_json(const std::string& name, const Estimate& estimate) {
+  const std::optional<Uncertainty>& error = estimate.uncertainty;
+  JsonOutput json{{"value", estimate.value},
+                  {"se", error ? JsonOutput(error->se) : nullptr},
+                  {"ci", error ? JsonOutput::array({error->low, error->high}) : nullptr},
+                  {"df", error ? JsonOutput(error->df) : nullptr},
+                  {"method", error_method(name)},
+                  {"n", estimate.count},
+                  {"clusters", estimate.clusters}};
+  if (contains(name, "bleu")) {
+    json["signature"] = bleu_signature({}, std::nullopt);
+  } else if (contains(name, "rouge")) {
+    json["signature"] = rouge_signature({});
+  }
+  return json;
+}
+
+}  // namespace
+
+Summary summarize(std::span<const Episode> episodes) {
+  Summary summary;
+  std::set<std::string_view> tasks;
+  std::set<std::string_view> clusters;
+  std::map<std::string, std::map<std::string_view, ClusterSum>> sums;
+  for (const Episode& episode : episodes) {
+    tasks.insert(episode.task);
+    clusters.insert(episode.cluster);
+    summary.counts.policy_errors += episode.status == Status::kPolicyError ? 1 : 0;
+    summary.counts.missing += episode.status == Status::kMissing ? 1 : 0;
+    for (const auto& [name, value] : episode.scores.values) {
+      sums[name][episode.cluster].add(std::span(&value, 1));
+    }
+    for (const auto& [name, statistics] : episode.scores.statistics) {
+      sums[name][episode.cluster].add(statistics);
+    }
+  }
+  summary.counts.tasks = tasks.size();
+  summary.counts.episodes = episodes.size();
+  summary.counts.clusters = clusters.size();
+  for (auto& [name, by_cluster] : sums) {
+    std::vector<ClusterSum> parts;
+    for (auto& [cluster, sum] : by_cluster) {
+      parts.push_back(std::move(sum));
+    }
+    const PooledMetric* pooled = find_pooled_metric(name);
+    summary.metrics[name] =
+        pooled == nullptr ? clustered_mean(parts) : clustered_formula(parts, pooled->formula);
+  }
+  return summary;
+}
+
+std::string error_method(const std::string& metric) {
+  return find_pooled_metric(metric) == nullptr ? "cr2" : "cr2-delta";
+}
+
+JsonOutput summary_json(const Summary& summary) {
+  JsonOutput metrics = JsonOutput::object();
+  for (const auto& [name, estimate] : summary.metrics) {
+    metrics[name] = estimate_json(name, estimate);
+  }
+  const Counts& counts = summary.counts;
+  return {{"format", kRunFormat},
+          {"counts",
+           {{"tasks", counts.tasks},
+            {"episodes", counts.episodes},
+            {"clusters", counts.clusters},
+            {"policy_errors", counts.policy_errors},
+            {"missing", counts.missing}}},
+          {"metrics", std::move(metrics)}};
+}
+
+}  // namespace querist

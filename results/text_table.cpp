@@ -1,0 +1,120 @@
+#include "results/text_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "metrics/text/unicode.hpp"
+
+namespace querist {
+namespace {
+
+std::string policy_label(const Manifest& manifest) {
+  const Settings& settings = manifest.settings;
+  return (settings.name.empty() ? settings.policy : settings.name) +
+         (manifest.privileged ? " (privileged)" : "");
+}
+
+/// The value, its standard error and its interval.
+Strings estimate_cells(const Estimate& estimate) {
+  const std::optional<Uncertainty>& error = estimate.uncertainty;
+  return {fmt::format("{:.3f}", estimate.value), error ? fmt::format("±{:.3f}", error->se) : "undefined",
+          error ? fmt::format("[{:.3f}, {:.3f}]", error->low, error->high) : "undefined"};
+}
+
+Strings joined(Strings left, const Strings& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+/// Puts recovery_k2 before recovery_k10.
+std::pair<std::string, std::size_t> natural_key(const std::string& name) {
+  return {name.substr(0, name.find_last_not_of("0123456789") + 1), name.size()};
+}
+
+std::string mean_of(const Summary& summary, const std::string& metric) {
+  return summary.metrics.contains(metric) ? fmt::format("{:.2f}", summary.metrics.at(metric).value) : "";
+}
+
+std::string remarks(const Counts& counts) {
+  return trim((counts.missing > 0 ? fmt::format("INCOMPLETE: {} missing  ", counts.missing) : "") +
+              (counts.policy_errors > 0 ? fmt::format("{} policy errors", counts.policy_errors) : ""));
+}
+
+}  // namespace
+
+std::string aligned(const std::vector<Strings>& rows) {
+  std::vector<std::size_t> widths;
+  for (const Strings& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      widths[column] = std::max(widths[column], decode(row[column]).size());
+    }
+  }
+  std::string text;
+  for (const Strings& row : rows) {
+    std::u32string line;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      std::u32string cell = decode(row[column]);
+      cell.resize(widths[column] + 2, U' ');
+      line += cell;
+    }
+    std::ranges::replace_if(
+        line, [](char32_t letter) { return letter < 0x20 || (letter >= 0x7F && letter < 0xA0); }, U' ');
+    text += trim_end(encode(line)) + "\n";
+  }
+  return text;
+}
+
+std::string metrics_table(const RunResult& run) {
+  const Manifest& manifest = run.manifest;
+  const Counts& counts = run.summary.counts;
+  Strings names;
+  for (const auto& [name, estimate] : run.summary.metrics) {
+    names.push_back(name);
+  }
+  std::ranges::stable_sort(names, {}, [&](const std::string& name) {
+    return std::pair(name != manifest.headline, natural_key(name));
+  });
+  std::vector<Strings> rows{{"metric", "value", "se", "95% interval", "n", "clusters"}};
+  for (const std::string& name : names) {
+    const Estimate& estimate = run.summary.metrics.at(name);
+    rows.push_back(joined(joined({name}, estimate_cells(estimate)),
+                          {std::to_string(estimate.count), std::to_string(estimate.clusters)}));
+  }
+  const Settings& settings = manifest.settings;
+  return aligned({{fmt::format("{} ({}), {}, ask {}, {} {} user", manifest.protocol, settings.split,
+                               policy_label(manifest), settings.ask, settings.patience, settings.user)},
+                  {fmt::format("{} episodes of {} tasks in {} clusters  {}", counts.episodes, counts.tasks,
+                               counts.clusters, remarks(counts))}}) +
+         "\n" + aligned(rows);
+}
+
+std::string runs_table(std::span<const RunResult> runs) {
+  std::vector<Strings> rows{{"suite", "split", "policy", "ask", "user", "metric", "value", "se",
+                             "95% interval", "questions", "utility", "tasks"}};
+  std::set<Strings> labels;
+  for (const RunResult& run : runs) {
+    const Settings& settings = run.manifest.settings;
+    const auto headline = run.summary.metrics.find(run.manifest.headline);
+    const Strings label{settings.suite,
+                        settings.split,
+                        policy_label(run.manifest),
+                        settings.ask,
+                        settings.ask == "none" ? "-" : settings.patience,
+                        run.manifest.headline};
+    labels.insert(label);
+    rows.push_back(joined(
+        joined(label, headline == run.summary.metrics.end() ? Strings(3) : estimate_cells(headline->second)),
+        {mean_of(run.summary, "questions"), mean_of(run.summary, "utility"),
+         trim(fmt::format("{}  {}", run.summary.counts.tasks, remarks(run.summary.counts)))}));
+  }
+  // Runs that differ in some other setting are told apart by their folders.
+  for (std::size_t row = 0; labels.size() < runs.size() && row < rows.size(); ++row) {
+    rows[row].push_back(row == 0 ? "run" : runs[row - 1].folder.filename().string());
+  }
+  return aligned(rows);
+}
+
+}  // namespace querist

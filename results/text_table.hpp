@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "results/manifest.hpp"
+#include "results/summary.hpp"
+
+// Results for a terminal.
+namespace querist {
+
+struct RunResult {
+  std::filesystem::path folder;
+  Manifest manifest;
+  Summary summary;
+};
+
+/// Pads cells into columns. Control characters in a cell become spaces.
+std::string aligned(const std::vector<std::vector<std::string>>& rows);
+
+/// Every metric of one run.
+std::string metrics_table(const RunResult& run);
+
+/// The headline of each run.
+std::string runs_table(std::span<const RunResult> runs);
+
+}  // namespace querist
