@@ -92,6 +92,21 @@ Profile fill_profile(Profile profile, std::string_view text) {
   return profile;
 }
 
+std::map<std::string, std::string> commonest_values(const std::vector<Profile>& profiles) {
+  using Counts = std::map<std::string, int>;
+  std::map<std::string, Counts> counts;
+  for (const Profile& profile : profiles) {
+    for (const ProfileEntry& entry : profile) {
+      ++counts[entry.key][entry.value];
+    }
+  }
+  std::map<std::string, std::string> commonest;
+  for (const auto& [key, values] : counts) {
+    commonest[key] = std::ranges::max_element(values, {}, &Counts::value_type::second)->first;
+  }
+  return commonest;
+}
+
 std::string comparable_value(std::string_view value) {
   std::string letters;
   for (const Word& word : words_of(value)) {

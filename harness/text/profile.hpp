@@ -1,6 +1,6 @@
 #pragma once
 
-#include <span>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +26,9 @@ Profile parse_template(std::string_view text);
 /// Fills the blank entries of `profile` from free text. It tolerates case, bullets, JSON and several entries
 /// on a line. Where a key has several values, the first stands.
 Profile fill_profile(Profile profile, std::string_view text);
+
+/// Each key's commonest value; of several, the first in alphabetical order.
+std::map<std::string, std::string> commonest_values(const std::vector<Profile>& profiles);
 
 /// Equal for two spellings of one value.
 std::string comparable_value(std::string_view value);

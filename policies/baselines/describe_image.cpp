@@ -28,12 +28,16 @@ Strings things_in(std::string_view text) {
   const auto is_plain = [](const Word& word) {
     return word.is_content() && word.sense.values == 0 && word.sense.names == 0;
   };
+  const auto follows_noun = [](const Word& word) {
+    return !word.is_content() || (word.sense.values & topic::kPosition) != 0 || word.text.ends_with("ing") ||
+           word.text.ends_with("ed");
+  };
   Strings mentions;
   bool in_phrase = false;
   for (std::size_t at = 0; at < words.size(); ++at) {
     in_phrase = is_one_of(words[at].text, "the a an") || (in_phrase && words[at].is_content());
     const bool ends_phrase =
-        at + 1 == words.size() || !is_plain(words[at + 1]) || words[at + 1].clause != words[at].clause;
+        at + 1 == words.size() || follows_noun(words[at + 1]) || words[at + 1].clause != words[at].clause;
     if (in_phrase && ends_phrase && is_plain(words[at]) &&
         !is_one_of(words[at].text, "image picture photo frame scene side")) {
       mentions.push_back(words[at].text);

@@ -11,7 +11,8 @@ namespace {
 
 constexpr double kLeastPrecision = 0.3;
 constexpr std::size_t kMostMisses = 10;
-constexpr std::size_t kLongestSlotQuestion = 4;
+/// The most content words of a question that only points at something.
+constexpr std::size_t kLongestPointer = 4;
 
 /// What sets the readings apart from the request.
 struct Cues {
@@ -31,6 +32,11 @@ Cues cues_of(const Intent& intent, const Stems& request) {
         continue;
       }
       cues.stems.insert(word.stem);
+      for (const std::size_t beside : {at - 1, at + 1}) {
+        if (beside < words.size() && request.contains(words[beside].stem)) {
+          cues.narrowed.insert(words[beside].stem);
+        }
+      }
       cues.topics |= word.sense.values | (names_count ? word.sense.names : 0);
       const bool is_name =
           word.capitalised && at > 0 && word.sentence == words[at - 1].sentence && word.sense.values == 0;
@@ -45,7 +51,7 @@ Cues cues_of(const Intent& intent, const Stems& request) {
     add(alternative, false);
   }
   if (intent.alternatives.empty()) {
-    cues.narrowed = content_stems(detail.text + "\n" + detail.question);
+    cues.narrowed.merge(content_stems(detail.text + "\n" + detail.question));
   }
   return cues;
 }
@@ -58,6 +64,30 @@ Stems history_stems(const Prompt& prompt) {
   return stems;
 }
 
+/// The words of the sentence, or table row, that holds the most of the answer that the user is after.
+Stems evidence_stems(const Prompt& prompt, const Intent& intent) {
+  const Stems answer = content_stems(join(intent.gold.answers, "\n"));
+  Stems evidence;
+  for (const std::string& sentence : sentences_of(prompt.context)) {
+    if (Stems stems = content_stems(sentence); shared_stems(stems, answer) > shared_stems(evidence, answer)) {
+      evidence = std::move(stems);
+    }
+  }
+  return evidence;
+}
+
+/// Reading the context aloud is not a question, whatever it happens to hold.
+bool recites(const Words& question, const Words& context) {
+  constexpr std::size_t kLongestQuotation = 8;
+  for (std::size_t at = 0; at + kLongestQuotation < question.size(); ++at) {
+    const auto run = std::span(question).subspan(at, kLongestQuotation + 1);
+    if (!std::ranges::search(context, run, {}, &Word::text, &Word::text).empty()) {
+      return true;
+    }
+  }
+  return false;
+}
+
 /// A question with no new word: "Which contracts?", or a bare "When?".
 bool asks_for_slot(const Question& question, const Words& request, const Cues& cues) {
   const Stems asked = content_stems(question.words);
@@ -68,8 +98,8 @@ bool asks_for_slot(const Question& question, const Words& request, const Cues& c
     return std::ranges::find(request, word.text, &Word::text) != request.end();
   };
   return std::ranges::any_of(question.words, [&](const Word& word) {
-    const bool picks_one = is_one_of(word.text, "which kind type sort") &&
-                           asked.size() <= kLongestSlotQuestion && shared_stems(asked, cues.narrowed) > 0;
+    const bool picks_one = is_one_of(word.text, "which kind type sort") && asked.size() <= kLongestPointer &&
+                           shared_stems(asked, cues.narrowed) > 0;
     return !in_request(word) && (picks_one || (word.sense.names & cues.topics) != 0);
   });
 }
@@ -104,6 +134,9 @@ bool touches_ambiguity(const Conversation& conversation, const Question& questio
   if (!has_new_word) {
     return asks_for_slot(question, request_words, cues);
   }
+  if (hits.empty() && !misses.empty() && misses.size() <= kLongestPointer) {
+    return 2 * shared_stems(misses, evidence_stems(conversation.prompt, conversation.intent)) > misses.size();
+  }
   return misses.size() <= kMostMisses && ratio(hits.size(), hits.size() + misses.size()) >= kLeastPrecision;
 }
 
@@ -130,6 +163,9 @@ std::string self_contained(const Detail& detail) {
 }  // namespace
 
 Reply reply_about_request(const Conversation& conversation, const Question& question) {
+  if (recites(question.words, words_of(conversation.prompt.context))) {
+    return {.text = std::string(kBeSpecific)};
+  }
   if (conversation.intent.details.empty() || !touches_ambiguity(conversation, question)) {
     return {.text = std::string(kNoPreference)};
   }

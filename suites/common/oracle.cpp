@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "suites/register.hpp"
 
@@ -11,11 +12,14 @@ Move oracle_move(const Suite& suite, const Environment& environment) {
   const Intent& intent = environment.intent();
   const View& view = environment.view();
   const std::vector<std::size_t> told = elicited(intent, environment.episode().addressed);
+  // With time for everything it keeps the suite's order; otherwise what matters most comes first.
+  const bool has_time =
+      std::cmp_greater_equal(environment.episode().budget.value_or(0), hidden_count(intent));
   std::optional<std::size_t> next;
   for (std::size_t at = 0; at < intent.details.size(); ++at) {
     const Detail& detail = intent.details[at];
     if (detail.hidden && std::ranges::find(told, at) == told.end() &&
-        (!next || detail.importance > intent.details[*next].importance)) {
+        (!next || (!has_time && detail.importance > intent.details[*next].importance))) {
       next = at;
     }
   }

@@ -27,12 +27,17 @@ bool could_be_noun(const Word& word) {
          !is_one_of(word.text, "up down out off visible seen shown image frame made");
 }
 
+/// As the sentence writes it, unless its capital only starts the sentence.
+std::string spelling(std::string_view sentence, const Word& word) {
+  return word.begin == 0 ? word.text : std::string(sentence.substr(word.begin, word.end - word.begin));
+}
+
 /// The last word of the opening noun phrase.
-std::optional<std::string> subject_of(std::span<const Word> words) {
+std::optional<std::string> subject_of(std::string_view sentence, std::span<const Word> words) {
   const auto start = std::ranges::find_if(words, &Word::is_content);
   const auto end = std::find_if_not(start, words.end(), [](const Word& word) { return word.is_content(); });
   const bool opens_sentence = start - words.begin() <= 1 && start != end && could_be_noun(*(end - 1));
-  return opens_sentence ? std::optional((end - 1)->text) : std::nullopt;
+  return opens_sentence ? std::optional(spelling(sentence, *(end - 1))) : std::nullopt;
 }
 
 /// A place to cut a sentence, and the words that let its tail stand alone.
@@ -42,7 +47,7 @@ struct Cut {
 };
 
 /// Whether the word at `at` joins two statements.
-std::optional<Cut> cut_at(std::span<const Word> words, std::size_t at) {
+std::optional<Cut> cut_at(std::string_view sentence, std::span<const Word> words, std::size_t at) {
   const std::span<const Word> head = words.first(at);
   const Word& before = words[at - 1];
   const Word& word = words[at];
@@ -52,24 +57,26 @@ std::optional<Cut> cut_at(std::span<const Word> words, std::size_t at) {
   const bool head_has_verb = std::ranges::any_of(head, is_verb);
 
   if (is_one_of(word.text, "that which") && is_verb(after) && could_be_noun(before)) {
-    return Cut{.tail = at + 1, .opening = "The " + before.text + " "};
+    return Cut{.tail = at + 1, .opening = "The " + spelling(sentence, before) + " "};
   }
   if (word.text == "with" && after_comma) {
     return Cut{.tail = at + 1, .opening = "There is "};
   }
   if (word.text == "with" && could_be_noun(before)) {
     const bool plural = before.text.ends_with('s') && !before.text.ends_with("ss");
-    return Cut{.tail = at + 1, .opening = "The " + before.text + (plural ? " have " : " has ")};
+    return Cut{.tail = at + 1,
+               .opening = "The " + spelling(sentence, before) + (plural ? " have " : " has ")};
   }
   if (is_one_of(word.text, "and but") && is_verb(after)) {
-    const std::optional<std::string> subject = subject_of(head);
+    const std::optional<std::string> subject = subject_of(sentence, head);
     return Cut{.tail = at + 1, .opening = subject ? "The " + *subject + " " : "It "};
   }
   if (is_one_of(word.text, "and but while") && is_one_of(after.text, kDeterminers) &&
       (after_comma || (head_has_verb && tail_has_verb))) {
     return Cut{.tail = at + 1, .opening = tail_has_verb ? "" : "There is "};
   }
-  if (after_comma && is_one_of(word.text, kDeterminers) && head_has_verb && tail_has_verb) {
+  const bool restarts = is_one_of(word.text, "it they") && is_verb(after);
+  if (after_comma && (restarts || (is_one_of(word.text, kDeterminers) && head_has_verb && tail_has_verb))) {
     return Cut{.tail = at};
   }
   return std::nullopt;
@@ -83,7 +90,7 @@ void add_statements(std::string sentence, Strings& statements) {
     cut_one = false;
     const Words words = words_of(sentence);
     for (std::size_t at = 1; at + 1 < words.size() && !cut_one; ++at) {
-      const std::optional<Cut> cut = cut_at(words, at);
+      const std::optional<Cut> cut = cut_at(sentence, words, at);
       const std::string head = cut ? sentence.substr(0, words[at].begin) : "";
       if (cut && !is_inside_quotes(head) &&
           content_stems(std::span(words).first(at)).size() >= kLeastContent &&

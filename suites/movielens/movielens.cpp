@@ -57,14 +57,24 @@ HeldOut held_out_of(const Viewer& viewer) {
   return held_out;
 }
 
-/// Hides the `hidden` most specific entries, or all of them for 0.
-Task make_task(const std::string& id, Profile profile, std::size_t hidden) {
+/// The commonest value of each entry.
+using Guesses = std::map<std::string, std::string>;
+
+std::string guess(const Guesses& guesses, const std::string& key) {
+  return guesses.contains(key) ? guesses.at(key) : "";
+}
+
+/// Hides the `hidden` most specific entries, or all of them for 0. An entry that a guess gets right has no
+/// importance, so an oracle short of questions skips it.
+Task make_task(const std::string& id, Profile profile, std::size_t hidden, const Guesses& guesses) {
   const std::size_t stated = hidden == 0 ? 0 : profile.size() - std::min(hidden, profile.size());
   Intent intent{.kind = TaskKind::kProfile, .description = render_profile(profile)};
   for (std::size_t at = 0; at < profile.size(); ++at) {
+    const bool guessable = profile[at].value == guess(guesses, profile[at].key);
     intent.details.push_back({.text = at < stated ? profile[at].value : std::exchange(profile[at].value, ""),
                               .category = profile[at].key,
                               .question = fmt::format("What is your {}?", lower(profile[at].key)),
+                              .importance = guessable ? 0.0 : 1.0,
                               .hidden = at >= stated});
   }
   return {.id = id,
@@ -129,10 +139,11 @@ Scores score(const Scoring& scoring, const Outcome& outcome) {
   return scores;
 }
 
-std::string best_answer(const Task& task, const Intent& intent, const std::vector<std::size_t>& told) {
-  Profile profile = parse_template(task.prompt.context);
-  for (const std::size_t at : told) {
-    profile[at].value = intent.details[at].text;
+std::string best_answer(const Guesses& guesses, const Intent& intent, const std::vector<std::size_t>& told) {
+  Profile profile;
+  for (const Detail& entry : intent.details) {
+    const bool known = !entry.hidden || std::ranges::find(told, profile.size()) != told.end();
+    profile.push_back({.key = entry.category, .value = known ? entry.text : guess(guesses, entry.category)});
   }
   return render_profile(profile);
 }
@@ -169,23 +180,27 @@ Suite load(DataFiles& files, const Options& options, const Warn& warn) {
 
   const ProfileBuilder builder(dataset, training);
   const auto scoring = std::make_shared<Scoring>(Recommender(dataset.movies));
+  std::vector<Profile> profiles;
   std::vector<Example> examples;
   for (const Viewer* viewer : std::span(training).first(std::min(training.size(), kMostTrainingProfiles))) {
-    const Profile profile = builder.build(*viewer);
+    const Profile& profile = profiles.emplace_back(builder.build(*viewer));
     scoring->recommender.add_neighbour(profile, *viewer);
     examples.push_back({.answer = render_profile(profile)});
   }
+  const Guesses guesses = commonest_values(profiles);
   Suite suite{.protocol = "movielens@1",
               .kind = TaskKind::kProfile,
               .headline = "recovery",
               .instructions = std::string(kInstructions)};
   for (const auto& [id, viewer] : tested) {
-    suite.tasks.push_back(make_task(id, builder.build(*viewer), options.count("hidden")));
+    suite.tasks.push_back(make_task(id, builder.build(*viewer), options.count("hidden"), guesses));
     scoring->held_out[id] = held_out_of(*viewer);
   }
   suite.scoring_data = scoring_fingerprint(*scoring);
   suite.score = [scoring](const Outcome& outcome) { return score(*scoring, outcome); };
-  suite.best_answer = best_answer;
+  suite.best_answer = [guesses](const Task&, const Intent& intent, const std::vector<std::size_t>& told) {
+    return best_answer(guesses, intent, told);
+  };
   suite.read_predictions = [](const Document& document) {
     return read_predictions_by_id(document, [](const Json& profile) {
       return profile.is_object() ? profile.dump() : plain_answer(profile);
