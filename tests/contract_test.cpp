@@ -1,0 +1,139 @@
+// What must hold for every registered suite, user, patience, judge and policy, present and future.
+#include <catch2/catch_test_macros.hpp>
+#include <cmath>
+
+#include "harness/run/play.hpp"
+#include "metrics/text/unicode.hpp"
+#include "results/episode_lines.hpp"
+#include "tests/support.hpp"
+
+namespace querist {
+namespace {
+
+/// Enough for both clear and ambiguous tasks, and quick under the sanitizers.
+constexpr int kTasks = 6;
+
+void ignore_warning(const std::string& /*warning*/) {}
+
+template <typename Entry>
+std::vector<Settings> crossed(const std::vector<Settings>& cells, std::string Settings::* field,
+                              const Catalog<Entry>& catalog) {
+  std::vector<Settings> result;
+  for (const Settings& cell : cells) {
+    for (const Entry& entry : catalog.entries()) {
+      result.emplace_back(cell).*field = entry.listing.name;
+    }
+  }
+  return result;
+}
+
+std::vector<Settings> every_world(const Registry& registry) {
+  std::vector<Settings> cells;
+  for (const std::string_view ask : kAskModeNames) {
+    cells.push_back({.policy = "oracle", .ask = std::string(ask), .split = "sample", .limit = kTasks});
+  }
+  cells = crossed(cells, &Settings::suite, registry.suites);
+  cells = crossed(cells, &Settings::user, registry.simulators.users);
+  cells = crossed(cells, &Settings::judge, registry.simulators.judges);
+  return crossed(cells, &Settings::patience, registry.simulators.patiences);
+}
+
+void check_episode(const World& world, const Task& task, const Episode& episode) {
+  REQUIRE(episode.status == Status::kOk);
+  const int cap = world.ask == AskMode::kNone ? 0 : task.k * (world.ask == AskMode::kOpen ? 2 : 1);
+  CHECK(episode.budget.value_or(cap) <= cap);
+  CHECK(std::ssize(episode.dialogue) <= episode.budget.value_or(cap));
+  if (world.ask == AskMode::kFixed) {
+    CHECK_FALSE(episode.dialogue.empty());
+    CHECK(std::ssize(episode.dialogue) == episode.budget.value_or(std::ssize(episode.dialogue)));
+  }
+  const double headline = episode.scores.values.at(world.suite.headline);
+  CHECK((headline >= 0 && headline <= 1));
+  CHECK(score_episode(world, task, episode) == episode.scores);
+  CHECK(parse_episodes({.text = episode_line(episode)}) == std::vector{episode});
+}
+
+/// The same task with another mind behind it, marked in every hidden field.
+Task with_marked_intent(Task task) {
+  task.ambiguous = !task.ambiguous.value_or(false);
+  task.k += 3;
+  task.reference_questions = {"MARK"};
+  for (Intent& intent : task.intents) {
+    intent.description = "MARK";
+    intent.alternatives = {"MARK"};
+    intent.gold = {.answers = {"MARK"}, .scale = "MARK"};
+    intent.details = {{.text = "MARK", .category = "MARK", .question = "MARK"}};
+  }
+  return task;
+}
+
+void check_view_hides_intent(const World& world, const Player& player, const Task& task) {
+  const Task swapped = with_marked_intent(task);
+  const Environment original(world, task, 0);
+  const Environment changed(world, swapped, 0);
+  CHECK(original.view() == changed.view());
+  CHECK(original.view().may_ask == (world.ask != AskMode::kNone));
+  CHECK(original.view().must_ask == (world.ask == AskMode::kFixed));
+  if (!player.privileged) {
+    CHECK(player.act(original).text == player.act(changed).text);
+  }
+}
+
+/// Plays the tasks forwards, and then backwards to show that no episode leans on another.
+std::vector<Episode> check_player(const World& world, const Player& player,
+                                  const std::vector<std::size_t>& tasks) {
+  std::vector<Episode> episodes;
+  for (const std::size_t position : tasks) {
+    const Task& task = world.suite.tasks[position];
+    check_episode(world, task, episodes.emplace_back(play(world, player, task, 0)));
+    check_view_hides_intent(world, player, task);
+  }
+  for (std::size_t at = tasks.size(); at-- > 0;) {
+    CHECK(play(world, player, world.suite.tasks[tasks[at]], 0) == episodes[at]);
+  }
+  return episodes;
+}
+
+}  // namespace
+
+TEST_CASE("Every registered suite, user, patience, judge and policy keeps the contract") {
+  const Registry registry;
+  for (Settings settings : every_world(registry)) {
+    settings = complete(registry, settings);
+    const World world = make_stage(registry, settings, ignore_warning).world;
+    const std::vector<std::size_t> tasks = choose_tasks(settings, world.suite);
+    test::Scratch scratch;
+    std::string stored;
+    for (const PlayerEntry& entry : registry.players.entries()) {
+      const bool replays = entry.listing.name == "predictions";
+      if (replays && world.ask == AskMode::kFixed) {
+        continue;
+      }
+      settings.policy = replays ? "predictions:" + scratch.write("stored.jsonl", stored) : entry.listing.name;
+      CAPTURE(settings.suite, settings.ask, settings.user, settings.patience, settings.judge,
+              settings.policy);
+      const std::vector<Episode> episodes =
+          check_player(world, make_player(registry, settings, world, ignore_warning), tasks);
+      stored.clear();
+      for (const Episode& episode : episodes) {
+        stored += episode_line(episode);
+      }
+    }
+  }
+}
+
+TEST_CASE("Every suite's sample is solved by its oracle, and gives nothing to an open-ended question") {
+  const Registry registry;
+  for (const SuiteEntry& entry : registry.suites.entries()) {
+    const Settings settings{.suite = entry.listing.name, .policy = "oracle", .split = "sample"};
+    CAPTURE(settings.suite);
+    const World world = test::stage_of(settings).world;
+    CHECK(world.suite.tasks.size() >= 25);
+    CHECK(test::value_of(test::play_all(settings), world.suite.headline) >= 0.98);
+    for (const Episode& episode : test::play_all(world, test::stubborn("Tell me everything."))) {
+      CHECK(episode.addressed == Addressed(episode.dialogue.size()));
+    }
+  }
+}
+
+}  // namespace querist

@@ -1,0 +1,99 @@
+"""Fixtures for tests that drive the built program as its users do."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+QUERIST = ROOT / "build" / "bin" / "querist"
+
+
+def read_lines(path):
+    with open(path, encoding="utf-8", newline="\n") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def write_lines(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def sample_folder(suite):
+    return ROOT / "suites" / suite / "sample"
+
+
+@dataclass
+class Run:
+    folder: Path
+
+    @property
+    def summary(self):
+        return json.loads((self.folder / "summary.json").read_text())
+
+    @property
+    def manifest(self):
+        return json.loads((self.folder / "manifest.json").read_text())
+
+    @property
+    def episodes(self):
+        return read_lines(self.folder / "episodes.jsonl")
+
+    @property
+    def episode_bytes(self):
+        return (self.folder / "episodes.jsonl").read_bytes()
+
+    def value(self, metric):
+        return self.summary["metrics"][metric]["value"]
+
+
+class Querist:
+    """Runs the program in a scratch folder, with no data but what a test gives it."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.environment = {"XDG_CACHE_HOME": str(folder / "cache")}
+        self.runs = 0
+
+    def start(self, *arguments, **options):
+        command = [QUERIST, *map(str, arguments)]
+        return subprocess.Popen(command, cwd=self.folder, env=self.environment, text=True, **options)
+
+    def __call__(self, *arguments, status=0):
+        process = self.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        out, error = process.communicate()
+        assert process.returncode == status, error
+        return subprocess.CompletedProcess(arguments, status, out, error)
+
+    def refuses(self, *arguments):
+        return self(*arguments, status=2).stderr
+
+    def run(self, suite, policy, *arguments):
+        self.runs += 1
+        out = self.folder / f"run{self.runs}"
+        self("run", "--suite", suite, "--policy", policy, "--out", out, *arguments)
+        return Run(out)
+
+
+@pytest.fixture
+def querist(tmp_path):
+    return Querist(tmp_path)
+
+
+def required(folder, name):
+    if not folder.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def data():
+    return required(Path(os.environ.get("QUERIST_DATA") or "/absent").resolve(), "$QUERIST_DATA")
+
+
+@pytest.fixture(scope="session")
+def expected(data):
+    return required(data.parent / "expected", "the official scorers' values in $QUERIST_DATA/../expected")

@@ -1,0 +1,119 @@
+"""`querist data` and ci/setup, against a server on loopback."""
+
+import functools
+import http.server
+import shutil
+import subprocess
+import tarfile
+import threading
+import zipfile
+
+import pytest
+from conftest import ROOT, sample_folder
+
+
+class Handler(http.server.SimpleHTTPRequestHandler):
+    def copyfile(self, source, outputfile):
+        outputfile.write(source.read(100 if self.server.cuts_short else -1))
+
+    def log_message(self, *_):
+        self.server.requests += 1
+
+
+@pytest.fixture
+def server(tmp_path):
+    folder = tmp_path / "served"
+    folder.mkdir()
+    with http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=folder)) as server:
+        server.folder, server.cuts_short, server.requests = folder, False, 0
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def files_in(folder):
+    return sorted(path.name for path in folder.rglob("*") if path.is_file())
+
+
+def serve_movielens(server, source):
+    with zipfile.ZipFile(server.folder / "ml-latest-small.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in source.iterdir():
+            archive.write(path, f"ml-latest-small/{path.name}")
+        archive.writestr("../escape.txt", "not listed, so not written")
+
+
+def test_fetched_data_is_verified_and_then_found_by_run(querist, server, data, tmp_path):
+    serve_movielens(server, data / "movielens/ml-latest-small")
+    fetch = ["data", "fetch", "movielens", "--mirror", server.url]
+    assert "no commercial use" in querist(*fetch).stderr
+    assert files_in(tmp_path / "cache") == ["README.txt", "movies.csv", "ratings.csv", "tags.csv"]
+    assert querist("data", "verify", "movielens").stdout.count(" verified ") == 3
+    assert querist.run("movielens", "oracle", "--limit", 3).value("recovery") == 1
+    querist(*fetch)
+    assert server.requests == 1
+
+    ratings = next((tmp_path / "cache").rglob("ratings.csv"))
+    ratings.write_bytes(ratings.read_bytes()[:1000])
+    assert "ratings.csv: its checksum" in querist.refuses("data", "verify")
+    querist(*fetch)
+    querist("data", "verify")
+
+
+def test_the_known_checksums_are_those_of_the_real_files(querist, data):
+    assert querist("data", "verify", "--dir", data).stdout.count(" verified ") >= 10
+
+
+def test_a_wrong_checksum_writes_nothing(querist, server, tmp_path):
+    serve_movielens(server, sample_folder("movielens"))
+    assert "SHA-256" in querist.refuses("data", "fetch", "movielens", "--mirror", server.url)
+    assert files_in(tmp_path / "cache") == []
+
+
+def test_docci_comes_with_the_released_instances(querist, server, tmp_path):
+    names = [
+        "docci_descriptions.jsonlines",
+        *(f"instances.{split}.jsonl" for split in ["test", "train", "val"]),
+    ]
+    for name in names:
+        shutil.copy(sample_folder("docci") / names[0], server.folder / name)
+    fetch = ["data", "fetch", "docci", "--mirror", server.url]
+    server.cuts_short = True
+    assert "download failed" in querist(*fetch, status=4).stderr
+    assert files_in(tmp_path / "cache") == []
+    server.cuts_short = False
+    querist(*fetch)
+    assert files_in(tmp_path / "cache") == names
+    assert querist("data", "path", "docci").stdout.endswith("instances.test.jsonl\n")
+
+
+def test_a_tar_archive_is_unpacked(querist, server):
+    fetch = ["data", "fetch", "triviaqa", "--mirror", server.url]
+    assert "404" in querist(*fetch, status=4).stderr
+    (server.folder / "triviaqa-unfiltered.tar.gz").write_text("<html>moved</html>")
+    assert "cannot unpack" in querist.refuses(*fetch)
+    with tarfile.open(server.folder / "triviaqa-unfiltered.tar.gz", "w:gz") as archive:
+        archive.add(sample_folder("triviaqa"), "triviaqa-unfiltered")
+    querist(*fetch)
+    assert querist.run("triviaqa", "oracle").value("em") == 1
+
+
+def test_setup_refuses_a_micromamba_with_the_wrong_checksum(server, tmp_path):
+    checkout, tools = tmp_path / "checkout", tmp_path / "bin"
+    (checkout / "ci").mkdir(parents=True)
+    shutil.copy(ROOT / "ci/setup", checkout / "ci")
+    shutil.copy(ROOT / "environment.yml", checkout)
+    tools.mkdir()
+    for name in ["bash", "dirname", "awk", "uname", "mkdir", "curl", "sha256sum", "rm"]:
+        (tools / name).symlink_to(shutil.which(name))
+    (server.folder / "2.9.0-0").mkdir()
+    (server.folder / "2.9.0-0/micromamba-linux-64").write_text("not the real program")
+
+    environment = {"PATH": str(tools), "QUERIST_MICROMAMBA_RELEASES": server.url}
+    result = subprocess.run(
+        [checkout / "ci/setup", "build"], env=environment, capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 1
+    assert "no micromamba, mamba or conda on PATH" in result.stderr
+    assert "does not have the SHA-256" in result.stderr
+    assert files_in(checkout / ".tools") == []

@@ -1,0 +1,73 @@
+#include "tests/support.hpp"
+
+#include <catch2/catch_test_macros.hpp>
+#include <cstdlib>
+
+#include "harness/io/files.hpp"
+#include "harness/run/parallel.hpp"
+#include "harness/run/play.hpp"
+#include "results/summary.hpp"
+
+namespace querist::test {
+namespace {
+
+void ignore_warning(const std::string& /*warning*/) {}
+
+}  // namespace
+
+std::string real_data(const std::string& relative) {
+  const std::optional<std::string> folder = environment_variable("QUERIST_DATA");
+  if (!folder || !std::filesystem::exists(*folder + "/" + relative)) {
+    if (environment_variable("CI")) {
+      FAIL("CI needs $QUERIST_DATA/" << relative);
+    }
+    SKIP("needs $QUERIST_DATA/" << relative);
+  }
+  return folder.value_or("") + "/" + relative;
+}
+
+Stage stage_of(Settings settings) {
+  const Registry registry;
+  settings.policy = settings.policy.empty() ? "oracle" : settings.policy;
+  return make_stage(registry, complete(registry, settings), ignore_warning);
+}
+
+std::vector<Episode> play_all(const World& world, const Player& player) {
+  std::vector<Episode> episodes(world.suite.tasks.size());
+  parallel_for(episodes.size(), 0,
+               [&](std::size_t at) { episodes[at] = play(world, player, world.suite.tasks[at], 0); });
+  return episodes;
+}
+
+std::vector<Episode> play_all(const Settings& settings) {
+  const Stage stage = stage_of(settings);
+  return play_all(stage.world, make_player(Registry(), settings, stage.world, ignore_warning));
+}
+
+Player stubborn(const std::string& question, const std::string& answer) {
+  return {.act = [question, answer](const Environment& environment) {
+    return environment.view().may_ask ? Move::ask(question) : Move::answer(answer);
+  }};
+}
+
+double value_of(const std::vector<Episode>& episodes, const std::string& metric) {
+  return summarize(episodes).metrics.at(metric).value;
+}
+
+Scratch::Scratch() {
+  std::string pattern = std::filesystem::temp_directory_path() / "querist-test-XXXXXX";
+  REQUIRE(mkdtemp(pattern.data()) != nullptr);
+  path_ = pattern;
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string Scratch::write(const std::string& name, const std::string& text) {
+  write_atomically(path_ / name, text);
+  return path_ / name;
+}
+
+}  // namespace querist::test
