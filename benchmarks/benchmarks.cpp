@@ -30,13 +30,15 @@ void score_descriptions(benchmark::State& state, Score score) {
 }
 
 void bleu_pair(benchmark::State& state) {
-  score_descriptions(
-      state, [](auto prediction, auto references) { return bleu(bleu_statistics(prediction, references)); });
+  score_descriptions(state, [](std::string_view prediction, auto references) {
+    return bleu(bleu_statistics(prediction, references));
+  });
 }
 
 void rouge_l_pair(benchmark::State& state) {
-  score_descriptions(
-      state, [](auto prediction, auto references) { return rouge(Rouge::kL, prediction, references); });
+  score_descriptions(state, [](std::string_view prediction, auto references) {
+    return rouge(Rouge::kL, prediction, references);
+  });
 }
 
 void baseline_episode(benchmark::State& state, const std::string& suite) {

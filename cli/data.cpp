@@ -24,6 +24,7 @@ struct Finding {
 std::vector<SuiteEntry> chosen_suites(const DataArguments& arguments) {
   const Registry registry;
   std::vector<SuiteEntry> suites;
+  suites.reserve(arguments.suites.size());
   for (const std::string& name : arguments.suites) {
     suites.push_back(registry.suites.find(name));
   }

@@ -16,20 +16,32 @@ struct Section {
   std::vector<Listing> listings;
 };
 
+template <typename Part>
+Listing listing_of(const SimulatorEntry<Part>& entry) {
+  return entry.listing;
+}
+
+Listing listing_of(const PlayerEntry& entry) {
+  Listing listing = entry.listing;
+  listing.name += entry.argument.empty() ? "" : ":" + entry.argument;
+  return listing;
+}
+
+Listing listing_of(const SuiteEntry& entry) {
+  Listing listing = entry.listing;
+  listing.about += ". Splits: ";
+  for (const Split& split : entry.splits) {
+    listing.about += split.name + ", ";
+  }
+  listing.about += kSampleSplit;
+  return listing;
+}
+
 template <typename Entry>
 Section section_of(std::string kind, std::string part, const Catalog<Entry>& catalog) {
   Section section{.kind = std::move(kind), .part = std::move(part)};
   for (const Entry& entry : catalog.entries()) {
-    Listing& listing = section.listings.emplace_back(entry.listing);
-    if constexpr (std::is_same_v<Entry, PlayerEntry>) {
-      listing.name += entry.argument.empty() ? "" : ":" + entry.argument;
-    } else if constexpr (std::is_same_v<Entry, SuiteEntry>) {
-      listing.about += ". Splits: ";
-      for (const Split& split : entry.splits) {
-        listing.about += split.name + ", ";
-      }
-      listing.about += kSampleSplit;
-    }
+    section.listings.push_back(listing_of(entry));
   }
   return section;
 }

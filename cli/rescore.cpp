@@ -63,7 +63,9 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
     throw InputError(fmt::format(
         "{}: scoring with other settings makes another run; give it a folder with --out", folder.string()));
   }
+  const std::string split = run.manifest.settings.split;
   run.manifest.settings = stage.manifest.settings;
+  run.manifest.settings.split = split;
   run.manifest.signature = stage.manifest.signature;
   run.manifest.version = stage.manifest.version;
 

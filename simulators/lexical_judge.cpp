@@ -75,11 +75,12 @@ Stems nouns_after(const Words& text, std::size_t value) {
 /// What a colour or number is said of: the nouns after it, or else the last ones before it.
 Stems owners_of(const Words& text, std::size_t value) {
   Stems nouns = nouns_after(text, value);
-  const bool stands_before_nouns = !nouns.empty();
-  for (std::size_t at = value;
-       !stands_before_nouns && at-- > 0 && text[at].sentence == text[value].sentence;) {
-    if (is_key(text[at]) && !is_value(text[at])) {
-      nouns.insert(text[at].stem);
+  if (!nouns.empty()) {
+    return nouns;
+  }
+  for (std::size_t end = value; end > 0 && text[end - 1].sentence == text[value].sentence; --end) {
+    if (const Word& word = text[end - 1]; is_key(word) && !is_value(word)) {
+      nouns.insert(word.stem);
     } else if (!nouns.empty()) {
       break;
     }

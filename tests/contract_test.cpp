@@ -29,6 +29,7 @@ std::vector<Settings> crossed(const std::vector<Settings>& cells, std::string Se
 
 std::vector<Settings> every_world(const Registry& registry) {
   std::vector<Settings> cells;
+  cells.reserve(kAskModeNames.size());
   for (const std::string_view ask : kAskModeNames) {
     cells.push_back({.policy = "oracle", .ask = std::string(ask), .split = "sample", .limit = kTasks});
   }

@@ -19,7 +19,7 @@ bool is_validation(std::string_view split) {
 }
 
 const Split& find_split(const DataRequest& request, std::span<const Split> splits) {
-  if (request.split.empty()) {
+  if (request.split.empty() || (request.path && request.split == kFileSplit)) {
     return splits.front();
   }
   Strings names;
@@ -63,12 +63,19 @@ DataFiles::DataFiles(const DataRequest& request, std::span<const Split> splits,
                      std::span<const BundledFile> bundle)
     : bundle_(bundle) {
   const Split& split = find_split(request, splits);
-  split_ = request.split == kSampleSplit ? request.split : split.name;
+  wanted_split_ = split_ = request.split == kSampleSplit ? request.split : split.name;
   if (request.path && is_sample()) {
     throw InputError("--split sample is the bundled sample, so it cannot be combined with --data");
   }
   if (request.path && !fs::is_directory(*request.path)) {
     main_ = *request.path;
+    const auto names_file = [&](const Split& some) {
+      return std::ranges::find(some.files, main_.filename().string()) != some.files.end();
+    };
+    if (!names_file(split)) {
+      const auto own = std::ranges::find_if(splits, names_file);
+      split_ = own == splits.end() ? kFileSplit : own->name;
+    }
     return;
   }
   Strings searched;

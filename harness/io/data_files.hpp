@@ -13,6 +13,8 @@
 namespace querist {
 
 constexpr std::string_view kSampleSplit = "sample";
+/// What a file that is run whole, and has no official name, is recorded as.
+constexpr std::string_view kFileSplit = "file";
 
 struct Split {
   std::string name;
@@ -47,6 +49,8 @@ class DataFiles {
   DataFiles(const DataRequest& request, std::span<const Split> splits, std::span<const BundledFile> bundle);
 
   [[nodiscard]] const std::string& split() const { return split_; }
+  /// For data that holds every split: the one to keep, which then names the run's split too.
+  const std::string& take_hashed_split() { return split_ = wanted_split_; }
   [[nodiscard]] bool is_sample() const { return split_ == kSampleSplit; }
   [[nodiscard]] const std::filesystem::path& main_path() const { return main_; }
   [[nodiscard]] bool has_beside(const std::string& name) const { return exists(main_.parent_path() / name); }
@@ -60,6 +64,7 @@ class DataFiles {
  private:
   [[nodiscard]] bool exists(const std::filesystem::path& path) const;
 
+  std::string wanted_split_;
   std::string split_;
   std::span<const BundledFile> bundle_;
   std::filesystem::path main_;

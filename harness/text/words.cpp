@@ -36,7 +36,7 @@ bool ends_sentence(std::u32string_view gap, const Word& before) {
       (before.capitalised && before.text.size() == 1) || is_one_of(before.text, "mr mrs ms dr st vs");
   const std::size_t period = gap.find(U'.');
   return period != std::u32string_view::npos && gap.find(U' ', period) != std::u32string_view::npos &&
-         !(abbreviation && period == 0);
+         (!abbreviation || period > 0);
 }
 
 /// Adds the word without its "'s" or "'re"; "isn't" becomes two.

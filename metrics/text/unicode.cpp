@@ -19,7 +19,7 @@ UChar32 next(std::string_view text, std::size_t& at) {
   UChar32 letter = 0;
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wconversion"
-  U8_NEXT(text, at, text.size(), letter);
+  U8_NEXT(text, at, text.size(), letter);  // NOLINT(bugprone-inc-dec-in-conditions): ICU's macro
 #pragma GCC diagnostic pop
   return letter;
 }

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <numeric>
+#include <ranges>
 
 #include "harness/core/numbers.hpp"
 #include "metrics/text/unicode.hpp"
@@ -46,8 +48,8 @@ Query parse_query(std::string_view text) {
 Query resolve_query(const View& view) {
   Query query = parse_query(view.prompt.request + "\n" + informative_replies(view));
   const bool points_back = query.says("about that those this these same its their it");
-  for (auto turn = view.prompt.history.rbegin(); turn != view.prompt.history.rend(); ++turn) {
-    const Query earlier = parse_query(turn->question);
+  for (const PastTurn& turn : std::views::reverse(view.prompt.history)) {
+    const Query earlier = parse_query(turn.question);
     if (query.subject.empty()) {
       query.subject = earlier.subject;
     }

@@ -136,7 +136,8 @@ std::vector<Detail> decompose(std::string_view description) {
   Strings statements;
   std::string pending;
   for (const std::string& sentence : sentences_of(description)) {
-    pending = trim(pending + " " + sentence);
+    pending += pending.empty() ? "" : " ";
+    pending += sentence;
     // An unpaired quote, such as an inch mark, must not swallow the rest.
     if (!is_inside_quotes(pending) || pending.size() > 2 * sentence.size()) {
       add_statements(std::exchange(pending, ""), statements);

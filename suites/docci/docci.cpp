@@ -89,7 +89,7 @@ Suite load(DataFiles& files, const Options& options, const Warn& /*warn*/) {
     if (*released) {
       suite.tasks.push_back(read_instance(record));
     } else {
-      add_built_instance(record, files.split(), options, suite.tasks);
+      add_built_instance(record, files.take_hashed_split(), options, suite.tasks);
     }
   });
   suite.protocol = released == true ? "docci@1" : "docci-rules@1";

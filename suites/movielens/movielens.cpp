@@ -159,7 +159,7 @@ std::string scoring_fingerprint(const Scoring& scoring) {
 
 Suite load(DataFiles& files, const Options& options, const Warn& warn) {
   const Dataset dataset = read_dataset(files);
-  const std::string_view split = files.is_sample() ? "test" : std::string_view(files.split());
+  const std::string_view split = files.is_sample() ? "test" : std::string_view(files.take_hashed_split());
   std::vector<const Viewer*> training;
   std::vector<std::pair<std::string, const Viewer*>> tested;
   for (const auto& [number, viewer] : dataset.viewers) {

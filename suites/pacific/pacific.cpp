@@ -54,7 +54,7 @@ std::string best_answer(const Task& /*task*/, const Intent& intent, const std::v
     return "unknown";
   }
   const Gold& gold = intent.gold;
-  std::string text = answer_text({.spans = gold.answers, .scale = gold.scale});
+  const std::string text = answer_text({.spans = gold.answers, .scale = gold.scale});
   const bool reads_back = answer_scores(gold, parse_answer(text)).at("pacific_em") == 1;
   return reads_back ? text : fmt::format("[{},\"{}\"]", json_list(gold.answers), gold.scale);
 }

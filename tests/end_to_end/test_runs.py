@@ -84,6 +84,22 @@ def test_the_signature_follows_the_parsed_data_and_not_its_bytes(querist, tmp_pa
     assert "not the data that this run used" in querist.refuses("rescore", run.folder)
 
 
+def test_a_file_is_recorded_as_the_split_that_it_is(querist, tmp_path):
+    (tmp_path / "mine.json").write_bytes((sample_folder("ambignq") / "dev_light.json").read_bytes())
+    (tmp_path / "mine.jsonl").write_bytes(
+        (sample_folder("docci") / "docci_descriptions.jsonlines").read_bytes()
+    )
+    for suite, flags, split in [
+        ("ambignq", ["--data", sample_folder("ambignq") / "train_light.json"], "train"),
+        ("ambignq", ["--data", "mine.json"], "file"),
+        ("docci", ["--data", "mine.jsonl"], "test"),
+        ("docci", ["--data", "mine.jsonl", "--split", "val"], "val"),
+    ]:
+        run = querist.run(suite, "oracle", *flags)
+        querist("rescore", run.folder)
+        assert run.manifest["settings"]["split"] == split
+
+
 def test_chosen_tasks_play_as_they_do_in_the_whole_run(querist, tmp_path):
     whole = querist.run("ambignq", "baseline", *SAMPLE).episodes
     limited = querist.run("ambignq", "baseline", *SAMPLE, "--limit", 10).episodes
