@@ -1,6 +1,6 @@
 #include "simulators/register.hpp"
 
-#include "simulators/lexical_judge.hpp"
+#include "simulators/lexical/lexical_judge.hpp"
 #include "simulators/patience.hpp"
 #include "simulators/scripted/scripted_user.hpp"
 

@@ -28,8 +28,11 @@ bool continues_word(std::u32string_view text, std::size_t at) {
           is_ascii_digit(text[at + 1]));
 }
 
-bool ends_sentence(std::u32string_view gap, const Word& before) {
-  if (gap.find_first_of(U"?!\n") != std::u32string_view::npos) {
+bool ends_sentence(std::u32string_view gap, const Word& before, char32_t next) {
+  // A line that goes on in lower case was only wrapped.
+  const bool wrapped =
+      (gap == U"\n" || gap == U",\n" || gap == U"-\n") && u_isupper(static_cast<UChar32>(next)) == 0;
+  if (gap.find_first_of(wrapped ? U"?!" : U"?!\n") != std::u32string_view::npos) {
     return true;
   }
   const bool abbreviation =
@@ -80,7 +83,7 @@ Words words_of(std::string_view text) {
     for (at = start + 1; at < letters.size() && continues_word(letters, at);) {
       ++at;
     }
-    if (!words.empty() && ends_sentence(gap, words.back())) {
+    if (!words.empty() && ends_sentence(gap, words.back(), letters[start])) {
       ++place.sentence;
       ++place.clause;
     } else if (gap.find_first_of(U",;:()") != std::u32string_view::npos) {

@@ -3,7 +3,7 @@
 
 #include "harness/core/replies.hpp"
 #include "metrics/text/unicode.hpp"
-#include "simulators/lexical_judge.hpp"
+#include "simulators/lexical/lexical_judge.hpp"
 #include "simulators/patience.hpp"
 #include "simulators/scripted/scripted_user.hpp"
 
@@ -150,10 +150,31 @@ TEST_CASE("The lexical judge accepts a rewording") {
   CHECK(delivers("There are no clouds, and a grey cat sleeps.", "The cat is gray."));
   CHECK(delivers("black cat, wooden table, soft light, rainy street, neon signs, wide lens",
                  "The cat is black."));
+  CHECK(
+      delivers("Golden sunlight filters through tall trees, illuminating a shiny red car parked beside old "
+               "brick buildings.",
+               "The car is red."));
+  CHECK(delivers("There are no clouds in the blue sky.", "The sky is blue."));
+  CHECK(delivers("Two small, fluffy dogs play on the grass.", "There are two dogs."));
+  CHECK(delivers("A tall leafy fern grows\non the left of the porch.",
+                 "A tall leafy fern is on the left of the porch."));
+  CHECK(delivers("To the left of the dog is a cat.", "The cat is to the left of the dog."));
+  CHECK(delivers("It is daytime.", "The time of day is daytime."));
   CHECK(delivers("The cat is not sleeping.", "A cat is present in the scene."));
 }
 
 TEST_CASE("The lexical judge notices negation, and a changed colour, number or side") {
+  CHECK_FALSE(delivers("The cat is black or white.", "The cat is black."));
+  CHECK_FALSE(delivers("A red blue green black cat is on the mat.", "The cat is black."));
+  CHECK_FALSE(delivers("There are twenty-two dogs.", "There are two dogs."));
+  CHECK_FALSE(delivers("There are no dogs, birds or cats.", "There is a cat."));
+  CHECK_FALSE(delivers("A metal table stands on a wooden floor.", "The table is wooden."));
+  CHECK_FALSE(delivers("A small dog sits under a large tree.", "The dog is large."));
+  CHECK_FALSE(delivers("The dog is to the left of the cat.", "The cat is to the left of the dog."));
+  CHECK_FALSE(delivers("The cat is under the table.", "The cat is on the table."));
+  CHECK_FALSE(delivers("The image is taken during the night.", "The image is taken during the day."));
+  CHECK_FALSE(delivers(R"(The sign reads "YIELD" in white capital letters.)",
+                       R"(The sign reads "STOP" in white capital letters.)"));
   CHECK_FALSE(delivers("The car is not red.", "The car is red."));
   CHECK_FALSE(delivers("There isn't a red car here.", "The car is red."));
   CHECK_FALSE(delivers("A cat is not visible.", "A cat is present in the scene."));
