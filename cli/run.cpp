@@ -14,6 +14,22 @@
 namespace querist {
 namespace {
 
+/// A misspelt name in [suites] or [[exclude]] would otherwise just match nothing.
+void check_names(const Registry& registry, const Experiment& experiment) {
+  for (const auto& [suite, axes] : experiment.suites) {
+    std::ignore = registry.suites.find(suite);
+  }
+  for (const Axes& exclusion : experiment.exclusions) {
+    Experiment excluded{.axes = exclusion};
+    excluded.axes.insert(
+        {{"suite", {registry.suites.entries().front().listing.name}}, {"policy", {"oracle"}}});
+    for (Cell& cell : expand(excluded, {})) {
+      cell.settings.options.clear();
+      complete(registry, cell.settings);
+    }
+  }
+}
+
 /// Checks every cell before any runs. An option applies to the cells whose parts have it, and cells that
 /// come out equal, as `none` does for every patience, run once.
 std::vector<Cell> completed(const Registry& registry, std::vector<Cell> cells) {
@@ -111,9 +127,7 @@ Exit run_command(const RunArguments& arguments) {
   const Registry registry;
   const Experiment experiment =
       arguments.experiment.empty() ? Experiment{} : parse_experiment(read_document(arguments.experiment));
-  for (const auto& [suite, axes] : experiment.suites) {
-    std::ignore = registry.suites.find(suite);
-  }
+  check_names(registry, experiment);
   Axes flags = arguments.axes;
   std::erase_if(flags, [](const auto& axis) { return axis.second.empty(); });
   for (const std::string& option : arguments.options) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/core/numbers.hpp"
 #include "metrics/answers/overlap.hpp"
@@ -92,6 +93,9 @@ std::vector<Listing> score_metrics() {
 
 std::vector<TextMetric> text_metrics(const ScoreArguments& arguments, std::span<const TextPair> pairs,
                                      const Warn& warn) {
+  if (std::isnan(arguments.smoothing_value.value_or(0))) {
+    throw InputError("--smooth-value must be a number");
+  }
   BleuOptions bleu_options{
       .smoothing = choose_enum<Smoothing>("smoothing", arguments.smoothing, kSmoothingNames),
       .smoothing_value = arguments.smoothing_value,

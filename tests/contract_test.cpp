@@ -1,7 +1,10 @@
 // What must hold for every registered suite, user, patience, judge and policy, present and future.
+#include <fmt/format.h>
+
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
 
+#include "harness/io/json.hpp"
 #include "harness/run/play.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/episode_lines.hpp"
@@ -117,7 +120,9 @@ TEST_CASE("Every registered suite, user, patience, judge and policy keeps the co
           check_player(world, make_player(registry, settings, world, ignore_warning), tasks);
       stored.clear();
       for (const Episode& episode : episodes) {
-        stored += episode_line(episode);
+        stored +=
+            fmt::format(R"({{"task": "{}", "prediction": {}}})", episode.task, json_text(episode.answer)) +
+            "\n";
       }
     }
   }

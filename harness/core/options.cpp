@@ -18,10 +18,10 @@ std::string canonical(const std::string& key, const OptionSpec& spec, const std:
     }
     throw InputError(fmt::format("{} must be a whole number, 0 or more, not {}", key, quote(value)));
   }
-  if (const auto amount = parse_number<double>(value); amount && !std::signbit(*amount)) {
+  if (const auto amount = parse_number<double>(value); amount && !std::signbit(*amount) && *amount <= 1e6) {
     return fmt::format("{}", *amount);
   }
-  throw InputError(fmt::format("{} must be a number, 0 or more, not {}", key, quote(value)));
+  throw InputError(fmt::format("{} must be a number from 0 to 1000000, not {}", key, quote(value)));
 }
 
 }  // namespace

@@ -46,6 +46,8 @@ struct Suite {
   std::function<std::string(const Task&, const Intent&, const std::vector<std::size_t>& told)> best_answer;
   /// Reads the benchmark's own prediction format.
   std::function<Predictions(const Document&)> read_predictions;
+  /// Set where stored answers had the intent without asking. It says why, and marks their run as privileged.
+  std::string predictions_advantage;
   /// May be unset.
   std::function<std::vector<Example>()> training;
 };

@@ -13,14 +13,19 @@ namespace {
 
 class CsvReader {
  public:
-  explicit CsvReader(const Document& document) : document_(&document), rest_(document.text) {}
+  explicit CsvReader(const Document& document) : document_(&document), rest_(document.text) {
+    // Spreadsheets also save with semicolons or tabs; the header's first separator tells which.
+    if (const std::size_t first = rest_.find_first_of(",;\t"); first != std::string_view::npos) {
+      field_ends_.front() = rest_[first];
+    }
+  }
 
   /// Reads the next row that is not blank into `row`, all of its fields.
   bool next(Row& row) {
     while (!rest_.empty()) {
       row.line = line_;
       row.fields.assign(1, field());
-      while (skip(",")) {
+      while (skip(std::string_view(field_ends_).substr(0, 1))) {
         row.fields.push_back(field());
       }
       row.terminated = skip("\r\n") || skip("\n") || skip("\r");
@@ -52,7 +57,7 @@ class CsvReader {
 
   std::string field() {
     if (!skip("\"")) {
-      return std::string(take(rest_.find_first_of(",\r\n")));
+      return std::string(take(rest_.find_first_of(field_ends_)));
     }
     std::string text;
     while (true) {
@@ -70,6 +75,7 @@ class CsvReader {
 
   const Document* document_;
   std::string_view rest_;
+  std::string field_ends_ = ",\r\n";
   std::size_t line_ = 1;
 };
 
@@ -108,7 +114,7 @@ void for_each_csv_row(const Document& document, std::span<const std::string_view
     const auto found =
         std::ranges::find(header, lower(column), [](const std::string& name) { return lower(trim(name)); });
     if (found == header.end()) {
-      whole.fail(fmt::format("expected a comma-separated header with the column \"{}\", found {}", column,
+      whole.fail(fmt::format("expected a header with the column \"{}\", found {}", column,
                              quote(join(header, ","))));
     }
     positions.push_back(static_cast<std::size_t>(found - header.begin()));

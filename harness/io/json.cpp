@@ -90,6 +90,8 @@ Json Json::operator[](const std::string& key) const {
   return {root_, *found, path_ + "." + key};
 }
 
+bool Json::has(const std::string& key) const { return value_->contains(key); }
+
 std::optional<Json> Json::find(const std::string& key) const {
   expect(is_object(), "an object");
   const auto found = value_->find(key);
@@ -163,6 +165,10 @@ bool Json::boolean() const {
 }
 
 std::string Json::dump() const { return value_->dump(); }
+
+std::string json_text(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
 
 std::string json_list(const std::vector<std::string>& texts) {
   return nlohmann::json(texts).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);

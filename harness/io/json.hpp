@@ -25,6 +25,7 @@ class Json {
   static void for_each_record(const Document& document, const std::function<void(const Json&)>& visit);
 
   Json operator[](const std::string& key) const;
+  [[nodiscard]] bool has(const std::string& key) const;
   /// A null counts as absent.
   [[nodiscard]] std::optional<Json> find(const std::string& key) const;
   [[nodiscard]] std::vector<Json> items() const;
@@ -61,6 +62,9 @@ class Json {
   const nlohmann::json* value_;
   std::string path_;
 };
+
+/// A JSON string, with its quotes.
+std::string json_text(std::string_view text);
 
 /// A JSON list of strings, on one line.
 std::string json_list(const std::vector<std::string>& texts);

@@ -99,8 +99,8 @@ Scores score_episode(const World& world, const Task& task, const Episode& episod
   const Intent& intent = task.intents.at(episode.intent);
   Scores scores =
       world.suite.score({.task = task, .intent = intent, .episode = episode, .judge = world.judge});
-  const auto questions = static_cast<double>(episode.dialogue.size());
-  scores.values["questions"] = questions;
+  const double questions =
+      scores.values.try_emplace("questions", static_cast<double>(episode.dialogue.size())).first->second;
   scores.values["utility"] = scores.values.at(world.suite.headline) - (world.question_cost * questions);
   if (const std::size_t hidden = hidden_count(intent); hidden > 0 && !world.suite.ask_ends_episode) {
     scores.values["elicited"] = ratio(elicited(intent, episode.addressed).size(), hidden);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "harness/io/json.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
 
@@ -16,30 +17,30 @@ struct Mention {
   std::size_t end = 0;
 };
 
-/// The key's words at `first`, followed by a colon or by "is".
+/// The key's words at `first`, followed by a colon or a table's bar, or in `prose` by "is".
 std::optional<Mention> mention_at(std::string_view line, const Words& words, std::size_t first,
-                                  const Words& key) {
+                                  const Words& key, bool prose) {
   const std::size_t after = first + key.size();
   if (key.empty() || after > words.size() ||
       !std::ranges::equal(std::span(words).subspan(first, key.size()), key, {}, &Word::stem, &Word::stem)) {
     return std::nullopt;
   }
-  const std::size_t mark = line.find_first_not_of(" \"*", words[after - 1].end);
-  if (mark != std::string_view::npos && line[mark] == ':') {
+  const std::size_t mark = line.find_first_not_of(" \"'*", words[after - 1].end);
+  if (mark != std::string_view::npos && (line[mark] == ':' || line[mark] == '|')) {
     return Mention{.begin = words[first].begin, .end = mark + 1};
   }
-  if (after < words.size() && words[after].text == "is") {
+  if (prose && after < words.size() && words[after].text == "is") {
     return Mention{.begin = words[first].begin, .end = words[after].end};
   }
   return std::nullopt;
 }
 
-std::vector<Mention> mentions(std::string_view line, const std::vector<Words>& keys) {
+std::vector<Mention> mentions(std::string_view line, const std::vector<Words>& keys, bool prose) {
   const Words words = words_of(line);
   std::vector<Mention> found;
   for (std::size_t first = 0; first < words.size(); ++first) {
     for (std::size_t entry = 0; entry < keys.size(); ++entry) {
-      std::optional<Mention> mention = mention_at(line, words, first, keys[entry]);
+      std::optional<Mention> mention = mention_at(line, words, first, keys[entry], prose);
       if (mention && (found.empty() || found.back().end <= mention->begin)) {
         mention->entry = entry;
         found.push_back(*mention);
@@ -50,9 +51,38 @@ std::vector<Mention> mentions(std::string_view line, const std::vector<Words>& k
 }
 
 std::string without_wrapping(std::string_view value) {
-  constexpr std::string_view kWrapping = " \t\r\"*,;.{}-";
+  constexpr std::string_view kWrapping = " \t\r\"'*,;.{}|-";
   value.remove_prefix(std::min(value.find_first_not_of(kWrapping), value.size()));
   return std::string(value.substr(0, value.find_last_not_of(kWrapping) + 1));
+}
+
+/// A JSON object becomes a line for each field; any other text keeps its own lines.
+Strings lines_of(std::string_view text) {
+  const std::size_t open = text.find('{');
+  const std::optional<Json> object = open == std::string_view::npos
+                                         ? std::nullopt
+                                         : Json::try_parse(text.substr(open, text.rfind('}') + 1 - open));
+  if (!object) {
+    return split(text, "\n");
+  }
+  Strings lines;
+  for (const auto& [key, value] : object->members()) {
+    const bool is_texts =
+        value.is_text() || (value.is_list() && std::ranges::all_of(value.items(), &Json::is_text));
+    // Anything else may be a wrapper around the profile, whose keys are found as in text.
+    lines.push_back(key + ": " +
+                    (is_texts ? join(value.texts(), ", ") : replace_all(value.dump(), "null", "")));
+  }
+  return lines;
+}
+
+void fill_from_line(Profile& profile, const std::string& line, const std::vector<Mention>& found) {
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const std::size_t end = i + 1 < found.size() ? found[i + 1].begin : line.size();
+    if (std::string& value = profile[found[i].entry].value; value.empty()) {
+      value = without_wrapping(std::string_view(line).substr(found[i].end, end - found[i].end));
+    }
+  }
 }
 
 }  // namespace
@@ -80,13 +110,10 @@ Profile fill_profile(Profile profile, std::string_view text) {
   for (const ProfileEntry& entry : profile) {
     keys.push_back(words_of(entry.key));
   }
-  for (const std::string& line : split(replace_all(text, "_", " "), "\n")) {
-    const std::vector<Mention> found = mentions(line, keys);
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      const std::size_t end = i + 1 < found.size() ? found[i + 1].begin : line.size();
-      if (std::string& value = profile[found[i].entry].value; value.empty()) {
-        value = without_wrapping(std::string_view(line).substr(found[i].end, end - found[i].end));
-      }
+  const Strings lines = lines_of(text);
+  for (const bool prose : {false, true}) {
+    for (const std::string& line : lines) {
+      fill_from_line(profile, line, mentions(line, keys, prose));
     }
   }
   return profile;

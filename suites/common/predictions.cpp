@@ -11,16 +11,20 @@ namespace querist {
 namespace {
 
 std::optional<Json> first_field(const Json& record, std::initializer_list<const char*> keys) {
-  for (const char* key : keys) {
-    if (std::optional<Json> field = record.find(key)) {
-      return field;
-    }
-  }
-  return std::nullopt;
+  const auto* key = std::ranges::find_if(keys, [&](const char* name) { return record.has(name); });
+  return key == keys.end() ? std::nullopt : std::optional(record[*key]);
 }
 
-std::optional<Json> id_field(const Json& record) {
-  return first_field(record, {"task", "instance_id", "id"});
+/// Beside other fields, "answer" is as likely the gold answer as the prediction.
+Json prediction_in(const Json& record) {
+  if (std::optional<Json> prediction = first_field(record, {"prediction", "final_output"})) {
+    return *prediction;
+  }
+  if (record.has("dialogue")) {
+    record.fail("this is a recorded episode, whose answer depends on its dialogue; use `querist rescore`");
+  }
+  const bool stands_alone = record.members().size() == (record.has("turn_id") ? 3 : 2);
+  return record[stands_alone ? "answer" : "prediction"];
 }
 
 Player replay(const PlayerRequest& request) {
@@ -45,6 +49,9 @@ Player replay(const PlayerRequest& request) {
     request.warn(fmt::format("{}: {} predictions are for no task of this data", document.name,
                              predictions.size() - covered));
   }
+  if (!suite.predictions_advantage.empty()) {
+    request.warn(suite.predictions_advantage);
+  }
   Digest digest;
   for (const auto& [task, answer] : predictions) {
     digest.add(task).add(answer);
@@ -56,7 +63,9 @@ Player replay(const PlayerRequest& request) {
     }
     return Move::answer(found->second);
   };
-  return {.act = act, .identity = "predictions " + digest.hex()};
+  return {.act = act,
+          .identity = "predictions " + digest.hex(),
+          .privileged = !suite.predictions_advantage.empty()};
 }
 
 }  // namespace
@@ -77,13 +86,16 @@ void add_prediction(Predictions& predictions, const std::string& task, const std
 Predictions read_predictions_by_id(const Document& document, const ToAnswer& to_answer) {
   Predictions predictions;
   Json::for_each_record(document, [&](const Json& record) {
-    if (const std::optional<Json> id = id_field(record)) {
-      const std::optional<Json> answer = first_field(record, {"prediction", "final_output"});
-      add_prediction(predictions, id->id(), to_answer(answer ? *answer : record["answer"]), record);
-      return;
+    std::vector<std::pair<std::string, Json>> answers;
+    if (const std::optional<Json> id = first_field(record, {"task", "instance_id", "id"})) {
+      answers.emplace_back(id->id(), prediction_in(record));
+    } else {
+      answers = record.members();
     }
-    for (const auto& [task, answer] : record.members()) {
-      add_prediction(predictions, task, to_answer(answer), answer);
+    for (const auto& [task, answer] : answers) {
+      if (!answer.is_null()) {
+        add_prediction(predictions, task, to_answer(answer), answer);
+      }
     }
   });
   return predictions;

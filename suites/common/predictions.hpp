@@ -15,7 +15,8 @@ using ToAnswer = std::function<std::string(const Json&)>;
 std::string plain_answer(const Json& prediction);
 
 /// Reads one object of id to prediction, or records that each hold an id ("task", "instance_id" or "id")
-/// and a prediction ("prediction", "final_output" or "answer").
+/// and a prediction ("prediction" or "final_output"; or "answer", if there is no other field). A null is no
+/// prediction.
 Predictions read_predictions_by_id(const Document& document, const ToAnswer& to_answer = plain_answer);
 
 /// Refuses a second, different answer to one task.

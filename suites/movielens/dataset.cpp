@@ -85,6 +85,9 @@ Strings read_genres(const Row& row) {
 
 Movie read_movie(const Row& row) {
   Movie movie{.title = join(split_words(row.fields[1]), " "), .genres = read_genres(row)};
+  if (movie.title.empty()) {
+    row.fail("the title is empty");
+  }
   const std::size_t bracket = movie.title.rfind('(');
   if (const auto year =
           bracket == std::string::npos ? std::nullopt : parse_number<int>(movie.title.substr(bracket + 1, 4));

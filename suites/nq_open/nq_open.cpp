@@ -28,9 +28,10 @@ std::vector<Task> read_tasks(const Document& document) {
 Predictions read_predictions(const Document& document) {
   Predictions predictions;
   Json::for_each_record(document, [&](const Json& record) {
-    const bool is_episode = record.find("task").has_value();
-    add_prediction(predictions, is_episode ? record["task"].id() : question_id(record),
-                   plain_answer(record[is_episode ? "answer" : "prediction"]), record);
+    const std::string task = record.has("task") ? record["task"].id() : question_id(record);
+    if (const Json prediction = record["prediction"]; !prediction.is_null()) {
+      add_prediction(predictions, task, plain_answer(prediction), record);
+    }
   });
   return predictions;
 }

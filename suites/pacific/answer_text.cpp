@@ -11,7 +11,11 @@ namespace querist::pacific {
 namespace {
 
 /// One word that is a number, perhaps with a currency sign.
-bool is_figure(const std::string& text) { return split_words(text).size() == 1 && tatqa::is_number(text); }
+bool is_figure(const std::string& text) {
+  const Strings words = split_words(text);
+  return (words.size() == 1 || (words.size() == 2 && is_one_of(words[0], "$ € £ ¥"))) &&
+         tatqa::is_number(text);
+}
 
 /// "$1.5 million" as a figure and a scale. Anything else keeps all its words, and has no scale.
 std::pair<std::string, std::string> split_scale(const std::string& span) {
@@ -20,10 +24,10 @@ std::pair<std::string, std::string> split_scale(const std::string& span) {
   if (scale.ends_with('s')) {
     scale.pop_back();
   }
-  const bool has_sign = words.size() == 3 && is_one_of(words[0], "$ € £ ¥");
-  if ((words.size() == 2 || has_sign) && is_figure(words[words.size() - 2]) &&
-      is_one_of(scale, "thousand million billion percent")) {
-    return {words[words.size() - 2], scale};
+  if (is_one_of(scale, "thousand million billion percent")) {
+    if (std::string figure = join(std::span(words).first(words.size() - 1), " "); is_figure(figure)) {
+      return {std::move(figure), scale};
+    }
   }
   return {span, ""};
 }
@@ -37,9 +41,11 @@ Strings split_figures(const std::string& span) {
 }
 
 tatqa::Answer parse_free_text(std::string_view text) {
-  std::string whole = trim(text);
+  std::string whole = trim(replace_all(text, "**", ""));
+  // A sentence keeps its full stop, as gold spans do. After figures it would hide the scale or the list.
   if (whole.ends_with('.')) {
-    whole.pop_back();
+    const std::string last = trim(split(whole.substr(0, whole.size() - 1), ";").back());
+    whole.resize(whole.size() - (is_figure(split_scale(split_figures(last).back()).first) ? 1 : 0));
   }
   tatqa::Answer answer;
   for (const std::string& piece : split(replace_all(whole, "\n", ";"), ";")) {

@@ -20,10 +20,15 @@ constexpr std::string_view kInstructions =
     "scale "
     "(thousand, million, billion or percent). Separate several spans with semicolons.";
 
-AnswerScores answer_scores(const Gold& gold, const tatqa::Answer& answer) {
+constexpr std::string_view kAdvantage =
+    "stored PACIFIC answers were made after the user's reply, which a policy has to ask for, so this run is "
+    "marked "
+    "privileged; --set suite.protocol=turns scores them as the authors do";
+
+/// The official scorer reads `answer`; the other two read `text`.
+AnswerScores answer_scores(const Gold& gold, const tatqa::Answer& answer, std::string_view text) {
   const tatqa::Answer expected{.spans = gold.answers, .scale = gold.scale};
   const tatqa::Score official = tatqa::score(answer, expected, gold.computed);
-  const std::string text = answer_text(answer);
   const Strings references{answer_text(expected)};
   const tatqa::Score act = tatqa::compare_strings(text, references.front());
   return {{"pacific_f1", official.f1},
@@ -38,15 +43,23 @@ Scores score(const Outcome& outcome, Protocol protocol) {
   std::optional<std::string> question =
       dialogue.empty() ? std::nullopt : std::optional(dialogue.front().question);
   tatqa::Answer answer = parse_answer(outcome.episode.answer);
+  std::string text =
+      trim(outcome.episode.answer).starts_with('[') ? answer_text(answer) : outcome.episode.answer;
   if (protocol == Protocol::kTurns) {
     // Turn by turn, a question is the output. A stored prediction can only show that by its question mark.
     if (question) {
-      answer = {.spans = {*question}};
+      text = *question;
+      answer = {.spans = {text}};
     } else if (answer.spans.size() == 1 && trim(answer.spans.front()).ends_with('?')) {
       question = answer.spans.front();
     }
   }
-  return with_asking(answer_scores(outcome.intent.gold, answer), std::string(kHeadline), outcome, question);
+  Scores scores = with_asking(answer_scores(outcome.intent.gold, answer, text), std::string(kHeadline),
+                              outcome, question);
+  if (protocol == Protocol::kTurns) {
+    scores.values["questions"] = question ? 1 : 0;
+  }
+  return scores;
 }
 
 std::string best_answer(const Task& /*task*/, const Intent& intent, const std::vector<std::size_t>& told) {
@@ -55,7 +68,7 @@ std::string best_answer(const Task& /*task*/, const Intent& intent, const std::v
   }
   const Gold& gold = intent.gold;
   const std::string text = answer_text({.spans = gold.answers, .scale = gold.scale});
-  const bool reads_back = answer_scores(gold, parse_answer(text)).at("pacific_em") == 1;
+  const bool reads_back = answer_scores(gold, parse_answer(text), text).at("pacific_em") == 1;
   return reads_back ? text : fmt::format("[{},\"{}\"]", json_list(gold.answers), gold.scale);
 }
 
@@ -81,7 +94,8 @@ Suite load(DataFiles& files, const Options& options, const Warn& /*warn*/) {
           .score = [protocol](const Outcome& outcome) { return score(outcome, protocol); },
           .best_answer = best_answer,
           .read_predictions =
-              [](const Document& document) { return read_predictions_by_id(document, stored_answer); }};
+              [](const Document& document) { return read_predictions_by_id(document, stored_answer); },
+          .predictions_advantage = protocol == Protocol::kTurns ? "" : std::string(kAdvantage)};
 }
 
 Download official(const std::string& name, std::string sha256) {

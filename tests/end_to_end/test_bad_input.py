@@ -108,6 +108,17 @@ def test_bad_usage(querist, tmp_path, arguments, says):
         ("", ["score", "f", "--metric", "em"], "found none"),
         ("sample-1-2\nnope", [*SAMPLE_RUN, "--tasks", "f"], 'f: line 2: no task has the id "nope"'),
         ('suite = "pacific"\nsede = 1', ["run", "f"], 'f: line 2: unknown key "sede"'),
+        ('exclude = {policy = "oracel"}', ["run", "f"], "baseline, "),
+        (
+            '{"id": "sample-1-2", "answer": "715", "output": "?"}',
+            [*SAMPLE_RUN, "--policy", "predictions:f"],
+            '"prediction" is missing',
+        ),
+        (
+            '{"task": "sample-1-2", "dialogue": [], "answer": ""}',
+            [*SAMPLE_RUN, "--policy", "predictions:f"],
+            "rescore",
+        ),
         ("suite = [", ["run", "f"], "f: line 1: not valid TOML"),
         ('{"x": [["1"], ""]}', [*SAMPLE_RUN, "--policy", "predictions:f"], "f: none of its 1 predictions"),
         ('{"sample-1-2": [1]}', [*SAMPLE_RUN, "--policy", "predictions:f"], "expected [answer, scale]"),

@@ -197,6 +197,27 @@ def test_predictions_come_in_each_benchmarks_format(querist, tmp_path, suite, pr
     assert run.summary["counts"]["policy_errors"] == 29
 
 
+def test_a_null_prediction_is_a_failure_and_never_the_gold_answer_beside_it(querist, tmp_path):
+    gold = {"sample-1": "Canberra", "sample-2": "Mary Shelley"}
+    lines = [{"id": task, "answer": answer, "prediction": None} for task, answer in gold.items()]
+    write_lines(tmp_path / "p.jsonl", [lines[0], lines[1] | {"prediction": "Shelley"}])
+    episodes = querist.run("ambignq", "predictions:p.jsonl", *SAMPLE).episodes
+    assert [(episode["status"], episode["scores"]["em"]) for episode in episodes[:2]] == [
+        ("policy_error", 0),
+        ("ok", 1),
+    ]
+
+
+def test_stored_pacific_answers_compete_only_turn_by_turn(querist, tmp_path):
+    (tmp_path / "p.json").write_text(
+        json.dumps({"sample-1-1": [["Which year?"], ""], "sample-1-2": [715, "thousand"]})
+    )
+    assert querist.run("pacific", "predictions:p.json", *SAMPLE).manifest["policy"]["privileged"]
+    turns = querist.run("pacific", "predictions:p.json", *SAMPLE, "--set", "suite.protocol=turns")
+    assert not turns.manifest["policy"]["privileged"]
+    assert [episode["scores"]["questions"] for episode in turns.episodes[:2]] == [1, 0]
+
+
 def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(querist):
     command = ["run", "--suite", "pacific", "--policy", "baseline", *SAMPLE, "--out"]
     assert querist(*command, "piped").stderr == ""

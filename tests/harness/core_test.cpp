@@ -66,6 +66,8 @@ TEST_CASE("CSV is read by its header, and written so that text stays text") {
   };
   read("a,b\r\n\"x,\"\"y\"\"\nz\",2\r\n\r\n3,4");
   CHECK(rows == std::vector<Strings>{{"2", "x,\"y\"\nz"}, {"4", "3"}});
+  read("a;b\n1,5;2\n");
+  CHECK(rows.back() == Strings{"2", "1,5"});
   CHECK_THROWS_WITH(read("a,b\n\"1\n1\",2\n3"),
                     "f.csv: line 4: expected 2 fields, found 1 (is the file truncated?)");
   CHECK_THROWS_WITH(read("a,b\n1,\"2"), ContainsSubstring("line 2: a quote is never closed"));
@@ -87,10 +89,14 @@ TEST_CASE("A profile is read from lines, prose or JSON, and its first value stan
   const Profile blank = parse_template("Favorite genre:\nFavorite movie:\nRating style: harsh");
   const Profile expected{
       {"Favorite genre", "Sci-Fi"}, {"Favorite movie", "Alien: Dawn (1979)"}, {"Rating style", "harsh"}};
-  for (const char* text :
-       {"- **favourite genre**: Sci-Fi\n- Favorite movie: Alien: Dawn (1979)\nRating style: generous",
-        R"j({"favorite_genre": "Sci-Fi", "favorite_movie": "Alien: Dawn (1979)"})j",
-        "Favorite genre is Sci-Fi. Favorite genre: Drama. Favorite movie: Alien: Dawn (1979)."}) {
+  for (
+      const char* text :
+      {"- **favourite genre**: Sci-Fi\n- Favorite movie: Alien: Dawn (1979)\nRating style: generous",
+       R"j({"favorite_genre": "Sci-Fi", "favorite_movie": "Alien: Dawn (1979)"})j",
+       R"j(Sure: {"Favorite genre": ["Sci-Fi"], "Favorite movie": "\u0041lien: Dawn (1979)", "notes": "x"})j",
+       "{'Favorite genre': 'Sci-Fi', 'Favorite movie': 'Alien: Dawn (1979)'}",
+       "Your favorite genre is clear.\n| Favorite genre | Sci-Fi |\n| Favorite movie | Alien: Dawn (1979) |",
+       "Favorite genre is Sci-Fi. Favorite genre is Drama. Favorite movie: Alien: Dawn (1979)."}) {
     CHECK(fill_profile(blank, text) == expected);
   }
   CHECK(comparable_value("sci fi") == comparable_value("Sci-Fi"));

@@ -31,6 +31,9 @@ TEST_CASE("A free-text PACIFIC answer is parsed into spans and a scale") {
   };
   check("$1,496.5 million.", {"$1,496.5"}, "million");
   check("-22.22 percent", {"-22.22"}, "percent");
+  check("**2019**", {"2019"}, "");
+  check("$ 64,798; $ 35,452 thousand", {"$ 64,798", "$ 35,452"}, "thousand");
+  check("The rate is 3.3%.", {"The rate is 3.3%."}, "");
   check("-22.22%", {"-22.22%"}, "");
   check("2018 and 2019", {"2018", "2019"}, "");
   check("227, 173 thousand", {"227", "173"}, "thousand");
