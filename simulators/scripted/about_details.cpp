@@ -33,6 +33,24 @@ Terms terms_of(const Words& words) {
   return terms;
 }
 
+/// Past a few keywords, a question needs some grammar: an article before its noun, a question word with
+/// its verb, or a choice.
+bool is_keyword_heap(const Words& words) {
+  constexpr std::size_t kMostKeywords = 6;
+  const auto phrase = std::ranges::adjacent_find(words, [](const Word& first, const Word& second) {
+    return (is_one_of(first.text, "the a an any") && second.is_content()) || second.text == "you" ||
+           first.text == "or";
+  });
+  const auto has = [&](std::string_view list) {
+    return std::ranges::any_of(words, [&](const Word& word) { return is_one_of(word.text, list); });
+  };
+  const bool asks =
+      words.size() > 1 &&
+      (is_one_of(words[0].text, "is are do does should would could can how where which") ||
+       (words[0].text == "what" && words[1].text != "about" && has("is are do does should would")));
+  return words.size() > kMostKeywords && phrase == words.end() && !asks;
+}
+
 struct Fit {
   /// The share of the question's terms that the detail speaks to.
   double share = 0;
@@ -74,7 +92,7 @@ bool same_terms(const Terms& left, const Terms& right) {
 
 Reply reply_about_details(const Conversation& conversation, const Question& question) {
   const Terms terms = terms_of(question.words);
-  if (terms.empty() || terms.size() > kMostTerms) {
+  if (terms.empty() || terms.size() > kMostTerms || is_keyword_heap(question.words)) {
     return {.text = std::string(kBeSpecific)};
   }
   // The same question gets the same reply, or one question asked again and again would drain a whole topic.

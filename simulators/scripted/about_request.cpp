@@ -108,9 +108,12 @@ bool touches_ambiguity(const Conversation& conversation, const Question& questio
   const Words request_words = words_of(conversation.prompt.request);
   const Stems request = content_stems(request_words);
   const Cues cues = cues_of(conversation.intent, request);
-  const Stems background = history_stems(conversation.prompt);
-  const bool reply_is_dated =
-      (topics_valued(words_of(conversation.intent.details.front().text)) & cues.topics & topic::kTime) != 0;
+  // A long question gets no benefit of the doubt: it is bound to hold some word of the history, and some
+  // date.
+  const bool is_short = content_stems(question.words).size() <= kMostMisses;
+  const Stems background = is_short ? history_stems(conversation.prompt) : Stems{};
+  const bool reply_is_dated = is_short && (topics_valued(words_of(conversation.intent.details.front().text)) &
+                                           cues.topics & topic::kTime) != 0;
 
   Stems hits;
   Stems misses;

@@ -9,7 +9,18 @@ namespace querist {
 namespace scripted {
 namespace {
 
-/// No sentence runs this long on content words alone, or has "the of" in it more than once.
+/// Two small words that no sentence puts together, as in "the of" and "with is".
+bool is_slip(const Word& first, const Word& second) {
+  if (first.clause != second.clause || second.capitalised) {
+    return false;
+  }
+  return (is_one_of(first.text, "a an the") &&
+          is_one_of(second.text, "a an the of is are and in on with to at it that there")) ||
+         (is_one_of(first.text, "of with to at is are") && is_one_of(second.text, "is are and")) ||
+         (is_one_of(first.text, "in on with and") && is_one_of(second.text, "of with on"));
+}
+
+/// No sentence runs this long on content words alone, and only a long one has a slip by accident.
 bool is_word_list(const Words& words) {
   constexpr int kLongestRun = 12;
   int run = 0;
@@ -19,14 +30,15 @@ bool is_word_list(const Words& words) {
     if (run > kLongestRun) {
       return true;
     }
-    const bool after_article =
-        at > 0 && is_one_of(words[at - 1].text, "a an the") && words[at - 1].clause == words[at].clause;
-    slips += after_article && !words[at].capitalised &&
-                     is_one_of(words[at].text, "a an the of is are and in on with to")
-                 ? 1
-                 : 0;
+    slips += at > 0 && is_slip(words[at - 1], words[at]) ? 1 : 0;
   }
   return slips > (words.size() > kLongestRun ? 1 : 0);
+}
+
+/// Only the first of several questions is answered, but a volley of them gets nothing.
+bool is_volley(const Words& words) {
+  constexpr int kMostSentences = 4;
+  return !words.empty() && words.back().sentence - words.front().sentence >= kMostSentences;
 }
 
 Question without_request(Words words, const Words& request) {
@@ -58,7 +70,8 @@ Reply reply(const Conversation& conversation, std::string_view text) {
 
   const Question question = without_request(words_of(text), words_of(conversation.prompt.request));
   const auto wants_all = [](const Word& word) { return word.text == "everything"; };
-  if (is_word_list(question.words) || std::ranges::any_of(question.words, wants_all)) {
+  if (is_word_list(question.words) || is_volley(question.words) ||
+      std::ranges::any_of(question.words, wants_all)) {
     return {.text = std::string(kBeSpecific)};
   }
   switch (intent.kind) {
