@@ -37,7 +37,7 @@ lint: configure checks
 	@$(CHECKED) JOBS=$(JOBS) ci/lint
 
 format: checks
-	@git ls-files -z -co --exclude-standard '*.cpp' '*.hpp' | $(CHECKED) xargs -0 clang-format -i
+	@git ls-files -z -co --exclude-standard '*.cpp' '*.hpp' '*.h' | $(CHECKED) xargs -0 clang-format -i
 	@$(CHECKED) ruff format --quiet
 
 bench: configure

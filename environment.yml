@@ -30,6 +30,7 @@ dependencies:
   - sacrebleu=2.6.0
   - rouge-score=0.1.2
   - nltk=3.10
+  - scipy=1.18
   - clang-tools=22
   - clang-22=22
   - ruff=0.16

@@ -1,5 +1,7 @@
-// The cost of a score and of an episode, on the bundled samples.
+// The cost of a score, an episode and a plugin's turn, on the bundled samples.
 #include <benchmark/benchmark.h>
+
+#include <algorithm>
 
 #include "cli/assembly.hpp"
 #include "harness/run/play.hpp"
@@ -43,10 +45,22 @@ void rouge_l_pair(benchmark::State& state) {
 
 void baseline_episode(benchmark::State& state, const std::string& suite) {
   const World world = sample_world(suite);
-  const Player player = make_player(Registry(), {.policy = "baseline"}, world, ignore_warning);
+  const Player player =
+      make_player(Registry(), {.policy = "baseline"}, {.world = world, .warn = ignore_warning});
   std::size_t next = 0;
   while (state.KeepRunning()) {
     benchmark::DoNotOptimize(play(world, player, world.suite.tasks[next++ % world.suite.tasks.size()], 0));
+  }
+}
+
+/// NQ-Open's views are the smallest. `baseline`, in this process, gives the scale.
+void turn(benchmark::State& state, const std::string& spec) {
+  const World world = sample_world("nq_open");
+  const Player player = make_player(Registry(), {.policy = spec}, {.world = world, .warn = ignore_warning});
+  const auto length = [](const Task& task) { return task.prompt.request.size(); };
+  const Environment environment(world, *std::ranges::min_element(world.suite.tasks, {}, length), 0);
+  while (state.KeepRunning()) {
+    benchmark::DoNotOptimize(player.act(environment));
   }
 }
 
@@ -57,6 +71,10 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   benchmark::RegisterBenchmark("bleu_pair", querist::bleu_pair);
   benchmark::RegisterBenchmark("rouge_l_pair", querist::rouge_l_pair);
+  benchmark::RegisterBenchmark("turn/exec", querist::turn, "exec:" + querist::shell_quoted(EXAMPLE_PROGRAM))
+      ->UseRealTime();
+  benchmark::RegisterBenchmark("turn/native", querist::turn, "native:" EXAMPLE_LIBRARY)->UseRealTime();
+  benchmark::RegisterBenchmark("turn/baseline", querist::turn, "baseline")->UseRealTime();
   const querist::Registry registry;
   for (const querist::SuiteEntry& suite : registry.suites.entries()) {
     benchmark::RegisterBenchmark("baseline_episode/" + suite.listing.name, querist::baseline_episode,

@@ -3,5 +3,9 @@ querist_layer(cli
   PRIVATE indicators::indicators tomlplusplus::tomlplusplus)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS QUERIST_VERSION="${PROJECT_VERSION}")
 
+querist_bundle(cli plugin_templates ${PROJECT_SOURCE_DIR}
+  ${PROJECT_SOURCE_DIR}/include/querist/* ${PROJECT_SOURCE_DIR}/policies/examples/curious.*
+  ${PROJECT_SOURCE_DIR}/policies/examples/standalone.cmake ${PROJECT_SOURCE_DIR}/policies/python/*.py)
+
 add_executable(querist main.cpp)
 target_link_libraries(querist PRIVATE querist_cli CLI11::CLI11)

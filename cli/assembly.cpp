@@ -132,7 +132,8 @@ Settings complete(const Registry& registry, Settings settings) {
 Stage make_stage(const Registry& registry, const Settings& settings, const Warn& warn) {
   const SuiteEntry& entry = registry.suites.find(settings.suite);
   const Options options("suite", entry.listing.options, settings.options);
-  DataRequest request{.suite = settings.suite, .split = settings.split};
+  DataRequest request{
+      .suite = settings.suite, .split = settings.split, .can_be_fetched = !entry.downloads.empty()};
   if (!settings.data.empty()) {
     request.path = settings.data;
   }
@@ -170,12 +171,11 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
   return {.world = std::move(world), .manifest = std::move(manifest)};
 }
 
-Player make_player(const Registry& registry, const Settings& settings, const World& world, const Warn& warn) {
+Player make_player(const Registry& registry, const Settings& settings, PlayerRequest request) {
   const PlayerEntry& entry = find_player(registry, settings.policy);
-  return entry.make({.world = world,
-                     .argument = policy_argument(settings.policy),
-                     .options = Options("policy", entry.listing.options, settings.options),
-                     .warn = warn});
+  request.argument = policy_argument(settings.policy);
+  request.options = Options("policy", entry.listing.options, settings.options);
+  return entry.make(request);
 }
 
 std::vector<std::size_t> choose_tasks(const Settings& settings, const Suite& suite) {

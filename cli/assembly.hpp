@@ -24,7 +24,8 @@ struct Stage {
 /// Takes complete settings, and loads their data.
 Stage make_stage(const Registry& registry, const Settings& settings, const Warn& warn);
 
-Player make_player(const Registry& registry, const Settings& settings, const World& world, const Warn& warn);
+/// Fills in the request's argument and options from the settings.
+Player make_player(const Registry& registry, const Settings& settings, PlayerRequest request);
 
 /// The positions of the tasks that --limit or --tasks choose.
 std::vector<std::size_t> choose_tasks(const Settings& settings, const Suite& suite);

@@ -10,7 +10,7 @@
 // A command takes its parsed arguments, prints its results, and returns the exit status.
 namespace querist {
 
-enum class Exit : std::uint8_t { kDone = 0, kBadInput = 2, kIncomplete = 4, kOurFault = 5 };
+enum class Exit : std::uint8_t { kDone = 0, kFailedCheck = 1, kBadInput = 2, kIncomplete = 4, kOurFault = 5 };
 
 struct RunArguments {
   std::string experiment;
@@ -19,6 +19,8 @@ struct RunArguments {
   std::vector<std::string> tags;
   std::string out;
   int threads = 0;
+  int concurrency = 0;
+  bool retry_failed = false;
   bool json = false;
 };
 
@@ -51,6 +53,21 @@ struct ExportArguments {
   std::string out;
   bool summary = false;
   bool text = false;
+  /// With a suite, its tasks are written instead.
+  Axes task_axes;
+  std::vector<std::string> options;
+};
+
+struct NewPolicyArguments {
+  std::string name;
+  std::string language = "python";
+};
+
+struct CheckPolicyArguments {
+  std::string spec;
+  std::vector<std::string> suites;
+  std::vector<std::string> options;
+  bool json = false;
 };
 
 struct ListArguments {
@@ -69,6 +86,8 @@ Exit run_command(const RunArguments& arguments);
 Exit score_command(const ScoreArguments& arguments);
 Exit rescore_command(const RescoreArguments& arguments);
 Exit export_command(const ExportArguments& arguments);
+Exit new_policy_command(const NewPolicyArguments& arguments);
+Exit check_policy_command(const CheckPolicyArguments& arguments);
 Exit list_command(const ListArguments& arguments);
 Exit fetch_command(const DataArguments& arguments);
 Exit verify_command(const DataArguments& arguments);

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <indicators/progress_bar.hpp>
 #include <iostream>
+#include <mutex>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -37,7 +38,9 @@ void print(std::string_view text) {
 void notice(std::string_view message) { std::cerr << "querist: " << message << '\n'; }
 
 Warn make_warner() {
-  return [said = std::make_shared<std::set<std::string>>()](const std::string& warning) {
+  return [said = std::make_shared<std::set<std::string>>(),
+          mutex = std::make_shared<std::mutex>()](const std::string& warning) {
+    const std::scoped_lock guard(*mutex);
     if (said->insert(warning).second) {
       notice("warning: " + warning);
     }

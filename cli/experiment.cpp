@@ -137,6 +137,17 @@ void add_assignment(Axes& axes, std::string_view prefix, const std::string& assi
   axes[fmt::format("{}.{}", prefix, assignment.substr(0, equals))].push_back(assignment.substr(equals + 1));
 }
 
+Axes given_flags(Axes flags, const Strings& options, const Strings& tags) {
+  std::erase_if(flags, [](const auto& axis) { return axis.second.empty(); });
+  for (const std::string& option : options) {
+    add_assignment(flags, "set", option);
+  }
+  for (const std::string& tag : tags) {
+    add_assignment(flags, "tag", tag);
+  }
+  return flags;
+}
+
 std::vector<Cell> expand(const Experiment& experiment, const Axes& flags) {
   const Axes& source = flags.contains("suite") ? flags : experiment.axes;
   if (!source.contains("suite")) {

@@ -21,10 +21,10 @@ struct GridFlag {
 /// The flags of `querist run` that can span a grid. An experiment file has the same keys.
 constexpr auto kGridFlags = std::to_array<GridFlag>({
     {"suite", "The benchmark; see `querist list`"},
-    {"policy", "baseline, oracle or predictions:FILE"},
+    {"policy", "baseline, voi, oracle, predictions:FILE, exec:COMMAND or native:LIBRARY.so"},
     {"ask", "open (default): the policy decides; fixed: it must ask k questions; none"},
     {"patience", "patient (default), impatient or satisficing"},
-    {"user", "The simulated user (default: scripted)"},
+    {"user", "scripted (default) or human"},
     {"judge", "The judge of descriptions (default: lexical)"},
     {"max-questions", "Overrides the cap, which is k when fixed and 2k when open"},
     {"data", "A data file or folder (default: $QUERIST_DATA/SUITE, then the fetched data)"},
@@ -47,10 +47,15 @@ struct Experiment {
   std::vector<Axes> exclusions;
   std::string out;
   int threads = 0;
+  int concurrency = 0;
 };
 
 /// Reads TOML, and expands ${NAME} and ${NAME:-DEFAULT} in its strings.
 Experiment parse_experiment(const Document& document);
+
+/// The flags that were given, and each --set and --tag.
+Axes given_flags(Axes flags, const std::vector<std::string>& options,
+                 const std::vector<std::string>& tags = {});
 
 /// Adds "KEY=VALUE" under "`prefix`.KEY".
 void add_assignment(Axes& axes, std::string_view prefix, const std::string& assignment);

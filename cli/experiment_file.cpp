@@ -21,10 +21,13 @@ class ExperimentReader {
     if (const toml::node* out = root.get("out")) {
       experiment.out = scalar(*out);
     }
-    if (const toml::node* threads = root.get("threads")) {
-      experiment.threads = parse_number<int>(scalar(*threads)).value_or(0);
-      if (experiment.threads < 1 || experiment.threads > kMostThreads) {
-        fail(*threads, fmt::format("threads must be a whole number from 1 to {}", kMostThreads));
+    for (const auto& [key, count] :
+         {std::pair{"threads", &experiment.threads}, std::pair{"concurrency", &experiment.concurrency}}) {
+      if (const toml::node* node = root.get(key)) {
+        *count = parse_number<int>(scalar(*node)).value_or(0);
+        if (*count < 1 || *count > kMostThreads) {
+          fail(*node, fmt::format("{} must be a whole number from 1 to {}", key, kMostThreads));
+        }
       }
     }
     if (const toml::node* suites = root.get("suites")) {
@@ -37,7 +40,7 @@ class ExperimentReader {
         experiment.exclusions.push_back(read_axes(table(*exclusion), {}));
       }
     }
-    experiment.axes = read_axes(root, {"out", "threads", "suites", "exclude"});
+    experiment.axes = read_axes(root, {"out", "threads", "concurrency", "suites", "exclude"});
     return experiment;
   }
 

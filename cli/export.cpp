@@ -2,13 +2,46 @@
 
 #include <algorithm>
 
+#include "cli/assembly.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "results/tidy_csv.hpp"
+#include "suites/custom/task_lines.hpp"
 
 namespace querist {
+namespace {
+
+void write_out(const std::string& out, const std::string& text) {
+  if (out.empty() || out == "-") {
+    print(text);
+  } else {
+    write_atomically(out, text);
+  }
+}
+
+std::string task_lines(Axes flags) {
+  flags["policy"] = {"oracle"};
+  const std::vector<Cell> cells = expand({}, flags);
+  if (cells.size() > 1) {
+    throw InputError("a file of tasks comes from one suite, so give each flag once");
+  }
+  const Registry registry;
+  const Settings settings = complete(registry, cells.front().settings);
+  const Suite suite = make_stage(registry, settings, make_warner()).world.suite;
+  return custom::write_task_lines(suite, choose_tasks(settings, suite));
+}
+
+}  // namespace
 
 Exit export_command(const ExportArguments& arguments) {
+  const Axes flags = given_flags(arguments.task_axes, arguments.options);
+  if (flags.empty() == arguments.runs.empty()) {
+    throw InputError("give runs to export as CSV, or --suite to export its tasks");
+  }
+  if (arguments.runs.empty()) {
+    write_out(arguments.out, task_lines(flags));
+    return Exit::kDone;
+  }
   std::vector<StoredRun> runs;
   Exit status = Exit::kDone;
   for (const std::filesystem::path& folder : find_runs(arguments.runs)) {
@@ -19,12 +52,7 @@ Exit export_command(const ExportArguments& arguments) {
       status = Exit::kIncomplete;
     }
   }
-  const std::string table = arguments.summary ? summaries_csv(runs) : episodes_csv(runs, arguments.text);
-  if (arguments.out.empty() || arguments.out == "-") {
-    print(table);
-  } else {
-    write_atomically(arguments.out, table);
-  }
+  write_out(arguments.out, arguments.summary ? summaries_csv(runs) : episodes_csv(runs, arguments.text));
   return status;
 }
 

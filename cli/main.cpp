@@ -46,6 +46,11 @@ void add_run(CLI::App& parent, Exit& status) {
     add_repeatable(app, "--" + std::string(flag.name), arguments.axes[std::string(flag.name)],
                    std::string(flag.help));
   }
+  app.add_option("--concurrency", arguments.concurrency,
+                 "The most episodes that wait on a plugin at once (default: all that it takes)")
+      ->check(CLI::Range(1, kMostThreads));
+  app.add_flag("--retry-failed", arguments.retry_failed,
+               "Plays the episodes that ended in a policy error again");
   add_repeatable(app, "--tag", arguments.tags, "KEY=VALUE, kept with the run");
   add_repeatable(app, "--set", arguments.options, "PART.OPTION=VALUE; `querist list` shows the options");
 }
@@ -87,13 +92,32 @@ void add_rescore(CLI::App& parent, Exit& status) {
 }
 
 void add_export(CLI::App& parent, Exit& status) {
-  auto [app, arguments] = add_command(parent, "export", "Writes runs as tidy CSV, a row for each episode",
-                                      export_command, status);
-  app.add_option("runs", arguments.runs, "Runs, or folders of runs")->required();
+  auto [app, arguments] =
+      add_command(parent, "export", "Writes runs as tidy CSV, or a suite's tasks in the custom format",
+                  export_command, status);
+  CLI::Option* runs = app.add_option("runs", arguments.runs, "Runs, or folders of runs");
   app.add_option("--out", arguments.out, "The file to write (default: standard output)");
   CLI::Option* summary =
-      app.add_flag("--summary", arguments.summary, "A row for each run and metric instead");
-  app.add_flag("--text", arguments.text, "Adds the dialogue and the answer")->excludes(summary);
+      app.add_flag("--summary", arguments.summary, "A row for each run and metric, and not each episode")
+          ->needs(runs);
+  app.add_flag("--text", arguments.text, "Adds the dialogue and the answer")->excludes(summary)->needs(runs);
+  for (const std::string flag : {"suite", "data", "split", "limit", "tasks"}) {
+    add_repeatable(app, "--" + flag, arguments.task_axes[flag], "For tasks: as in `querist run`");
+  }
+  add_repeatable(app, "--set", arguments.options, "For tasks: suite.OPTION=VALUE");
+}
+
+void add_policy(CLI::App& parent, Exit& status) {
+  CLI::App& policy = *parent.add_subcommand("policy", "Starts and checks plugins")->require_subcommand(1);
+  auto [create, created] = add_command(policy, "new", "Writes a working plugin", new_policy_command, status);
+  create.add_option("name", created.name, "Its name, which may follow a folder")->required();
+  create.add_option("--lang", created.language, "python (default) or cpp");
+  auto [check, checked] =
+      add_command(policy, "check", "Runs the contract tests on a policy", check_policy_command, status);
+  check.add_option("spec", checked.spec, "As for --policy")->required();
+  add_repeatable(check, "--suite", checked.suites,
+                 "The samples to use (default: the five suites that hide something)");
+  add_repeatable(check, "--set", checked.options, "policy.OPTION=VALUE");
 }
 
 void add_list(CLI::App& parent, Exit& status) {
@@ -141,7 +165,7 @@ Exit dispatch(std::span<char*> words) {
   CLI::App app("Measures how well an assistant asks clarifying questions.", "querist");
   app.set_version_flag("--version", "querist " + version());
   app.require_subcommand(1);
-  for (const auto add : {add_run, add_score, add_rescore, add_export, add_list, add_data}) {
+  for (const auto add : {add_run, add_score, add_rescore, add_export, add_policy, add_list, add_data}) {
     add(app, status);
   }
   check_command_names(app, words.subspan(1));
@@ -164,6 +188,8 @@ Exit guarded(std::span<char*> words) noexcept {
     return fail(Exit::kBadInput, "error: ", error);
   } catch (const std::filesystem::filesystem_error& error) {
     return fail(Exit::kBadInput, "error: ", error);
+  } catch (const Interrupted& error) {
+    return fail(Exit::kIncomplete, "stopped; the same command resumes the run: ", error);
   } catch (const Outage& error) {
     return fail(Exit::kIncomplete, "error: ", error);
   } catch (const std::exception& error) {

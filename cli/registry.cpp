@@ -1,5 +1,6 @@
 #include "cli/registry.hpp"
 
+#include "harness/plugin/plugins.hpp"
 #include "policies/register.hpp"
 #include "suites/register.hpp"
 
@@ -12,6 +13,8 @@ Registry::Registry() {
     players.add(blindfold(policy));
   }
   register_suites(suites, players);
+  players.add(exec_player());
+  players.add(native_player());
   register_simulators(simulators);
 }
 

@@ -22,12 +22,8 @@ Settings changed_settings(const Registry& registry, Settings settings, const Res
   if (!arguments.data.empty() || !fs::exists(settings.data)) {
     settings.data = arguments.data;
   }
-  Axes assignments;
-  for (const std::string& option : arguments.options) {
-    add_assignment(assignments, "set", option);
-  }
   const auto available = available_options(registry, settings);
-  for (const auto& [axis, values] : assignments) {
+  for (const auto& [axis, values] : given_flags({}, arguments.options)) {
     const std::string key = axis.substr(axis.find('.') + 1);
     if (available.contains(key) && !available.at(key).scoring_only && !key.starts_with("judge.")) {
       throw InputError(fmt::format("{} bears on the dialogues, so changing it needs a new run", key));

@@ -42,7 +42,10 @@ Fields named_settings(const Settings& settings) {
     fields["--tag " + key] = value;
   }
   for (const auto& [key, value] : settings.options) {
-    fields["--set " + key] = value;
+    // These say how a plugin is run, and not what it does.
+    if (key != "policy.timeout" && key != "policy.start_timeout" && key != "policy.workers") {
+      fields["--set " + key] = value;
+    }
   }
   return fields;
 }
@@ -131,7 +134,8 @@ std::vector<std::string> changes(const Manifest& stored, const Manifest& wanted)
   for (const auto& [field, change] :
        {std::pair{&Manifest::data_fingerprint, "the contents of the data (--data) differ"},
         std::pair{&Manifest::tasks_fingerprint, "the choice of tasks (--tasks) differs"},
-        std::pair{&Manifest::policy_identity, "the policy (--policy), or a file that it reads, differs"},
+        std::pair{&Manifest::policy_identity,
+                  "the policy (--policy) differs, in its revision or in a file that it names or reads"},
         std::pair{&Manifest::signature, "the environment signature differs"}}) {
     if (found.empty() && stored.*field != wanted.*field) {
       found.emplace_back(change);

@@ -65,6 +65,13 @@ void RunWriter::append(const Episode& episode) {
   journal_->write(line);
 }
 
+void RunWriter::discard() {
+  journal_.reset();
+  for (const char* file : {kSummary, kEpisodes, kManifest}) {
+    fs::remove(folder_ / file);
+  }
+}
+
 Summary RunWriter::finish(std::span<const Episode> episodes) {
   journal_.reset();
   std::string lines;

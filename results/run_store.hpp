@@ -27,6 +27,9 @@ class RunWriter {
   /// Safe from many threads.
   void append(const Episode& episode);
 
+  /// Frees the folder for another run. For one that has nothing worth keeping.
+  void discard();
+
   /// Rewrites the episodes in this order, and then writes the summary, which marks the run as finished.
   Summary finish(std::span<const Episode> episodes);
 

@@ -60,8 +60,7 @@ std::string aligned(const std::vector<Strings>& rows) {
       cell.resize(widths[column] + 2, U' ');
       line += cell;
     }
-    std::ranges::replace_if(
-        line, [](char32_t letter) { return letter < 0x20 || (letter >= 0x7F && letter < 0xA0); }, U' ');
+    std::ranges::replace_if(line, is_control, U' ');
     text += trim_end(encode(line)) + "\n";
   }
   return text;

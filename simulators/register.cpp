@@ -1,5 +1,8 @@
 #include "simulators/register.hpp"
 
+#include <iostream>
+
+#include "simulators/human_user.hpp"
 #include "simulators/lexical/lexical_judge.hpp"
 #include "simulators/patience.hpp"
 #include "simulators/scripted/scripted_user.hpp"
@@ -8,6 +11,7 @@ namespace querist {
 
 void register_simulators(SimulatorCatalogs& catalogs) {
   catalogs.users.add(scripted_user());
+  catalogs.users.add(human_user(std::cin, std::cerr));
   catalogs.patiences.add(patient());
   catalogs.patiences.add(impatient());
   catalogs.patiences.add(satisficing());

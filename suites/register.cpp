@@ -10,6 +10,7 @@ void register_suites(Catalog<SuiteEntry>& suites, Catalog<PlayerEntry>& players)
   suites.add(movielens_suite());
   suites.add(nq_open_suite());
   suites.add(triviaqa_suite());
+  suites.add(custom_suite());
   players.add(oracle_player());
   players.add(predictions_player());
 }

@@ -14,6 +14,7 @@ SuiteEntry docci_suite();
 SuiteEntry movielens_suite();
 SuiteEntry nq_open_suite();
 SuiteEntry triviaqa_suite();
+SuiteEntry custom_suite();
 
 PlayerEntry oracle_player();
 PlayerEntry predictions_player();

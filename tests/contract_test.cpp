@@ -3,6 +3,8 @@
 
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
+#include <iostream>
+#include <set>
 
 #include "harness/io/json.hpp"
 #include "harness/run/play.hpp"
@@ -84,8 +86,7 @@ void check_view_hides_intent(const World& world, const Player& player, const Tas
 }
 
 /// Plays the tasks forwards, and then backwards to show that no episode leans on another.
-std::vector<Episode> check_player(const World& world, const Player& player,
-                                  const std::vector<std::size_t>& tasks) {
+void check_player(const World& world, const Player& player, const std::vector<std::size_t>& tasks) {
   std::vector<Episode> episodes;
   for (const std::size_t position : tasks) {
     const Task& task = world.suite.tasks[position];
@@ -95,37 +96,73 @@ std::vector<Episode> check_player(const World& world, const Player& player,
   for (std::size_t at = tasks.size(); at-- > 0;) {
     CHECK(play(world, player, world.suite.tasks[tasks[at]], 0) == episodes[at]);
   }
-  return episodes;
 }
+
+/// The registered policy, with an example of any argument that it takes.
+std::string spec_for(const PlayerEntry& entry, const World& world, test::Scratch& scratch) {
+  std::string stored;
+  for (const Task& task : world.suite.tasks) {
+    stored += fmt::format("{{\"task\": {}, \"prediction\": \"2023\"}}\n", json_text(task.id));
+  }
+  const std::string& name = entry.listing.name;
+  if (name == "predictions") {
+    return name + ":" + scratch.write("stored.jsonl", stored);
+  }
+  const std::map<std::string, std::string> arguments{{"exec", shell_quoted(EXAMPLE_PROGRAM)},
+                                                     {"native", EXAMPLE_LIBRARY}};
+  return entry.argument.empty() ? name : name + ":" + arguments.at(name);
+}
+
+/// Sits at the terminal for the human user, types the same reply for ever, and reads nothing.
+class Typist : std::streambuf {
+ public:
+  Typist() : keyboard_(std::cin.rdbuf(this)), screen_(std::cerr.rdbuf(this)) {}
+  Typist(const Typist&) = delete;
+  Typist(Typist&&) = delete;
+  Typist& operator=(const Typist&) = delete;
+  Typist& operator=(Typist&&) = delete;
+  ~Typist() override {
+    std::cin.rdbuf(keyboard_);
+    std::cerr.rdbuf(screen_);
+  }
+
+ protected:
+  int_type underflow() override {
+    setg(line_.data(), line_.data(), line_.data() + line_.size());
+    return line_.front();
+  }
+  int_type overflow(int_type letter) override { return letter; }
+
+ private:
+  std::string line_ = "the first, in 2023\n";
+  std::streambuf* keyboard_;
+  std::streambuf* screen_;
+};
 
 }  // namespace
 
 TEST_CASE("Every registered suite, user, patience, judge and policy keeps the contract") {
   const Registry registry;
+  Typist typist;  // NOLINT(misc-const-correctness): the streams change it
+  test::Scratch scratch;
+  std::set<std::string> played;
   for (Settings settings : every_world(registry)) {
     settings = complete(registry, settings);
     const World world = make_stage(registry, settings, ignore_warning).world;
     const std::vector<std::size_t> tasks = choose_tasks(settings, world.suite);
-    test::Scratch scratch;
-    std::string stored;
     for (const PlayerEntry& entry : registry.players.entries()) {
-      const bool replays = entry.listing.name == "predictions";
-      if (replays && world.ask == AskMode::kFixed) {
-        continue;
-      }
-      settings.policy = replays ? "predictions:" + scratch.write("stored.jsonl", stored) : entry.listing.name;
+      settings.policy = spec_for(entry, world, scratch);
       CAPTURE(settings.suite, settings.ask, settings.user, settings.patience, settings.judge,
               settings.policy);
-      const std::vector<Episode> episodes =
-          check_player(world, make_player(registry, settings, world, ignore_warning), tasks);
-      stored.clear();
-      for (const Episode& episode : episodes) {
-        stored +=
-            fmt::format(R"({{"task": "{}", "prediction": {}}})", episode.task, json_text(episode.answer)) +
-            "\n";
+      try {
+        check_player(world, make_player(registry, settings, {.world = world, .warn = ignore_warning}), tasks);
+        played.insert(entry.listing.name);
+      } catch (const Unsuited&) {
+        CHECK((world.suite.kind == TaskKind::kAnswer || world.ask == AskMode::kFixed));
       }
     }
   }
+  CHECK(played.size() == registry.players.entries().size());
 }
 
 TEST_CASE("Every suite's sample is solved by its oracle, and gives nothing to an open-ended question") {
@@ -134,7 +171,7 @@ TEST_CASE("Every suite's sample is solved by its oracle, and gives nothing to an
     const Settings settings{.suite = entry.listing.name, .policy = "oracle", .split = "sample"};
     CAPTURE(settings.suite);
     const World world = test::stage_of(settings).world;
-    CHECK(world.suite.tasks.size() >= 25);
+    CHECK(world.suite.tasks.size() >= (settings.suite == "custom" ? 5 : 25));
     CHECK(test::value_of(test::play_all(settings), world.suite.headline) >= 0.98);
     for (const Episode& episode : test::play_all(world, test::stubborn("Tell me everything."))) {
       CHECK(episode.addressed == Addressed(episode.dialogue.size()));

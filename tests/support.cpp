@@ -41,7 +41,8 @@ std::vector<Episode> play_all(const World& world, const Player& player) {
 
 std::vector<Episode> play_all(const Settings& settings) {
   const Stage stage = stage_of(settings);
-  return play_all(stage.world, make_player(Registry(), settings, stage.world, ignore_warning));
+  return play_all(stage.world,
+                  make_player(Registry(), settings, {.world = stage.world, .warn = ignore_warning}));
 }
 
 Player stubborn(const std::string& question, const std::string& answer) {

@@ -21,6 +21,14 @@ std::size_t choose(std::string_view kind, std::string_view name, std::span<const
   return choose(kind, name, Strings(valid.begin(), valid.end()));
 }
 
+std::string shell_quoted(const std::string& text) {
+  const bool plain = std::ranges::none_of(text, [](char byte) {
+    const auto letter = static_cast<unsigned char>(byte);
+    return !contains("_-./:=", std::string_view(&byte, 1)) && (letter <= ' ' || is_ascii_punctuation(letter));
+  });
+  return plain ? text : "'" + replace_all(text, "'", R"('\'')") + "'";
+}
+
 std::string quote(std::string_view text) {
   constexpr std::size_t kLongest = 80;
   const std::u32string letters = decode(text);

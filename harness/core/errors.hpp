@@ -23,7 +23,15 @@ struct Outage : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Something has stopped the whole run, which the same command can resume.
+struct Interrupted : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 using Warn = std::function<void(const std::string&)>;
+
+/// Takes text for a run's log, from any thread.
+using Log = std::function<void(std::string_view)>;
 
 /// The position of `name` among `valid`. Otherwise throws an InputError that lists them.
 std::size_t choose(std::string_view kind, std::string_view name, std::span<const std::string_view> valid);
@@ -34,6 +42,9 @@ template <typename Enum>
 Enum choose_enum(std::string_view kind, std::string_view name, std::span<const std::string_view> names) {
   return static_cast<Enum>(choose(kind, name, names));
 }
+
+/// Users' text as one word of a shell command.
+std::string shell_quoted(const std::string& text);
 
 /// Users' text as it can stand in a message: quoted, on one line, and cut when long.
 std::string quote(std::string_view text);

@@ -4,8 +4,13 @@
 #include <fmt/ranges.h>
 #include <openssl/evp.h>
 
+#include <array>
+#include <fstream>
 #include <iterator>
+#include <memory>
 #include <stdexcept>
+
+#include "harness/core/errors.hpp"
 
 namespace querist {
 namespace {
@@ -22,6 +27,22 @@ std::vector<std::uint8_t> hash(std::string_view bytes, const EVP_MD* algorithm) 
 
 std::string sha256(std::string_view bytes) {
   return fmt::format("{:02x}", fmt::join(hash(bytes, EVP_sha256()), ""));
+}
+
+std::string sha256_of_file(const std::string& path) {
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  bool sound = EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) == 1;
+  std::ifstream file(path, std::ios::binary);
+  std::string block(1U << 20U, '\0');
+  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
+    sound =
+        sound && EVP_DigestUpdate(context.get(), block.data(), static_cast<std::size_t>(file.gcount())) == 1;
+  }
+  std::array<std::uint8_t, 32> result{};
+  if (!file.eof() || !sound || EVP_DigestFinal_ex(context.get(), result.data(), nullptr) != 1) {
+    throw InputError(path + ": cannot read it for its checksum");
+  }
+  return fmt::format("{:02x}", fmt::join(result, ""));
 }
 
 std::vector<std::uint8_t> sha512_bytes(std::string_view bytes) { return hash(bytes, EVP_sha512()); }

@@ -10,6 +10,9 @@ namespace querist {
 /// In lower-case hexadecimal.
 std::string sha256(std::string_view bytes);
 
+/// Reads the file in pieces, since it may be a model's weights.
+std::string sha256_of_file(const std::string& path);
+
 std::vector<std::uint8_t> sha512_bytes(std::string_view bytes);
 
 /// Hashes a sequence of fields. Each carries its length, so no two sequences run together.

@@ -23,11 +23,13 @@ struct Detail {
 
 /// What a final answer is scored against.
 struct Gold {
-  /// Aliases or references; for PACIFIC, spans that are all required.
+  /// Aliases, references or spans.
   std::vector<std::string> answers;
   std::string scale;
   /// Arithmetic and counts, which get no partial credit.
   bool computed = false;
+  /// The answers are spans of one answer, and not alternatives.
+  bool all_required = false;
 };
 
 struct Intent {

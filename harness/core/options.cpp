@@ -9,6 +9,9 @@ namespace querist {
 namespace {
 
 std::string canonical(const std::string& key, const OptionSpec& spec, const std::string& value) {
+  if (spec.type == OptionSpec::Type::kText) {
+    return value;
+  }
   if (spec.type == OptionSpec::Type::kChoice) {
     return spec.choices[choose(key, value, spec.choices)];
   }

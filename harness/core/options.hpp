@@ -11,7 +11,7 @@ namespace querist {
 
 /// An option that `--set PART.NAME=VALUE` can change.
 struct OptionSpec {
-  enum class Type : std::uint8_t { kChoice, kCount, kAmount };
+  enum class Type : std::uint8_t { kChoice, kCount, kAmount, kText };
 
   std::string name;
   Type type = Type::kChoice;

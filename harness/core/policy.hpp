@@ -15,6 +15,8 @@ struct Example {
   std::string answer;
   /// The request's readings, each a question of its own; empty where it is clear.
   std::vector<PastTurn> readings;
+  /// The details or entries that the request left out.
+  std::vector<std::string> hidden;
 };
 
 /// What a policy is told before the first task.
@@ -28,6 +30,11 @@ struct Briefing {
 /// Called from many threads at once, and must carry nothing from one episode to another.
 /// Throws PolicyError for a failure of its own, and Outage for somebody else's.
 using Policy = std::function<Move(const View&)>;
+
+/// A policy that is not made for this kind of task throws it when it is built.
+struct Unsuited : InputError {
+  using InputError::InputError;
+};
 
 struct PolicyEntry {
   Listing listing;

@@ -26,6 +26,8 @@ struct Reply {
   std::string text;
   /// The position of the intent's detail that the reply gives.
   std::optional<std::size_t> detail;
+  /// The user answers no more, and this question is not recorded.
+  bool walks_away = false;
 };
 
 using User = std::function<Reply(const Conversation&, std::string_view question)>;
@@ -50,6 +52,8 @@ struct SimulatorEntry {
   /// Goes into the environment signature. Changes whenever the part's behaviour does.
   std::string revision;
   std::function<Part(const Options&)> make;
+  /// It needs the terminal, and so one episode at a time.
+  bool interactive = false;
 };
 
 /// The hidden details that the replies gave, each once, in the order in which they came.

@@ -89,9 +89,10 @@ DataFiles::DataFiles(const DataRequest& request, std::span<const Split> splits,
     searched.push_back(folder.string());
   }
   throw InputError(fmt::format(
-      "no {0} data: found no {1} in {2}. Run `querist data fetch {0}`, set QUERIST_DATA, give --data PATH, "
+      "no {0} data: found no {1} in {2}. {3}Give --data PATH, set QUERIST_DATA, "
       "or try --split sample",
-      request.suite, join(split.files, " or "), join(searched, " or ")));
+      request.suite, join(split.files, " or "), join(searched, " or "),
+      request.can_be_fetched ? fmt::format("`querist data fetch {}` downloads it. ", request.suite) : ""));
 }
 
 bool DataFiles::exists(const fs::path& path) const {

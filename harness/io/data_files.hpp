@@ -34,6 +34,7 @@ struct DataRequest {
   std::optional<std::filesystem::path> path;
   /// Empty for the default.
   std::string split;
+  bool can_be_fetched = true;
 };
 
 /// Where `querist data fetch` puts a folder for each suite.

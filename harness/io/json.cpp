@@ -167,6 +167,11 @@ bool Json::boolean() const {
 std::string Json::dump() const { return value_->dump(); }
 
 std::string json_text(std::string_view text) {
+  // Most text needs no escape, and this runs several times for each turn of a plugin.
+  if (std::ranges::all_of(
+          text, [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; })) {
+    return fmt::format("\"{}\"", text);
+  }
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 

@@ -60,6 +60,10 @@ void Environment::ask(const std::string& question) {
                                   .dialogue = episode_.dialogue,
                                   .addressed = episode_.addressed};
   const Reply reply = world_->suite.ask_ends_episode ? Reply{} : world_->user(conversation, question);
+  if (reply.walks_away) {
+    allow_asking(false);
+    return;
+  }
   episode_.dialogue.push_back({.question = question, .reply = reply.text});
   episode_.addressed.push_back(reply.detail);
   if (world_->suite.ask_ends_episode) {

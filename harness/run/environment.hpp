@@ -45,6 +45,7 @@ class Environment {
   void abort(Status status, std::string reason);
 
   // Privileged: not for policies.
+  [[nodiscard]] const World& world() const { return *world_; }
   [[nodiscard]] const Task& task() const { return *task_; }
   [[nodiscard]] const Intent& intent() const { return task_->intents[episode_.intent]; }
   [[nodiscard]] const Episode& episode() const { return episode_; }

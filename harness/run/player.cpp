@@ -10,7 +10,7 @@ namespace {
 std::string fingerprint(const std::vector<Example>& examples) {
   Digest digest;
   for (const Example& example : examples) {
-    digest.add(example.request).add(example.answer).add_count(example.readings.size());
+    digest.add(example.request).add(example.answer).add(example.hidden).add_count(example.readings.size());
     for (const PastTurn& reading : example.readings) {
       digest.add(reading.question).add(reading.answer);
     }

@@ -15,6 +15,8 @@ struct Player {
   std::string identity;
   /// It sees the intent, so it is a ceiling and not a competitor.
   bool privileged = false;
+  /// For a plugin, the turns that it takes at once; else 0. A plugin depends on no world.
+  int plugin_slots = 0;
 };
 
 struct PlayerRequest {
@@ -23,6 +25,9 @@ struct PlayerRequest {
   std::string argument;
   Options options;
   Warn warn;
+  Log log = [](std::string_view) {};
+  /// Gives a plugin's turns a field that it cannot know, to check that it ignores it.
+  bool pads_turns = false;
 };
 
 struct PlayerEntry {

@@ -119,7 +119,7 @@ Profile fill_profile(Profile profile, std::string_view text) {
   return profile;
 }
 
-std::map<std::string, std::string> commonest_values(const std::vector<Profile>& profiles) {
+Guesses commonest_values(const std::vector<Profile>& profiles) {
   using Counts = std::map<std::string, int>;
   std::map<std::string, Counts> counts;
   for (const Profile& profile : profiles) {
@@ -127,7 +127,7 @@ std::map<std::string, std::string> commonest_values(const std::vector<Profile>& 
       ++counts[entry.key][entry.value];
     }
   }
-  std::map<std::string, std::string> commonest;
+  Guesses commonest;
   for (const auto& [key, values] : counts) {
     commonest[key] = std::ranges::max_element(values, {}, &Counts::value_type::second)->first;
   }

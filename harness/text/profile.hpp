@@ -27,8 +27,16 @@ Profile parse_template(std::string_view text);
 /// on a line. Where a key has several values, the first stands.
 Profile fill_profile(Profile profile, std::string_view text);
 
+/// A value for each key.
+using Guesses = std::map<std::string, std::string>;
+
+/// Empty for a key without one.
+inline std::string guess(const Guesses& guesses, const std::string& key) {
+  return guesses.contains(key) ? guesses.at(key) : "";
+}
+
 /// Each key's commonest value; of several, the first in alphabetical order.
-std::map<std::string, std::string> commonest_values(const std::vector<Profile>& profiles);
+Guesses commonest_values(const std::vector<Profile>& profiles);
 
 /// Equal for two spellings of one value.
 std::string comparable_value(std::string_view value);

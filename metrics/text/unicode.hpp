@@ -25,6 +25,7 @@ bool is_space(char32_t letter);
 /// As the regular expression `\w`.
 bool is_word_letter(char32_t letter);
 bool is_ascii_punctuation(char32_t letter);
+constexpr bool is_control(char32_t letter) { return letter < 0x20 || (letter >= 0x7F && letter < 0xA0); }
 constexpr bool is_ascii_digit(char32_t letter) { return letter >= '0' && letter <= '9'; }
 
 /// As `str.split()` with no argument.

@@ -8,6 +8,7 @@
 #include "suites/common/answer_scores.hpp"
 #include "suites/common/options.hpp"
 #include "suites/common/predictions.hpp"
+#include "suites/common/training.hpp"
 #include "suites/register.hpp"
 
 namespace querist {
@@ -143,23 +144,6 @@ std::string stored_answer(const Json& prediction) {
   return json_list(answers);
 }
 
-std::vector<Example> read_training(DataFiles files, const std::set<std::string>& tested) {
-  std::vector<Example> examples;
-  for (const Task& task :
-       files.has_beside(kTrainingFile) ? read_tasks(files.read_beside(kTrainingFile)) : std::vector<Task>{}) {
-    if (tested.contains(task.id)) {
-      continue;
-    }
-    Example& example = examples.emplace_back(task.prompt.request, task.intents.front().gold.answers.front());
-    for (const Intent& intent : task.intents) {
-      if (!intent.details.empty()) {
-        example.readings.push_back({.question = intent.description, .answer = intent.gold.answers.front()});
-      }
-    }
-  }
-  return examples;
-}
-
 Suite load(DataFiles& files, const Options& /*options*/, const Warn& /*warn*/) {
   Suite suite{.protocol = "ambignq@1",
               .headline = "em",
@@ -168,15 +152,11 @@ Suite load(DataFiles& files, const Options& /*options*/, const Warn& /*warn*/) {
   if (files.has_beside(kQuestionsFile)) {
     add_reference_questions(files.read_beside(kQuestionsFile), suite.tasks);
   }
-  std::set<std::string> tested;
-  for (const Task& task : suite.tasks) {
-    tested.insert(task.id);
-  }
   score_with(suite, answer_scores);
   suite.read_predictions = [](const Document& document) {
     return read_predictions_by_id(document, stored_answer);
   };
-  suite.training = [files, tested] { return read_training(files, tested); };
+  train_on_file(suite, files, kTrainingFile, read_tasks);
   return suite;
 }
 

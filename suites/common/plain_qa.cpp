@@ -1,7 +1,5 @@
 #include "suites/common/plain_qa.hpp"
 
-#include <set>
-
 #include "metrics/answers/overlap.hpp"
 #include "suites/common/answer_scores.hpp"
 
@@ -27,23 +25,6 @@ Suite plain_suite(std::string protocol, std::vector<Task> tasks, Normalizer norm
                         {"f1", token_f1(answer, intent.gold.answers, normalizer)}};
   });
   return suite;
-}
-
-void train_on(Suite& suite, std::function<std::vector<Task>()> read) {
-  std::set<std::string> tested;
-  for (const Task& task : suite.tasks) {
-    tested.insert(task.prompt.request);
-  }
-  suite.training = [tested, read = std::move(read)] {
-    std::vector<Example> examples;
-    for (const Task& task : read()) {
-      if (!tested.contains(task.prompt.request)) {
-        examples.push_back(
-            {.request = task.prompt.request, .answer = task.intents.front().gold.answers.front()});
-      }
-    }
-    return examples;
-  };
 }
 
 }  // namespace querist

@@ -13,7 +13,4 @@ Task plain_task(const std::string& id, const std::string& question, std::vector<
 
 Suite plain_suite(std::string protocol, std::vector<Task> tasks, Normalizer normalizer);
 
-/// Sets `suite.training` to the tasks that `read` gives, less any whose question the suite asks.
-void train_on(Suite& suite, std::function<std::vector<Task>()> read);
-
 }  // namespace querist

@@ -30,7 +30,7 @@ Json prediction_in(const Json& record) {
 Player replay(const PlayerRequest& request) {
   const Suite& suite = request.world.suite;
   if (request.world.ask == AskMode::kFixed) {
-    throw InputError("stored predictions ask no questions, so they cannot run under --ask fixed");
+    throw Unsuited("stored predictions ask no questions, so they cannot run under --ask fixed");
   }
   const Document document = read_document(request.argument);
   Predictions predictions = suite.read_predictions(document);

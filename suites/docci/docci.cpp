@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "harness/core/numbers.hpp"
-#include "harness/text/words.hpp"
-#include "metrics/text/unicode.hpp"
-#include "suites/common/dialogue_scores.hpp"
 #include "suites/common/options.hpp"
 #include "suites/common/predictions.hpp"
+#include "suites/common/recovery_scores.hpp"
+#include "suites/common/training.hpp"
 #include "suites/docci/decompose.hpp"
 #include "suites/docci/instances.hpp"
 #include "suites/register.hpp"
@@ -37,37 +35,6 @@ void add_built_instance(const Json& record, std::string_view split, const Option
   }
 }
 
-Scores score(const Outcome& outcome) {
-  std::vector<Detail> hidden;
-  std::ranges::copy_if(outcome.intent.details, std::back_inserter(hidden), &Detail::hidden);
-  const std::vector<bool> delivered = outcome.episode.status == Status::kOk
-                                          ? outcome.judge(hidden, outcome.episode.answer)
-                                          : std::vector<bool>(hidden.size());
-  double recovered_weight = 0;
-  double total_weight = 0;
-  for (std::size_t at = 0; at < hidden.size(); ++at) {
-    recovered_weight += delivered.at(at) ? weight(hidden[at]) : 0;
-    total_weight += weight(hidden[at]);
-  }
-  const double recovery = ratio(std::count(delivered.begin(), delivered.end(), true), hidden.size());
-  Scores scores{.values = {{"recovery", recovery},
-                           {"recovery_weighted", recovered_weight / total_weight},
-                           {fmt::format("recovery_k{}", outcome.task.k), recovery}}};
-  add_dialogue_scores(scores, outcome.episode);
-  return scores;
-}
-
-/// What it was told comes first, shortest first, since the judge stops reading.
-std::string best_answer(const Task& task, const Intent& intent, const std::vector<std::size_t>& told) {
-  Strings sentences;
-  for (const std::size_t at : told) {
-    sentences.push_back(as_sentence(intent.details[at].text));
-  }
-  std::ranges::stable_sort(sentences, {}, &std::string::size);
-  sentences.push_back(task.prompt.request);
-  return join(sentences, " ");
-}
-
 Suite load(DataFiles& files, const Options& options, const Warn& /*warn*/) {
   if (options.count("max_hidden") == 0) {
     throw InputError("suite.max_hidden must be at least 1");
@@ -80,8 +47,8 @@ Suite load(DataFiles& files, const Options& options, const Warn& /*warn*/) {
           "about them, one specific question at a time. Then describe the image in full sentences: keep what "
           "you were told, and guess the rest. Only the first {} words of the description are read.",
           kJudgedWords),
-      .score = score,
-      .best_answer = best_answer,
+      .score = score_details,
+      .best_answer = best_description,
       .read_predictions = [](const Document& document) { return read_predictions_by_id(document); }};
   std::optional<bool> released;
   Json::for_each_record(files.read_main(), [&](const Json& record) {
@@ -93,6 +60,20 @@ Suite load(DataFiles& files, const Options& options, const Warn& /*warn*/) {
     }
   });
   suite.protocol = released == true ? "docci@1" : "docci-rules@1";
+  if (released == true) {
+    train_on_file(suite, files, "instances.train.jsonl", [](const Document& document) {
+      std::vector<Task> tasks;
+      Json::for_each_record(document, [&](const Json& record) { tasks.push_back(read_instance(record)); });
+      return tasks;
+    });
+  } else {
+    train_on_file(suite, files, files.main_path().filename(), [options](const Document& document) {
+      std::vector<Task> tasks;
+      Json::for_each_record(document,
+                            [&](const Json& record) { add_built_instance(record, "train", options, tasks); });
+      return tasks;
+    });
+  }
   return suite;
 }
 

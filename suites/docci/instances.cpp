@@ -9,24 +9,19 @@
 #include "harness/core/random.hpp"
 #include "harness/core/simulators.hpp"
 #include "metrics/text/unicode.hpp"
+#include "suites/common/recovery_scores.hpp"
 
 namespace querist::docci {
 namespace {
 
 Task make_task(std::string id, std::string source, std::string request, Intent intent) {
   intent.kind = TaskKind::kDetails;
-  const int k = static_cast<int>(hidden_count(intent));
-  return {.id = std::move(id),
-          .cluster = std::move(source),
-          .prompt = {.request = std::move(request)},
-          .intents = {std::move(intent)},
-          .ambiguous = true,
-          .k = k};
+  return recovery_task(
+      {.id = std::move(id), .cluster = std::move(source), .prompt = {.request = std::move(request)}},
+      std::move(intent));
 }
 
 }  // namespace
-
-double weight(const Detail& detail) { return std::max(detail.importance, 0.05); }
 
 Task read_instance(const Json& record) {
   Intent intent{.description = record["full_spec"].text()};

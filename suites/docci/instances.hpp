@@ -9,9 +9,6 @@
 
 namespace querist::docci {
 
-/// A detail's weight in the draw and in weighted recovery.
-double weight(const Detail& detail);
-
 /// Reads a line of the instance files that Learning to Clarify released.
 Task read_instance(const Json& record);
 

@@ -4,13 +4,9 @@
 #include <algorithm>
 #include <memory>
 
-#include "harness/core/numbers.hpp"
 #include "metrics/ranking/ndcg.hpp"
-#include "metrics/text/bleu.hpp"
-#include "metrics/text/rouge.hpp"
-#include "suites/common/dialogue_scores.hpp"
 #include "suites/common/options.hpp"
-#include "suites/common/predictions.hpp"
+#include "suites/common/recovery_scores.hpp"
 #include "suites/movielens/profiles.hpp"
 #include "suites/movielens/recommender.hpp"
 #include "suites/register.hpp"
@@ -57,32 +53,19 @@ HeldOut held_out_of(const Viewer& viewer) {
   return held_out;
 }
 
-/// The commonest value of each entry.
-using Guesses = std::map<std::string, std::string>;
-
-std::string guess(const Guesses& guesses, const std::string& key) {
-  return guesses.contains(key) ? guesses.at(key) : "";
-}
-
 /// Hides the `hidden` most specific entries, or all of them for 0. An entry that a guess gets right has no
 /// importance, so an oracle short of questions skips it.
-Task make_task(const std::string& id, Profile profile, std::size_t hidden, const Guesses& guesses) {
+Task make_task(const std::string& id, const Profile& profile, std::size_t hidden, const Guesses& guesses) {
   const std::size_t stated = hidden == 0 ? 0 : profile.size() - std::min(hidden, profile.size());
-  Intent intent{.kind = TaskKind::kProfile, .description = render_profile(profile)};
-  for (std::size_t at = 0; at < profile.size(); ++at) {
-    const bool guessable = profile[at].value == guess(guesses, profile[at].key);
-    intent.details.push_back({.text = at < stated ? profile[at].value : std::exchange(profile[at].value, ""),
-                              .category = profile[at].key,
-                              .question = fmt::format("What is your {}?", lower(profile[at].key)),
-                              .importance = guessable ? 0.0 : 1.0,
-                              .hidden = at >= stated});
+  Intent intent{.kind = TaskKind::kProfile};
+  for (const ProfileEntry& entry : profile) {
+    intent.details.push_back({.text = entry.value,
+                              .category = entry.key,
+                              .importance = entry.value == guess(guesses, entry.key) ? 0.0 : 1.0,
+                              .hidden = intent.details.size() >= stated});
   }
-  return {.id = id,
-          .cluster = id,
-          .prompt = {.context = render_profile(profile), .request = "Recommend me something to watch."},
-          .intents = {std::move(intent)},
-          .ambiguous = true,
-          .k = static_cast<int>(profile.size() - stated)};
+  return recovery_task({.id = id, .cluster = id, .prompt = {.request = "Recommend me something to watch."}},
+                       std::move(intent));
 }
 
 double usefulness(const Recommender& recommender, const Profile& profile, const HeldOut& held_out) {
@@ -93,59 +76,16 @@ double usefulness(const Recommender& recommender, const Profile& profile, const 
   return ndcg(hits, held_out.liked_later.size(), kRecommendations);
 }
 
-/// The share of pairs of elicited entries in which the more general came first.
-void add_funnel_order(Scores& scores, const std::vector<std::size_t>& order) {
-  std::size_t pairs = 0;
-  std::size_t in_order = 0;
-  for (std::size_t later = 1; later < order.size(); ++later) {
-    for (std::size_t earlier = 0; earlier < later; ++earlier, ++pairs) {
-      in_order += order[earlier] < order[later] ? 1U : 0U;
-    }
-  }
-  if (pairs > 0) {
-    scores.values["funnel_order"] = ratio(in_order, pairs);
-  }
-}
-
-void add_overlap(Scores& scores, const std::string& suffix, const std::string& text, const Strings& truth) {
-  scores.statistics["bleu" + suffix] = bleu_statistics(text, truth);
-  for (const Rouge kind : {Rouge::k1, Rouge::k2, Rouge::kL}) {
-    scores.values[std::string(kRougeNames.at(static_cast<std::size_t>(kind))) + suffix] =
-        rouge(kind, text, truth);
-  }
-}
-
 Scores score(const Scoring& scoring, const Outcome& outcome) {
-  const bool answered = outcome.episode.status == Status::kOk;
-  const Profile given = parse_template(outcome.task.prompt.context);
-  const Profile rebuilt = fill_profile(given, outcome.episode.answer);
-  std::size_t recovered = 0;
-  for (std::size_t at = 0; at < rebuilt.size(); ++at) {
-    const Detail& entry = outcome.intent.details[at];
-    recovered +=
-        entry.hidden && comparable_value(rebuilt[at].value) == comparable_value(entry.text) ? 1U : 0U;
-  }
-  Scores scores{.values = {{"recovery", ratio(recovered, outcome.task.k)}}};
-
-  const Strings truth{outcome.intent.description};
-  add_overlap(scores, "", answered ? render_profile(rebuilt) : "", truth);
-  add_overlap(scores, "_empty", render_profile(given), truth);
+  Scores scores = score_profile(outcome);
   if (const HeldOut& held_out = scoring.held_out.at(outcome.task.id); !held_out.liked_later.empty()) {
-    scores.values["ndcg10"] = answered ? usefulness(scoring.recommender, rebuilt, held_out) : 0;
-    scores.values["ndcg10_empty"] = usefulness(scoring.recommender, given, held_out);
+    const bool answered = outcome.episode.status == Status::kOk;
+    scores.values["ndcg10"] =
+        answered ? usefulness(scoring.recommender, rebuilt_profile(outcome), held_out) : 0;
+    scores.values["ndcg10_empty"] =
+        usefulness(scoring.recommender, parse_template(outcome.task.prompt.context), held_out);
   }
-  add_funnel_order(scores, elicited(outcome.intent, outcome.episode.addressed));
-  add_dialogue_scores(scores, outcome.episode);
   return scores;
-}
-
-std::string best_answer(const Guesses& guesses, const Intent& intent, const std::vector<std::size_t>& told) {
-  Profile profile;
-  for (const Detail& entry : intent.details) {
-    const bool known = !entry.hidden || std::ranges::find(told, profile.size()) != told.end();
-    profile.push_back({.key = entry.category, .value = known ? entry.text : guess(guesses, entry.category)});
-  }
-  return render_profile(profile);
 }
 
 std::string scoring_fingerprint(const Scoring& scoring) {
@@ -199,13 +139,9 @@ Suite load(DataFiles& files, const Options& options, const Warn& warn) {
   suite.scoring_data = scoring_fingerprint(*scoring);
   suite.score = [scoring](const Outcome& outcome) { return score(*scoring, outcome); };
   suite.best_answer = [guesses](const Task&, const Intent& intent, const std::vector<std::size_t>& told) {
-    return best_answer(guesses, intent, told);
+    return best_profile(guesses, intent, told);
   };
-  suite.read_predictions = [](const Document& document) {
-    return read_predictions_by_id(document, [](const Json& profile) {
-      return profile.is_object() ? profile.dump() : plain_answer(profile);
-    });
-  };
+  suite.read_predictions = read_profiles;
   suite.training = [examples = split == "train" ? std::vector<Example>{} : examples] { return examples; };
   return suite;
 }

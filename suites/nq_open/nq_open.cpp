@@ -3,6 +3,7 @@
 #include "suites/common/options.hpp"
 #include "suites/common/plain_qa.hpp"
 #include "suites/common/predictions.hpp"
+#include "suites/common/training.hpp"
 #include "suites/register.hpp"
 
 namespace querist {
@@ -39,10 +40,7 @@ Predictions read_predictions(const Document& document) {
 Suite load(DataFiles& files, const Options& /*options*/, const Warn& /*warn*/) {
   Suite suite = plain_suite("nq_open@1", read_tasks(files.read_main()), Normalizer::kNq);
   suite.read_predictions = read_predictions;
-  train_on(suite, [files]() mutable {
-    return files.has_beside(kTrainingFile) ? read_tasks(files.read_beside(kTrainingFile))
-                                           : std::vector<Task>{};
-  });
+  train_on_file(suite, files, kTrainingFile, read_tasks);
   return suite;
 }
 

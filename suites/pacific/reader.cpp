@@ -49,7 +49,8 @@ Turn read_turn(const Json& turn) {
               .resolved = trim(turn["original_question"].text()),
               .gold = {.answers = answer.is_number() ? Strings{number_text(answer)} : answer.texts(),
                        .scale = turn["scale"].text(),
-                       .computed = type == "arithmetic" || type == "count"},
+                       .computed = type == "arithmetic" || type == "count",
+                       .all_required = true},
               .needs_clarifying = turn["req_clari"].boolean()};
   if (result.needs_clarifying && result.gold.answers.empty()) {
     answer.fail("expected the clarifying question");

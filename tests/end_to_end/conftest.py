@@ -55,7 +55,7 @@ class Querist:
 
     def __init__(self, folder):
         self.folder = folder
-        self.environment = {"XDG_CACHE_HOME": str(folder / "cache")}
+        self.environment = {"XDG_CACHE_HOME": str(folder / "cache"), "PATH": os.environ["PATH"]}
         self.runs = 0
 
     def start(self, *arguments, **options):

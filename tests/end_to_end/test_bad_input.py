@@ -15,6 +15,7 @@ MAIN_FILES = {
     "movielens": "ratings.csv",
     "nq_open": "NQ-open.dev.jsonl",
     "triviaqa": "unfiltered-web-dev.json",
+    "custom": "tasks.jsonl",
 }
 RUN = ["run", "--policy", "baseline", "--out", "out"]
 SAMPLE_RUN = ["run", "--suite", "pacific", "--policy", "baseline", "--out", "out", "--split", "sample"]
@@ -29,7 +30,9 @@ def test_every_suite_is_covered_here(querist):
 
 @pytest.mark.parametrize("suite", MAIN_FILES)
 def test_missing_data_says_how_to_get_it(querist, tmp_path, suite):
-    assert f"querist data fetch {suite}" in querist.refuses(*RUN, "--suite", suite)
+    assert ("--data" if suite == "custom" else f"querist data fetch {suite}") in querist.refuses(
+        *RUN, "--suite", suite
+    )
     assert "gone.json: cannot open: No such file" in querist.refuses(
         *RUN, "--suite", suite, "--data", "gone.json"
     )
@@ -73,7 +76,10 @@ def test_an_official_file_cut_between_lines_draws_a_warning(querist, data, tmp_p
         (["data", "get"], "choose from: fetch, verify"),
         (["list", "suits"], "choose from: suites"),
         (["run", "--suite", "pacfic", "--policy", "oracle", "--out", "out"], "pacific, abgcoqa, ambignq"),
-        (["run", "--suite", "docci", "--policy", "basline", "--out", "out"], "baseline, oracle, predictions"),
+        (
+            ["run", "--suite", "docci", "--policy", "basline", "--out", "out"],
+            "baseline, voi, oracle, predictions, exec, native",
+        ),
         (["run", "--suite", "docci", "--policy", "predictions", "--out", "out"], "predictions:FILE"),
         (["run", "--suite", "docci", "--policy", "oracle"], "--out is required"),
         ([*RUN, "--suite", "docci", "--split", "tset"], "test, val, train, all, sample"),

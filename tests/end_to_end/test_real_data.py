@@ -7,6 +7,7 @@ import math
 import pytest
 from conftest import read_lines
 from sacrebleu import corpus_bleu
+from scipy.stats import ttest_rel
 
 # Tasks, clusters, ambiguous tasks and clear tasks, as the data sets' files hold them.
 COUNTS = {
@@ -115,6 +116,29 @@ def test_three_questions_beat_the_most_popular_movielens_profile(querist):
     assert len({episode["answer"] for episode in popular.episodes}) == 1
     assert popular.value("recovery") + 0.15 <= asked.value("recovery") < ceiling.value("recovery")
     assert 0.7 <= asked.value("rougeL_empty") <= 0.8
+
+
+def test_voi_beats_the_baseline_at_three_movielens_questions(querist):
+    voi, baseline = (querist.run("movielens", policy, "--max-questions", 3) for policy in ["voi", "baseline"])
+    scores = [[episode["scores"]["recovery"] for episode in run.episodes] for run in [voi, baseline]]
+    assert ttest_rel(*scores).confidence_interval().low > 0
+
+
+@pytest.mark.parametrize("suite", ["movielens", "docci"])
+def test_voi_asks_less_as_questions_cost_more(querist, suite):
+    runs = [
+        querist.run(suite, "voi", "--limit", 40, "--set", f"policy.cost={cost}") for cost in [0.01, 0.1, 1]
+    ]
+    asked = [run.value("questions") for run in runs]
+    assert asked[0] > asked[1] > asked[2] == 0
+    assert "trained on" in runs[0].manifest["policy"]["identity"]
+
+
+def test_the_baselines_order_is_the_funnel_ablation(querist):
+    orders = ["funnel", "random", "reverse"]
+    runs = [querist.run("movielens", "baseline", "--set", f"policy.order={order}") for order in orders]
+    assert [run.value("funnel_order") for run in runs] == pytest.approx([1, 0.5, 0], abs=0.05)
+    assert {run.value("recovery") for run in runs} == {1}
 
 
 def test_the_summary_can_be_recomputed_from_the_transcripts(querist, data):

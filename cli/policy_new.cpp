@@ -1,0 +1,77 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/templates.hpp"
+#include "harness/io/files.hpp"
+#include "metrics/text/unicode.hpp"
+
+namespace querist {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string bundled(std::string_view name) {
+  return std::string(std::ranges::find(plugin_templates(), name, &BundledFile::name)->bytes);
+}
+
+/// It becomes a file, a target and a word of a shell command.
+void check_name(const std::string& name) {
+  const bool plain = std::ranges::all_of(name, [](char letter) {
+    return letter == '-' ||
+           (static_cast<unsigned char>(letter) < 0x80 && is_word_letter(static_cast<unsigned char>(letter)));
+  });
+  if (name.empty() || !plain || name.starts_with('-') || name == "querist_policy") {
+    throw InputError(fmt::format("{} cannot name a policy; use letters, digits, _ and -", quote(name)));
+  }
+}
+
+}  // namespace
+
+Exit new_policy_command(const NewPolicyArguments& arguments) {
+  const bool is_python = choose("language", arguments.language, Strings{"python", "cpp"}) == 0;
+  const fs::path place = arguments.name;
+  const std::string name = place.filename();
+  check_name(name);
+  const auto renamed = [&](std::string_view file) { return replace_all(bundled(file), "curious", name); };
+
+  std::map<fs::path, std::string> files;
+  std::string steps;
+  if (is_python) {
+    files[place.string() + ".py"] = renamed("policies/examples/curious.py");
+    // Several policies may share a folder, and so the helper.
+    if (const fs::path helper = place.parent_path() / "querist_policy.py"; !fs::exists(helper)) {
+      files[helper] = bundled("policies/python/querist_policy.py");
+    }
+  } else {
+    files[place / (name + ".cpp")] = renamed("policies/examples/curious.cpp");
+    files[place / "CMakeLists.txt"] = renamed("policies/examples/standalone.cmake");
+    for (const std::string header : {"querist/plugin.h", "querist/plugin.hpp", "querist/plugin_json.hpp"}) {
+      files[place / header] = bundled("include/" + header);
+    }
+    steps = fmt::format("  cmake -S {0} -B {0}/build -DCMAKE_BUILD_TYPE=Release && cmake --build {0}/build\n",
+                        shell_quoted(place));
+  }
+  for (const auto& [path, text] : files) {
+    if (fs::exists(path)) {
+      throw InputError(fmt::format("{} exists already; nothing was written", path.string()));
+    }
+  }
+  for (const auto& [path, text] : files) {
+    make_folder(fs::absolute(path).parent_path());
+    write_atomically(path, text);
+    print(fmt::format("Wrote {}\n", path.string()));
+  }
+  const std::string spec = is_python ? "exec:python3 " + shell_quoted(place.string() + ".py")
+                                     : fmt::format("native:{}/build/lib{}.so", place.string(), name);
+  print(
+      fmt::format("\nNext:\n{0}  querist policy check {1}\n  querist run --suite movielens --split sample "
+                  "--policy {1} --out runs/{2}\n",
+                  steps, shell_quoted(spec), name));
+  return Exit::kDone;
+}
+
+}  // namespace querist

@@ -1,0 +1,140 @@
+#include "cli/runner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/console.hpp"
+#include "harness/core/hash.hpp"
+#include "harness/run/breaker.hpp"
+#include "harness/run/parallel.hpp"
+#include "harness/run/play.hpp"
+
+namespace querist {
+namespace {
+
+bool is_ok(const Episode& episode) { return !episode.task.empty() && episode.status == Status::kOk; }
+
+void complete_manifest(Manifest& manifest, const Player& player, const Suite& suite,
+                       const std::vector<std::size_t>& tasks) {
+  Digest ids;
+  for (const std::size_t position : tasks) {
+    ids.add(suite.tasks[position].id);
+  }
+  manifest.policy_identity = player.identity;
+  manifest.privileged = player.privileged;
+  manifest.task_count = tasks.size();
+  manifest.tasks_fingerprint = ids.hex();
+}
+
+}  // namespace
+
+Runner::Runner(const Registry& registry, Pace pace)
+    : registry_(&registry), pace_(pace), warn_(make_warner()) {}
+
+Player Runner::player_for(const Settings& settings, const World& world) {
+  std::string key = settings.policy;
+  for (const auto& [name, value] : settings.options) {
+    key += name.starts_with("policy.") ? fmt::format("\n{}={}", name, value) : "";
+  }
+  if (plugin_ && key == plugin_key_) {
+    return *plugin_;
+  }
+  plugin_.reset();
+  log_.move_to(std::nullopt);
+  Player player = make_player(
+      *registry_, settings,
+      {.world = world, .warn = warn_, .log = [this](std::string_view text) { log_.write(text); }});
+  if (player.plugin_slots > 0) {
+    plugin_ = player;
+    plugin_key_ = key;
+  }
+  return player;
+}
+
+// Missing episodes always get another try.
+std::vector<Runner::Job> Runner::plan(const World& world, const std::vector<std::size_t>& tasks, int repeats,
+                                      const RunWriter& writer, std::vector<Episode>& episodes) const {
+  std::map<std::pair<std::string, int>, Episode> recorded;
+  for (Episode& episode : writer.recorded()) {
+    if (episode.status == Status::kOk || (episode.status == Status::kPolicyError && !pace_.retry_failed)) {
+      const std::pair key(episode.task, episode.repeat);
+      recorded[key] = std::move(episode);
+    }
+  }
+  std::vector<Job> jobs;
+  for (const std::size_t position : tasks) {
+    const Task& task = world.suite.tasks[position];
+    for (int repeat = 0; repeat < repeats; ++repeat) {
+      const auto found = recorded.find({task.id, repeat});
+      if (found == recorded.end()) {
+        jobs.push_back({.task = &task, .repeat = repeat, .slot = episodes.size()});
+      }
+      episodes.push_back(found == recorded.end() ? Episode{} : std::move(found->second));
+    }
+  }
+  return jobs;
+}
+
+void Runner::schedule(const Settings& settings, const Player& player, std::size_t jobs,
+                      const std::string& label, const std::function<void(std::size_t)>& work) const {
+  if (registry_->simulators.users.find(settings.user).interactive) {
+    concurrent_for(jobs, 1, work);
+    return;
+  }
+  Progress progress(label, jobs);
+  const auto counted = [&](std::size_t at) {
+    work(at);
+    progress.advance();
+  };
+  if (player.plugin_slots == 0) {
+    parallel_for(jobs, pace_.threads, counted);
+  } else {
+    concurrent_for(jobs,
+                   std::min(player.plugin_slots, pace_.concurrency > 0 ? pace_.concurrency : kMostThreads),
+                   counted);
+  }
+}
+
+RunResult Runner::run(const Settings& settings, const std::filesystem::path& folder) {
+  Stage stage = make_stage(*registry_, settings, warn_);
+  const World& world = stage.world;
+  const std::vector<std::size_t> tasks = choose_tasks(settings, world.suite);
+  Player player = player_for(settings, world);
+  complete_manifest(stage.manifest, player, world.suite, tasks);
+  RunWriter writer(folder, stage.manifest);
+  log_.move_to(folder);
+
+  std::vector<Episode> episodes;
+  const std::vector<Job> jobs = plan(world, tasks, settings.repeats, writer, episodes);
+  if (jobs.size() < episodes.size()) {
+    notice(fmt::format("{}: resuming; {} of {} episodes are recorded", folder.string(),
+                       episodes.size() - jobs.size(), episodes.size()));
+  }
+  if (player.plugin_slots > 0 && std::ranges::none_of(episodes, is_ok)) {
+    player = with_breaker(std::move(player));
+  }
+  try {
+    schedule(settings, player, jobs.size(), folder.string(), [&](std::size_t at) {
+      const Job& job = jobs[at];
+      episodes[job.slot] = play(world, player, *job.task, job.repeat);
+      writer.append(episodes[job.slot]);
+    });
+  } catch (const Hopeless&) {
+    // The mended plugin will be another policy, and should find the folder free.
+    if (std::ranges::none_of(episodes, is_ok)) {
+      writer.discard();
+    }
+    throw;
+  }
+  if (const auto failed = std::ranges::find_if_not(episodes, is_ok); failed != episodes.end()) {
+    warn_(fmt::format("{}: some episodes failed; the first is task {}: {}{}", folder.string(),
+                      quote(failed->task), failed->error,
+                      player.plugin_slots > 0
+                          ? ". log.txt has the plugin's output, and --retry-failed plays them again"
+                          : ""));
+  }
+  return {.folder = folder, .manifest = stage.manifest, .summary = writer.finish(episodes)};
+}
+
+}  // namespace querist

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "cli/assembly.hpp"
+#include "results/run_log.hpp"
+#include "results/run_store.hpp"
+#include "results/text_table.hpp"
+
+namespace querist {
+
+/// How a run is carried out. A count of 0 is the default.
+struct Pace {
+  int threads = 0;
+  int concurrency = 0;
+  bool retry_failed = false;
+};
+
+/// Carries out runs, one after another. A plugin stays up while they use it, since it may have loaded a
+/// model.
+class Runner {
+ public:
+  Runner(const Registry& registry, Pace pace);
+
+  /// Takes complete settings, and plays what the folder lacks.
+  RunResult run(const Settings& settings, const std::filesystem::path& folder);
+
+ private:
+  /// An episode to play, and its place among the run's.
+  struct Job {
+    const Task* task;
+    int repeat;
+    std::size_t slot;
+  };
+
+  Player player_for(const Settings& settings, const World& world);
+  std::vector<Job> plan(const World& world, const std::vector<std::size_t>& tasks, int repeats,
+                        const RunWriter& writer, std::vector<Episode>& episodes) const;
+  void schedule(const Settings& settings, const Player& player, std::size_t jobs, const std::string& label,
+                const std::function<void(std::size_t)>& work) const;
+
+  const Registry* registry_;
+  Pace pace_;
+  Warn warn_;
+  RunLog log_;
+  /// The SPEC and options that `plugin_` was started with.
+  std::string plugin_key_;
+  std::optional<Player> plugin_;
+};
+
+}  // namespace querist

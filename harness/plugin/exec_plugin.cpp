@@ -1,0 +1,155 @@
+#include <fmt/format.h>
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <shared_mutex>
+
+#include "harness/plugin/plugins.hpp"
+#include "harness/plugin/session.hpp"
+#include "harness/plugin/slots.hpp"
+
+namespace querist {
+namespace plugins {
+namespace {
+
+/// A child that is started again whenever it fails.
+class Worker {
+ public:
+  explicit Worker(const Launch& launch) : launch_(&launch), session_(std::make_shared<Session>(launch)) {}
+  Worker(const Worker&) = delete;
+  Worker(Worker&&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  Worker& operator=(Worker&&) = delete;
+  ~Worker() {
+    if (session_) {
+      session_->finish();
+    }
+  }
+
+  const Hello& await_hello() { return hello_ = session_->await_hello(); }
+
+  /// After a fault nobody knows which turn caused it, so each is tried again with the child to itself.
+  Response exchange(std::int64_t id, const std::string& message) {
+    try {
+      std::unique_lock queue(turnstile_);
+      const std::shared_lock with_others(access_);
+      queue.unlock();
+      return live_session()->exchange(id, message);
+    } catch (const Fault&) {
+      const std::scoped_lock queue(turnstile_);
+      const std::scoped_lock alone(access_);
+      return live_session()->exchange(id, message);
+    }
+  }
+
+ private:
+  std::shared_ptr<Session> live_session() {
+    const std::scoped_lock guard(restart_);
+    if (session_ && !session_->is_alive()) {
+      // The old child must be gone first: both may want the same GPU.
+      session_.reset();
+      session_ = restarted();
+    }
+    if (!session_) {
+      throw Interrupted("the plugin could not be started again");
+    }
+    return session_;
+  }
+
+  [[nodiscard]] std::shared_ptr<Session> restarted() const {
+    try {
+      auto session = std::make_shared<Session>(*launch_);
+      if (session->await_hello().identity() != hello_.identity()) {
+        throw InputError("its hello has another name or revision than when the run began");
+      }
+      return session;
+    } catch (const InputError& error) {
+      throw Interrupted(fmt::format("the plugin could not be started again: {}", error.what()));
+    }
+  }
+
+  const Launch* launch_;
+  Hello hello_;
+  std::mutex restart_;
+  std::shared_ptr<Session> session_;
+  /// Held by a turn that waits to be alone, so that new ones cannot starve it.
+  std::mutex turnstile_;
+  std::shared_mutex access_;
+};
+
+class ExecPlugin {
+ public:
+  ExecPlugin(Launch launch, std::size_t count) : launch_(std::move(launch)) {
+    for (std::size_t at = 0; at < count; ++at) {
+      workers_.emplace_back(launch_);
+    }
+    for (std::size_t at = 0; at < count; ++at) {
+      const Hello& hello = workers_[at].await_hello();
+      if (at > 0 && hello.identity() != hello_.identity()) {
+        throw InputError("the plugin's workers give different names or revisions in their hellos");
+      }
+      hello_ = hello;
+      slots_.add(at, hello.concurrency);
+    }
+  }
+
+  [[nodiscard]] const Hello& hello() const { return hello_; }
+
+  Move act(const View& view, bool padded) {
+    const Slots::Claim slot(slots_);
+    const std::int64_t id = ++turns_;
+    return workers_[slot.owner()].exchange(id, turn_message(id, view, padded)).move();
+  }
+
+ private:
+  Launch launch_;
+  std::deque<Worker> workers_;
+  Hello hello_;
+  Slots slots_;
+  std::atomic<std::int64_t> turns_ = 0;
+};
+
+Player start(const PlayerRequest& request) {
+  constexpr std::size_t kMostWorkers = 128;
+  const Options& options = request.options;
+  const std::size_t workers = options.count("workers");
+  if (workers < 1 || workers > kMostWorkers || options.amount("timeout") == 0 ||
+      options.amount("start_timeout") == 0) {
+    throw InputError(
+        fmt::format("policy.workers must be from 1 to {}, and the time-outs above 0", kMostWorkers));
+  }
+  const std::string files = checksums_of_named_files(request.argument);
+  const auto plugin = std::make_shared<ExecPlugin>(Launch{.command = request.argument,
+                                                          .start_timeout = options.amount("start_timeout"),
+                                                          .turn_timeout = options.amount("timeout"),
+                                                          .log = request.log,
+                                                          .warn = request.warn},
+                                                   workers);
+  return plugin_player(plugin, files, static_cast<int>(workers), request.pads_turns);
+}
+
+}  // namespace
+}  // namespace plugins
+
+PlayerEntry exec_player() {
+  constexpr auto kSeconds = OptionSpec::Type::kAmount;
+  return {.listing = {.name = "exec",
+                      .about = "A program in any language that speaks JSON Lines",
+                      .options = {{.name = "timeout",
+                                   .type = kSeconds,
+                                   .fallback = "120",
+                                   .about = "Seconds for a turn"},
+                                  {.name = "start_timeout",
+                                   .type = kSeconds,
+                                   .fallback = "1800",
+                                   .about = "Seconds for the hello"},
+                                  {.name = "workers",
+                                   .type = OptionSpec::Type::kCount,
+                                   .fallback = "1",
+                                   .about = "Children to start"}}},
+          .argument = "COMMAND",
+          .make = plugins::start};
+}
+
+}  // namespace querist

@@ -1,0 +1,132 @@
+#include "harness/plugin/protocol.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <iterator>
+#include <nlohmann/json.hpp>
+
+#include "harness/io/json.hpp"
+#include "metrics/text/unicode.hpp"
+
+namespace querist::plugins {
+namespace {
+
+constexpr int kMostConcurrency = 1024;
+
+template <typename Pair>
+std::string pairs_json(const std::vector<Pair>& pairs, std::string_view name, std::string Pair::* second) {
+  std::string items;
+  for (const Pair& pair : pairs) {
+    fmt::format_to(std::back_inserter(items), R"({}{{"question":{},"{}":{}}})", items.empty() ? "" : ",",
+                   json_text(pair.question), name, json_text(pair.*second));
+  }
+  return items;
+}
+
+[[noreturn]] void reject(std::string_view cause) {
+  throw Fault(fmt::format("the plugin's reply is malformed: {}", cause));
+}
+
+/// Null counts as absent, since many serialisers write every field.
+nlohmann::json* field(nlohmann::json& object, const char* key) {
+  const auto found = object.find(key);
+  return found == object.end() || found->is_null() ? nullptr : &*found;
+}
+
+}  // namespace
+
+std::string turn_message(std::int64_t id, const View& view, bool padded) {
+  return fmt::format(
+      R"({{"type":"turn","id":{},{}"suite":{},"seed":{},"instructions":{},"context":{},"history":[{}],"request":{},)"
+      R"("dialogue":[{}],"may_ask":{},"must_ask":{}}})",
+      id, padded ? R"("from_a_later_version":{"list":[1,null,"x"]},)" : "", json_text(view.suite), view.seed,
+      json_text(view.instructions), json_text(view.prompt.context),
+      pairs_json(view.prompt.history, "answer", &PastTurn::answer), json_text(view.prompt.request),
+      pairs_json(view.dialogue, "reply", &Exchange::reply), view.may_ask, view.must_ask);
+}
+
+std::string Hello::identity() const {
+  return fmt::format("hello name={} revision={}", json_text(name), json_text(revision));
+}
+
+std::optional<Hello> parse_hello(std::string_view line) {
+  const std::optional<Json> parsed = Json::try_parse(line);
+  if (!parsed || !parsed->is_object() ||
+      !(parsed->has("protocol") ||
+        (parsed->has("type") && (*parsed)["type"].is_text() && (*parsed)["type"].text() == "hello"))) {
+    return std::nullopt;
+  }
+  const Json message = Json::parse({.name = "the plugin's hello", .text = std::string(line)});
+  if (const std::int64_t protocol = message["protocol"].integer(); protocol != 1) {
+    message["protocol"].fail(
+        fmt::format("the plugin speaks protocol {}, and this Querist speaks protocol 1", protocol));
+  }
+  if (const std::optional<Json> messages = message.find("messages"); messages && messages->boolean()) {
+    messages->fail("this Querist sends no chat messages; read the turn's fields instead");
+  }
+  Hello hello;
+  if (const std::optional<Json> name = message.find("name")) {
+    hello.name = name->text();
+  }
+  if (const std::optional<Json> revision = message.find("revision")) {
+    hello.revision = revision->id();
+  }
+  if (const std::optional<Json> concurrency = message.find("concurrency")) {
+    if (concurrency->integer() < 1) {
+      concurrency->fail("expected 1 or more");
+    }
+    hello.concurrency = static_cast<int>(std::min<std::int64_t>(concurrency->integer(), kMostConcurrency));
+  }
+  return hello;
+}
+
+Move Response::move() const {
+  if (kind == Kind::kOutage) {
+    throw Outage(text);
+  }
+  if (kind == Kind::kPolicyError) {
+    throw PolicyError(text);
+  }
+  return kind == Kind::kAsk ? Move::ask(text) : Move::answer(text);
+}
+
+std::optional<Response> parse_response(std::string_view line) {
+  nlohmann::json reply = nlohmann::json::parse(line, nullptr, false);
+  if (!reply.is_object()) {
+    if (line.starts_with('{') && (contains(line, "\"id\"") || line.starts_with("{'id'"))) {
+      reject("it is not one line of valid JSON in UTF-8");
+    }
+    return std::nullopt;
+  }
+  constexpr std::array kKeys{"ask", "answer", "error"};
+  Response response;
+  int moves = 0;
+  for (std::size_t at = 0; at < kKeys.size(); ++at) {
+    if (nlohmann::json* value = field(reply, kKeys.at(at))) {
+      if (!value->is_string()) {
+        reject(fmt::format(R"("{}" must be a string, not {})", kKeys.at(at), value->type_name()));
+      }
+      response = {.kind = static_cast<Response::Kind>(at), .text = std::move(value->get_ref<std::string&>())};
+      ++moves;
+    }
+  }
+  const nlohmann::json* id = field(reply, "id");
+  if (id == nullptr && moves == 0) {
+    return std::nullopt;
+  }
+  if (id == nullptr || !id->is_number_integer()) {
+    reject(R"(it needs the turn's "id", as a number)");
+  }
+  if (moves != 1) {
+    reject(R"(it needs exactly one of "ask", "answer" and "error")");
+  }
+  response.id = id->get<std::int64_t>();
+  if (const nlohmann::json* kind = field(reply, "kind");
+      response.kind == Response::Kind::kPolicyError && kind != nullptr && *kind == "outage") {
+    response.kind = Response::Kind::kOutage;
+  }
+  return response;
+}
+
+}  // namespace querist::plugins

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "harness/run/player.hpp"
+
+namespace querist::plugins {
+
+/// Keeps the turns in flight within what each hello allows.
+class Slots {
+ public:
+  /// Before any claim.
+  void add(std::size_t owner, int count) {
+    free_.insert(free_.end(), static_cast<std::size_t>(count), owner);
+  }
+
+  /// Waits for a slot, and holds it while it lives.
+  class Claim {
+   public:
+    explicit Claim(Slots& slots) : slots_(&slots) {
+      std::unique_lock lock(slots.mutex_);
+      slots.freed_.wait(lock, [&] { return !slots.free_.empty(); });
+      owner_ = slots.free_.front();
+      slots.free_.pop_front();
+    }
+    Claim(const Claim&) = delete;
+    Claim(Claim&&) = delete;
+    Claim& operator=(const Claim&) = delete;
+    Claim& operator=(Claim&&) = delete;
+    ~Claim() {
+      const std::scoped_lock guard(slots_->mutex_);
+      slots_->free_.push_back(owner_);
+      slots_->freed_.notify_one();
+    }
+
+    [[nodiscard]] std::size_t owner() const { return owner_; }
+
+   private:
+    Slots* slots_;
+    std::size_t owner_ = 0;
+  };
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable freed_;
+  std::deque<std::size_t> free_;
+};
+
+/// Seats a plugin of either kind where it can see nothing but the view.
+template <typename Plugin>
+Player plugin_player(std::shared_ptr<Plugin> plugin, const std::string& files, int workers, bool padded) {
+  return {.act = [plugin,
+                  padded](const Environment& environment) { return plugin->act(environment.view(), padded); },
+          .identity = files + plugin->hello().identity(),
+          .plugin_slots = workers * plugin->hello().concurrency};
+}
+
+}  // namespace querist::plugins

@@ -1,0 +1,157 @@
+"""Makes one Python function a Querist policy. It needs Python 3.9 and nothing else; copy it freely.
+
+from querist_policy import Move, Turn, answer, ask, serve
+
+def act(turn: Turn) -> Move:
+    return ask("Which year?") if turn.may_ask else answer("2019")
+
+serve(act)
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import queue
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TextIO
+
+PROTOCOL = 1
+# How long a batch that is not full waits for another turn, in seconds.
+LINGER = 0.005
+
+Message = dict[str, Any]
+
+
+class PastTurn(NamedTuple):
+    question: str
+    answer: str
+
+
+class Exchange(NamedTuple):
+    question: str
+    reply: str
+
+
+@dataclass(frozen=True)
+class Turn:
+    """All that a policy may see. `seed` is the same for every turn of an episode; draw randomness from it."""
+
+    suite: str
+    seed: int
+    instructions: str
+    context: str
+    history: list[PastTurn]
+    request: str
+    dialogue: list[Exchange]
+    may_ask: bool
+    must_ask: bool
+
+
+class Move(NamedTuple):
+    kind: str
+    text: str
+
+
+def ask(question: str) -> Move:
+    return Move("ask", question)
+
+
+def answer(text: str) -> Move:
+    return Move("answer", text)
+
+
+class Outage(Exception):
+    """Raise it where something that the policy needs is down: the episode is then missing, and not wrong."""
+
+
+BatchPolicy = Callable[[list[Turn]], Sequence[Move]]
+
+
+def serve(policy: Callable[[Turn], Move], *, name: str | None = None, revision: str = "") -> None:
+    """Plays one turn at a time until the run ends.
+
+    Change `revision` with anything that the moves depend on and that the command does not name as a file.
+    """
+    serve_batches(lambda turns: [policy(turns[0])], size=1, name=name, revision=revision)
+
+
+def serve_batches(policy: BatchPolicy, *, size: int, name: str | None = None, revision: str = "") -> None:
+    """Plays up to `size` turns of different episodes in one call, which returns a move for each, in order."""
+    output = _take_standard_output()
+    sys.stdin.buffer.readline()
+    name = name or os.path.splitext(os.path.basename(sys.argv[0]))[0]
+    _send(output, [dict(type="hello", protocol=PROTOCOL, name=name, revision=revision, concurrency=size)])
+    for batch in _batches(size):
+        _send(output, _replies(policy, batch))
+
+
+def _take_standard_output() -> TextIO:
+    """Keeps the real standard output for replies. Prints, even from C libraries, then go to the run's log."""
+    output = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)
+    return output
+
+
+def _send(output: TextIO, messages: list[Message]) -> None:
+    output.write("".join(json.dumps(message) + "\n" for message in messages))
+    output.flush()
+
+
+def _batches(size: int) -> Iterator[list[Message]]:
+    if size == 1:
+        yield from ([json.loads(line)] for line in sys.stdin.buffer)
+        return
+    lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def read() -> None:
+        for line in sys.stdin.buffer:
+            lines.put(line)
+        lines.put(b"")
+
+    threading.Thread(target=read, daemon=True).start()
+    batch: list[Message] = []
+    while True:
+        try:
+            line = lines.get(timeout=LINGER if batch else None)
+        except queue.Empty:
+            line = None
+        if line:
+            batch.append(json.loads(line))
+        if batch and (not line or len(batch) == size):
+            yield batch
+            batch = []
+        if line == b"":
+            return
+
+
+def _turn(message: Message) -> Turn:
+    fields = {name: message[name] for name in Turn.__annotations__}
+    fields["history"] = [PastTurn(item["question"], item["answer"]) for item in message["history"]]
+    fields["dialogue"] = [Exchange(item["question"], item["reply"]) for item in message["dialogue"]]
+    return Turn(**fields)
+
+
+def _replies(policy: BatchPolicy, batch: list[Message]) -> list[Message]:
+    try:
+        moves = list(policy([_turn(message) for message in batch]))
+        if len(moves) != len(batch):
+            raise ValueError(f"the policy returned {len(moves)} moves for {len(batch)} turns")
+        for move in moves:
+            if not isinstance(move, Move) or not isinstance(move.text, str):
+                raise TypeError(f"return ask(text) or answer(text), with a str; got {move!r:.80}")
+        return [{"id": message["id"], moves[at].kind: moves[at].text} for at, message in enumerate(batch)]
+    except Exception as error:
+        traceback.print_exc()
+        if len(batch) > 1 and not isinstance(error, Outage):
+            # One by one, so that only the guilty turn fails.
+            return [reply for message in batch for reply in _replies(policy, [message])]
+        kind = "outage" if isinstance(error, Outage) else "policy"
+        return [
+            {"id": message["id"], "error": f"{type(error).__name__}: {error}", "kind": kind}
+            for message in batch
+        ]

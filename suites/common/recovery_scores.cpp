@@ -1,0 +1,152 @@
+#include "suites/common/recovery_scores.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "harness/core/numbers.hpp"
+#include "harness/text/words.hpp"
+#include "metrics/answers/normalize.hpp"
+#include "metrics/text/bleu.hpp"
+#include "metrics/text/rouge.hpp"
+#include "suites/common/predictions.hpp"
+
+namespace querist {
+namespace {
+
+/// The words exchanged, and the questions that repeat an earlier one or get an earlier reply again.
+void add_dialogue_scores(Scores& scores, const Episode& episode) {
+  double question_words = 0;
+  double reply_words = 0;
+  double repeated = 0;
+  std::set<std::string> questions;
+  std::set<std::size_t> details;
+  for (std::size_t turn = 0; turn < episode.dialogue.size(); ++turn) {
+    const Exchange& exchange = episode.dialogue[turn];
+    question_words += static_cast<double>(split_words(exchange.question).size());
+    reply_words += static_cast<double>(split_words(exchange.reply).size());
+    const std::optional<std::size_t> detail = episode.addressed.at(turn);
+    const bool new_wording = questions.insert(normalize_answer(exchange.question)).second;
+    const bool new_reply = !detail || details.insert(*detail).second;
+    repeated += new_wording && new_reply ? 0 : 1;
+  }
+  scores.values["question_words"] = question_words;
+  scores.values["reply_words"] = reply_words;
+  scores.values["words"] = question_words + reply_words;
+  scores.values["repeated_questions"] = repeated;
+}
+
+/// The share of pairs of elicited entries in which the more general came first.
+void add_funnel_order(Scores& scores, const std::vector<std::size_t>& order) {
+  std::size_t pairs = 0;
+  std::size_t in_order = 0;
+  for (std::size_t later = 1; later < order.size(); ++later) {
+    for (std::size_t earlier = 0; earlier < later; ++earlier, ++pairs) {
+      in_order += order[earlier] < order[later] ? 1U : 0U;
+    }
+  }
+  if (pairs > 0) {
+    scores.values["funnel_order"] = ratio(in_order, pairs);
+  }
+}
+
+void add_overlap(Scores& scores, const std::string& suffix, const std::string& text, const Strings& truth) {
+  scores.statistics["bleu" + suffix] = bleu_statistics(text, truth);
+  for (const Rouge kind : {Rouge::k1, Rouge::k2, Rouge::kL}) {
+    scores.values[std::string(kRougeNames.at(static_cast<std::size_t>(kind))) + suffix] =
+        rouge(kind, text, truth);
+  }
+}
+
+}  // namespace
+
+Task recovery_task(Task task, Intent intent) {
+  if (intent.kind == TaskKind::kProfile) {
+    Profile whole;
+    Profile stated;
+    for (Detail& entry : intent.details) {
+      whole.push_back({.key = entry.category, .value = entry.text});
+      stated.push_back({.key = entry.category, .value = entry.hidden ? "" : entry.text});
+      entry.question =
+          entry.question.empty() ? fmt::format("What is your {}?", lower(entry.category)) : entry.question;
+    }
+    intent.description = render_profile(whole);
+    task.prompt.context = render_profile(stated);
+  }
+  task.k = static_cast<int>(hidden_count(intent));
+  task.ambiguous = true;
+  task.intents = {std::move(intent)};
+  return task;
+}
+
+double weight(const Detail& detail) { return std::max(detail.importance, 0.05); }
+
+Scores score_details(const Outcome& outcome) {
+  std::vector<Detail> hidden;
+  std::ranges::copy_if(outcome.intent.details, std::back_inserter(hidden), &Detail::hidden);
+  const std::vector<bool> delivered = outcome.episode.status == Status::kOk
+                                          ? outcome.judge(hidden, outcome.episode.answer)
+                                          : std::vector<bool>(hidden.size());
+  double recovered_weight = 0;
+  double total_weight = 0;
+  for (std::size_t at = 0; at < hidden.size(); ++at) {
+    recovered_weight += delivered.at(at) ? weight(hidden[at]) : 0;
+    total_weight += weight(hidden[at]);
+  }
+  const double recovery = ratio(std::count(delivered.begin(), delivered.end(), true), hidden.size());
+  Scores scores{.values = {{"recovery", recovery},
+                           {"recovery_weighted", recovered_weight / total_weight},
+                           {fmt::format("recovery_k{}", outcome.task.k), recovery}}};
+  add_dialogue_scores(scores, outcome.episode);
+  return scores;
+}
+
+/// What it was told comes first, shortest first, since the judge stops reading.
+std::string best_description(const Task& task, const Intent& intent, const std::vector<std::size_t>& told) {
+  Strings sentences;
+  for (const std::size_t at : told) {
+    sentences.push_back(as_sentence(intent.details[at].text));
+  }
+  std::ranges::stable_sort(sentences, {}, &std::string::size);
+  sentences.push_back(task.prompt.request);
+  return join(sentences, " ");
+}
+
+Profile rebuilt_profile(const Outcome& outcome) {
+  return fill_profile(parse_template(outcome.task.prompt.context), outcome.episode.answer);
+}
+
+Scores score_profile(const Outcome& outcome) {
+  const Profile rebuilt = rebuilt_profile(outcome);
+  std::size_t recovered = 0;
+  for (std::size_t at = 0; at < rebuilt.size(); ++at) {
+    const Detail& entry = outcome.intent.details[at];
+    recovered +=
+        entry.hidden && comparable_value(rebuilt[at].value) == comparable_value(entry.text) ? 1U : 0U;
+  }
+  Scores scores{.values = {{"recovery", ratio(recovered, outcome.task.k)}}};
+  const Strings truth{outcome.intent.description};
+  add_overlap(scores, "", outcome.episode.status == Status::kOk ? render_profile(rebuilt) : "", truth);
+  add_overlap(scores, "_empty", outcome.task.prompt.context, truth);
+  add_funnel_order(scores, elicited(outcome.intent, outcome.episode.addressed));
+  add_dialogue_scores(scores, outcome.episode);
+  return scores;
+}
+
+std::string best_profile(const Guesses& guesses, const Intent& intent, const std::vector<std::size_t>& told) {
+  Profile profile;
+  for (const Detail& entry : intent.details) {
+    const bool known = !entry.hidden || std::ranges::find(told, profile.size()) != told.end();
+    profile.push_back({.key = entry.category, .value = known ? entry.text : guess(guesses, entry.category)});
+  }
+  return render_profile(profile);
+}
+
+Predictions read_profiles(const Document& document) {
+  return read_predictions_by_id(document, [](const Json& profile) {
+    return profile.is_object() ? profile.dump() : plain_answer(profile);
+  });
+}
+
+}  // namespace querist
