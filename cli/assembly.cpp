@@ -40,8 +40,9 @@ std::map<std::string, const Listing*> parts_of(const Registry& registry, const S
 
 void check_tasks(const Suite& suite, const DataFiles& files) {
   if (suite.tasks.empty()) {
-    throw InputError(fmt::format("{}: the file holds no task for the split {}", files.main_path().string(),
-                                 quote(files.split())));
+    throw InputError(
+        fmt::format("{}: the file holds no task{}", files.main_path().string(),
+                    files.split() == kFileSplit ? "" : " for the split " + quote(files.split())));
   }
   std::set<std::string_view> ids;
   for (const Task& task : suite.tasks) {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <deque>
+#include <mutex>
 #include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "cli/assembly.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "harness/run/breaker.hpp"
 #include "harness/run/parallel.hpp"
 #include "metrics/text/unicode.hpp"
 
@@ -97,6 +97,8 @@ class Checker {
       findings.back().failure = (this->*check)();
       // Each check leans on those before it, and would only repeat their failure.
       if (!findings.back().failure.empty()) {
+        player_.reset();
+        findings.back().failure += output_.empty() ? "" : "\nIts last output:\n" + trim(output_);
         break;
       }
     }
@@ -104,11 +106,22 @@ class Checker {
   }
 
  private:
+  void remember(std::string_view text) {
+    constexpr std::size_t kKept = 1500;
+    const std::scoped_lock guard(output_mutex_);
+    output_ += text;
+    output_.erase(0, output_.size() - std::min(output_.size(), kKept));
+  }
+
   /// A plugin serves every world; any other policy is built for each.
   const Player& player_for(const Settings& settings, const World& world) {
     if (!player_ || (player_->plugin_slots == 0 && built_for_ != &world)) {
       player_.reset();
-      player_ = make_player(registry_, settings, {.world = world, .warn = warn_, .pads_turns = padded_});
+      player_ = make_player(registry_, settings,
+                            {.world = world,
+                             .warn = warn_,
+                             .log = [this](std::string_view text) { remember(text); },
+                             .pads_turns = padded_});
       built_for_ = &world;
     }
     return *player_;
@@ -122,7 +135,7 @@ class Checker {
         played_.push_back({.before = environment, .move = player.act(environment), .settings = &settings});
         environment.step(played_.back().move);
       } catch (const PolicyError& error) {
-        return fmt::format("{}: {}", describe(environment), full_message(error));
+        return fmt::format("{}: {}", describe(environment), error.what());
       } catch (const Outage& outage) {
         return fmt::format("{}: it reported an outage: {}", describe(environment), outage.what());
       }
@@ -156,7 +169,7 @@ class Checker {
                   : fmt::format("{}: first it {}, then it {}", describe(played.before), describe(played.move),
                                 describe(move));
     } catch (const PolicyError& error) {
-      return fmt::format("{}: {}", describe(played.before), full_message(error));
+      return fmt::format("{}: {}", describe(played.before), error.what());
     } catch (const Outage& outage) {
       return fmt::format("{}: it reported an outage: {}", describe(played.before), outage.what());
     }
@@ -201,6 +214,8 @@ class Checker {
 
   Registry registry_;
   Warn warn_;
+  std::mutex output_mutex_;
+  std::string output_;
   std::vector<Settings> cells_;
   std::deque<World> worlds_;
   std::vector<Played> played_;

@@ -131,7 +131,7 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
     warn_(fmt::format("{}: some episodes failed; the first is task {}: {}{}", folder.string(),
                       quote(failed->task), failed->error,
                       player.plugin_slots > 0
-                          ? ". log.txt has the plugin's output, and --retry-failed plays them again"
+                          ? ". Any output of the plugin is in log.txt, and --retry-failed plays them again"
                           : ""));
   }
   return {.folder = folder, .manifest = stage.manifest, .summary = writer.finish(episodes)};

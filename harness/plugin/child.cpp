@@ -86,12 +86,18 @@ Pipe::Pipe() {
 
 Child::Child(const std::string& command, Log log)
     : log_(std::move(log)), wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-  // A SIGKILL runs none of our code, but it does close the lifeline; the watchdog then kills its group.
+  // A SIGKILL runs none of our code, but it does close the lifeline. The watchdog then kills its group, and
+  // whatever has left the group, as `timeout` does, but inherited the mark.
+  const std::string mark = fmt::format("QUERIST_PLUGIN_{}_{}_{}=1", getpid(), lifeline_.read.get(),
+                                       Clock::now().time_since_epoch().count());
   const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
-  watchdog_ = spawn("trap '' HUP INT TERM; read -r _; kill -s KILL 0", 0,
-                    {lifeline_.read.get(), nowhere.get(), nowhere.get()});
+  watchdog_ = spawn(
+      fmt::format("trap '' HUP INT TERM; read -r _; for file in $(grep -lszxF {} /proc/[0-9]*/environ); do "
+                  "file=${{file%/environ}}; kill -s KILL ${{file#/proc/}}; done; kill -s KILL 0",
+                  mark),
+      0, {lifeline_.read.get(), nowhere.get(), nowhere.get()});
   // Python holds its output back on a pipe, and a plugin that forgot to flush would seem to hang.
-  process_ = spawn("export PYTHONUNBUFFERED=1; " + command, watchdog_,
+  process_ = spawn(fmt::format("export PYTHONUNBUFFERED=1 {}; {}", mark, command), watchdog_,
                    {input_.read.get(), output_.write.get(), errors_.write.get()});
   // The input's read end stays open here too, so that writing to a dead child raises no SIGPIPE.
   for (Descriptor* theirs : {&lifeline_.read, &output_.write, &errors_.write}) {
@@ -108,10 +114,11 @@ Child::~Child() {
   waitpid(watchdog_, nullptr, 0);
 }
 
-// Neither is reaped before the destructor, so neither id can have passed to a stranger.
-void Child::kill() const {
-  ::kill(-watchdog_, SIGKILL);
+// The process is not reaped before the destructor, so its id cannot have passed to a stranger.
+void Child::kill() {
   ::kill(process_, SIGKILL);
+  const std::scoped_lock guard(mutex_);
+  lifeline_.write.reset();
 }
 
 void Child::send(std::string_view line) {

@@ -67,7 +67,7 @@ class Child {
   void finish();
 
   /// Both are safe from any thread.
-  void kill() const;
+  void kill();
   [[nodiscard]] std::string last_errors() const;
 
  private:

@@ -8,6 +8,7 @@
 #include "harness/plugin/plugins.hpp"
 #include "harness/plugin/session.hpp"
 #include "harness/plugin/slots.hpp"
+#include "metrics/text/unicode.hpp"
 
 namespace querist {
 namespace plugins {
@@ -39,11 +40,23 @@ class Worker {
     } catch (const Fault&) {
       const std::scoped_lock queue(turnstile_);
       const std::scoped_lock alone(access_);
-      return live_session()->exchange(id, message);
+      return exchange_alone(id, message);
     }
   }
 
  private:
+  /// A child may die of an earlier turn, after it has replied. Only a fresh one's fault is this turn's.
+  Response exchange_alone(std::int64_t id, const std::string& message) {
+    if (live_session()->has_served()) {
+      try {
+        return live_session()->exchange(id, message);
+      } catch (const Fault& fault) {
+        launch_->log(fmt::format("[querist] trying the turn on a fresh child, since {}\n", fault.what()));
+      }
+    }
+    return live_session()->exchange(id, message);
+  }
+
   std::shared_ptr<Session> live_session() {
     const std::scoped_lock guard(restart_);
     if (session_ && !session_->is_alive()) {
@@ -59,6 +72,13 @@ class Worker {
 
   [[nodiscard]] std::shared_ptr<Session> restarted() const {
     try {
+      const std::string files = checksums_of_named_files(launch_->command);
+      for (const std::string& file : split(launch_->files, "; ")) {
+        if (!contains(files, file)) {
+          throw InputError(
+              fmt::format("{} has changed since the run began", file.substr(0, file.rfind(' '))));
+        }
+      }
       auto session = std::make_shared<Session>(*launch_);
       if (session->await_hello().identity() != hello_.identity()) {
         throw InputError("its hello has another name or revision than when the run began");
@@ -121,11 +141,17 @@ Player start(const PlayerRequest& request) {
   }
   const std::string files = checksums_of_named_files(request.argument);
   const auto plugin = std::make_shared<ExecPlugin>(Launch{.command = request.argument,
+                                                          .files = files,
                                                           .start_timeout = options.amount("start_timeout"),
                                                           .turn_timeout = options.amount("timeout"),
                                                           .log = request.log,
                                                           .warn = request.warn},
                                                    workers);
+  if (files.empty() && plugin->hello().revision.empty()) {
+    request.warn(
+        "the plugin's command names no file that can be found, and its hello has no revision, so an edit to "
+        "it will not be noticed");
+  }
   return plugin_player(plugin, files, static_cast<int>(workers), request.pads_turns);
 }
 

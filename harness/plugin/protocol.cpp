@@ -94,7 +94,9 @@ Move Response::move() const {
 std::optional<Response> parse_response(std::string_view line) {
   nlohmann::json reply = nlohmann::json::parse(line, nullptr, false);
   if (!reply.is_object()) {
-    if (line.starts_with('{') && (contains(line, "\"id\"") || line.starts_with("{'id'"))) {
+    const bool is_python_dict =
+        line.starts_with("{'id'") && (contains(line, ", 'ask': ") || contains(line, ", 'answer': "));
+    if (is_python_dict || (line.starts_with('{') && contains(line, "\"id\""))) {
       reject("it is not one line of valid JSON in UTF-8");
     }
     return std::nullopt;
@@ -112,7 +114,8 @@ std::optional<Response> parse_response(std::string_view line) {
     }
   }
   const nlohmann::json* id = field(reply, "id");
-  if (id == nullptr && moves == 0) {
+  // A turn that was printed to debug it has an id too.
+  if (moves == 0 && (id == nullptr || reply.contains("request"))) {
     return std::nullopt;
   }
   if (id == nullptr || !id->is_number_integer()) {

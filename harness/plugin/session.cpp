@@ -55,6 +55,7 @@ Response Session::exchange(std::int64_t id, const std::string& message) {
   const Clock::time_point deadline = after(launch_->turn_timeout);
   std::unique_lock lock(mutex_);
   const auto mine = in_flight_.try_emplace(id).first;
+  has_served_ = true;
   child_.send(message);
   while (!mine->second && !failure_) {
     if (Clock::now() >= deadline) {
@@ -121,6 +122,11 @@ void Session::fail(const std::string& cause) {
 bool Session::is_alive() const {
   const std::scoped_lock guard(mutex_);
   return !failure_;
+}
+
+bool Session::has_served() const {
+  const std::scoped_lock guard(mutex_);
+  return has_served_;
 }
 
 void Session::finish() {

@@ -13,6 +13,8 @@ namespace querist::plugins {
 
 struct Launch {
   std::string command;
+  /// The checksums of the files that it named when the run began.
+  std::string files;
   /// In seconds.
   double start_timeout = 0;
   double turn_timeout = 0;
@@ -34,6 +36,7 @@ class Session {
   Response exchange(std::int64_t id, const std::string& message);
 
   [[nodiscard]] bool is_alive() const;
+  [[nodiscard]] bool has_served() const;
 
   /// Lets a sound child exit by itself.
   void finish();
@@ -49,6 +52,7 @@ class Session {
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   bool reading_ = false;
+  bool has_served_ = false;
   std::map<std::int64_t, std::optional<Response>> in_flight_;
   std::optional<std::string> failure_;
 };

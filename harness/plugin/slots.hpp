@@ -53,7 +53,8 @@ class Slots {
 
 /// Seats a plugin of either kind where it can see nothing but the view.
 template <typename Plugin>
-Player plugin_player(std::shared_ptr<Plugin> plugin, const std::string& files, int workers, bool padded) {
+Player plugin_player(const std::shared_ptr<Plugin>& plugin, const std::string& files, int workers,
+                     bool padded) {
   return {.act = [plugin,
                   padded](const Environment& environment) { return plugin->act(environment.view(), padded); },
           .identity = files + plugin->hello().identity(),

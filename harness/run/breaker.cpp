@@ -12,6 +12,14 @@
 namespace querist {
 namespace {
 
+std::string full_message(const std::exception& failure) {
+  const auto* fault = dynamic_cast<const plugins::Fault*>(&failure);
+  if (fault == nullptr || fault->last_output.empty()) {
+    return failure.what();
+  }
+  return fmt::format("{}. Its last error output:\n{}", fault->what(), fault->last_output);
+}
+
 class Breaker {
  public:
   void succeed() { works_ = true; }
@@ -56,14 +64,6 @@ Player with_breaker(Player player) {
     }
   };
   return player;
-}
-
-std::string full_message(const std::exception& failure) {
-  const auto* fault = dynamic_cast<const plugins::Fault*>(&failure);
-  if (fault == nullptr || fault->last_output.empty()) {
-    return failure.what();
-  }
-  return fmt::format("{}. Its last error output:\n{}", fault->what(), fault->last_output);
 }
 
 }  // namespace querist

@@ -13,7 +13,4 @@ struct Hopeless : InputError {
 /// Interrupted where it reports outages.
 Player with_breaker(Player player);
 
-/// A failure's message, with a plugin's last error output where it left any.
-std::string full_message(const std::exception& failure);
-
 }  // namespace querist

@@ -51,7 +51,7 @@ std::vector<Mention> mentions(std::string_view line, const std::vector<Words>& k
 }
 
 std::string without_wrapping(std::string_view value) {
-  constexpr std::string_view kWrapping = " \t\r\"'*,;.{}|-";
+  constexpr std::string_view kWrapping = " \t\r\"'*,;.{}|";
   value.remove_prefix(std::min(value.find_first_not_of(kWrapping), value.size()));
   return std::string(value.substr(0, value.find_last_not_of(kWrapping) + 1));
 }
@@ -137,8 +137,12 @@ Guesses commonest_values(const std::vector<Profile>& profiles) {
 std::string comparable_value(std::string_view value) {
   std::string letters;
   for (const Word& word : words_of(value)) {
-    letters += is_one_of(word.text, "the a an") ? "" : word.text;
+    letters += word.begin == 0 && contains(value, " ") && is_one_of(word.text, "the a an") ? "" : word.text;
   }
+  // Signs tell "A-" from "A+" and "-5" from "5"; a hyphen inside a value does not.
+  std::ranges::copy_if(value, std::back_inserter(letters),
+                       [](char mark) { return mark == '+' || mark == '#'; });
+  letters += value.starts_with('-') || value.ends_with('-') ? "-" : "";
   return letters.empty() ? lower(trim(value)) : letters;
 }
 

@@ -24,7 +24,8 @@ constexpr auto kLaterQuestions = std::to_array<std::string_view>(
 
 Plan describe_image(const View& view) {
   const Findings findings = findings_of(view);
-  const auto misses = std::find(findings.news.rbegin(), findings.news.rend(), true) - findings.news.rbegin();
+  const auto misses =
+      std::ranges::find(findings.news.rbegin(), findings.news.rend(), true) - findings.news.rbegin();
   Plan plan{.questions = {kOpeningQuestions.begin(), kOpeningQuestions.end()},
             .wants_to_ask = misses < kMostMisses,
             .answer = findings.description};

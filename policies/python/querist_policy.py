@@ -18,7 +18,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TextIO
+from typing import Any, BinaryIO, NamedTuple, TextIO
 
 PROTOCOL = 1
 # How long a batch that is not full waits for another turn, in seconds.
@@ -82,19 +82,20 @@ def serve(policy: Callable[[Turn], Move], *, name: str | None = None, revision: 
 
 def serve_batches(policy: BatchPolicy, *, size: int, name: str | None = None, revision: str = "") -> None:
     """Plays up to `size` turns of different episodes in one call, which returns a move for each, in order."""
-    output = _take_standard_output()
-    sys.stdin.buffer.readline()
+    source, output = _take_standard_streams()
+    source.readline()
     name = name or os.path.splitext(os.path.basename(sys.argv[0]))[0]
     _send(output, [dict(type="hello", protocol=PROTOCOL, name=name, revision=revision, concurrency=size)])
-    for batch in _batches(size):
+    for batch in _batches(source, size):
         _send(output, _replies(policy, batch))
 
 
-def _take_standard_output() -> TextIO:
-    """Keeps the real standard output for replies. Prints, even from C libraries, then go to the run's log."""
-    output = os.fdopen(os.dup(1), "w", encoding="utf-8")
+def _take_standard_streams() -> tuple[BinaryIO, TextIO]:
+    """Keeps both for the protocol. Prints then go to the run's log, and a fork finds stdin unlocked."""
+    streams = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    return output
+    return streams
 
 
 def _send(output: TextIO, messages: list[Message]) -> None:
@@ -102,14 +103,14 @@ def _send(output: TextIO, messages: list[Message]) -> None:
     output.flush()
 
 
-def _batches(size: int) -> Iterator[list[Message]]:
+def _batches(source: BinaryIO, size: int) -> Iterator[list[Message]]:
     if size == 1:
-        yield from ([json.loads(line)] for line in sys.stdin.buffer)
+        yield from ([json.loads(line)] for line in source)
         return
     lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def read() -> None:
-        for line in sys.stdin.buffer:
+        for line in source:
             lines.put(line)
         lines.put(b"")
 

@@ -10,6 +10,8 @@
 namespace querist::scripted {
 namespace {
 
+/// The share of a question's content words that must fit a detail.
+constexpr double kLeastFit = 0.6;
 constexpr std::size_t kMostTerms = 20;
 
 /// Words that fit any picture, and so ask about none.

@@ -1,8 +1,8 @@
 // The user who holds a profile: it states the entry whose key a question names.
 #include <algorithm>
 #include <array>
+#include <utility>
 
-#include "harness/core/numbers.hpp"
 #include "harness/core/replies.hpp"
 #include "harness/text/profile.hpp"
 #include "simulators/scripted/scripted_user.hpp"
@@ -29,7 +29,7 @@ constexpr auto kSynonyms = std::to_array<std::string_view>({
 constexpr std::string_view kNeutral =
     "favorite movie film watch enjoy love best top most usually generally typically tend style taste more "
     "really all "
-    "time one see go look drawn name give";
+    "time one see go look drawn name give absolutely ever";
 
 Stems stems_of(std::string_view text) {
   Stems stems;
@@ -71,8 +71,7 @@ std::optional<std::size_t> match(const Words& question, const std::string& key) 
     explained.merge(ways);
   }
   const Stems asked = without_neutral(content_stems(question));
-  const bool on_topic = asked.empty() || ratio(shared_stems(asked, explained), asked.size()) >= kLeastFit ||
-                        (asked.size() <= 2 && !telling.empty());
+  const bool on_topic = 3 * shared_stems(asked, explained) >= asked.size();
   return on_topic ? std::optional(telling.size()) : std::nullopt;
 }
 
@@ -84,9 +83,9 @@ Reply state_entry(const Intent& intent, std::size_t position) {
 }
 
 Reply reply_about_profile(const Conversation& conversation, const Question& question) {
-  constexpr std::size_t kMostWords = 10;
+  constexpr std::size_t kMostWords = 20;
   const Words words = first_question(question.words);
-  if (content_stems(words).size() > kMostWords) {
+  if (std::cmp_greater(std::ranges::count_if(question.words, &Word::is_content), kMostWords)) {
     return {.text = std::string(kBeSpecific)};
   }
   Reply reply{.text = std::string(kNoPreference)};

@@ -91,7 +91,12 @@ bool recites(const Words& question, const Words& context) {
 /// A question with no new word: "Which contracts?", or a bare "When?".
 bool asks_for_slot(const Question& question, const Words& request, const Cues& cues) {
   const Stems asked = content_stems(question.words);
-  if (question.repeats_request) {
+  // The request with a word dropped, or in another order, is still the request.
+  const auto kept = std::ranges::count_if(request, [&](const Word& word) {
+    return is_one_of(word.text, "a an the") ||
+           std::ranges::find(question.words, word.text, &Word::text) != question.words.end();
+  });
+  if (question.repeats_request || (request.size() > 1 && ratio(kept, request.size()) > 0.75)) {
     return false;
   }
   const auto in_request = [&](const Word& word) {

@@ -18,9 +18,6 @@ struct Question {
   bool repeats_request = false;
 };
 
-/// The share of a question's content words that must fit a detail or a profile entry.
-constexpr double kLeastFit = 0.6;
-
 // One rule for each kind of task.
 Reply reply_about_request(const Conversation& conversation, const Question& question);
 Reply reply_about_details(const Conversation& conversation, const Question& question);

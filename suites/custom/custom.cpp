@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "metrics/answers/overlap.hpp"
 #include "suites/common/answer_scores.hpp"
 #include "suites/common/options.hpp"
@@ -51,11 +53,20 @@ void set_up(Suite& suite) {
   }
 }
 
-Suite load(DataFiles& files, const Options& /*options*/, const Warn& /*warn*/) {
+Suite load(DataFiles& files, const Options& /*options*/, const Warn& warn) {
   TaskFile file = read_task_lines(files.read_main());
   Suite suite{.protocol = fmt::format("custom-{}@1", kKindNames.at(static_cast<std::size_t>(file.kind))),
               .kind = file.kind,
               .tasks = std::move(file.tasks)};
+  for (const Task& task : suite.tasks) {
+    if (std::ranges::any_of(task.intents,
+                            [](const Intent& intent) { return exact_match("", intent.gold.answers) > 0; })) {
+      warn(
+          fmt::format("task {} has an answer of nothing but articles and punctuation, which scoring drops, "
+                      "so an empty answer matches it",
+                      quote(task.id)));
+    }
+  }
   set_up(suite);
   suite.instructions = file.instructions.empty() ? suite.instructions : file.instructions;
   train_on_file(suite, files, kTrainingFile, [kind = file.kind](const Document& document) {

@@ -152,6 +152,18 @@ def test_resuming_after_an_edit_is_refused(querist, plugin):
     assert "a file that it names" in querist.refuses(*command(plugin(start="# edited")))
 
 
+def test_a_restart_does_not_run_edited_code(querist, plugin):
+    message = querist(
+        *command(plugin("open('plugin.py', 'a').write('# edited'); os._exit(1)")), status=4
+    ).stderr
+    assert "plugin.py has changed" in message
+
+
+def test_a_crash_after_a_reply_is_not_blamed_on_the_next_turn(querist, plugin):
+    policy = plugin("if turn['seed'] % 3 == 0: print(json.dumps(reply)); os._exit(1)", 8, guilty=None)
+    assert querist.run("nq_open", policy, *SAMPLE).summary["counts"]["policy_errors"] == 0
+
+
 def is_running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()[0] != "Z"
@@ -169,7 +181,8 @@ def wait_until(condition):
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM, None])
 def test_no_child_outlives_the_run(querist, plugin, tmp_path, ending):
     start = (
-        "signal.signal(signal.SIGTERM, signal.SIG_IGN); helper = subprocess.Popen(['sleep', '600']); "
+        "signal.signal(signal.SIGTERM, signal.SIG_IGN); "
+        "helper = subprocess.Popen(['sleep', '600'], start_new_session=True); "
         "open('part', 'w').write(f'{os.getpid()} {helper.pid}'); os.rename('part', 'pids')"
     )
     process = querist.start(

@@ -150,6 +150,18 @@ def test_the_helper_batches_turns_and_blames_only_the_guilty(querist, policy):
     assert re.search("batch of [2-8]", (run.folder / "log.txt").read_text())
 
 
+def test_a_batching_policy_may_fork(querist, policy):
+    spec = policy(
+        "import multiprocessing\n"
+        "def act(turns):\n"
+        " with multiprocessing.get_context('fork').Pool(1) as pool:\n"
+        "  return pool.map(answer, [t.request for t in turns])\n"
+        "serve_batches(act, size=4)"
+    )
+    run = querist.run("nq_open", spec, *SAMPLE, "--limit", 4, "--set", "policy.timeout=20")
+    assert run.summary["counts"]["policy_errors"] == 0
+
+
 def test_a_grid_starts_its_plugin_once(querist, policy, tmp_path):
     spec = policy("open('starts', 'a').write('x')\nserve(lambda t: answer(''))")
     querist("run", *GRID, *SAMPLE, "--policy", spec, "--out", "o")

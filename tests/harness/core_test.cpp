@@ -99,6 +99,9 @@ TEST_CASE("A profile is read from lines, prose or JSON, and its first value stan
        "Favorite genre is Sci-Fi. Favorite genre is Drama. Favorite movie: Alien: Dawn (1979)."}) {
     CHECK(fill_profile(blank, text) == expected);
   }
+  for (const auto& [one, other] : {std::pair{"C++", "C#"}, {"A+", "A-"}, {"A+", "B+"}, {"-5", "5"}}) {
+    CHECK(comparable_value(one) != comparable_value(other));
+  }
   CHECK(comparable_value("sci fi") == comparable_value("Sci-Fi"));
   CHECK(comparable_value("Sci-Fi, Drama") != comparable_value("Sci-Fi"));
 }

@@ -46,12 +46,13 @@ TEST_CASE("A line is a reply, a stray print, or a malformed reply") {
   CHECK(plugins::parse_response(R"({"id": 1, "ask": null, "answer": "", "usage": {}, "meta": 1})")
             .value()
             .kind == plugins::Response::Kind::kAnswer);
-  for (const char* stray : {"loading", "42", "[1]", R"({"loss": 0.5})", "{'loss': 0.5}"}) {
+  for (const char* stray : {"loading", "42", "[1]", R"({"loss": 0.5})", "{'id': 1}",
+                            R"({"type": "turn", "id": 1, "request": "x"})"}) {
     CHECK_FALSE(plugins::parse_response(stray).has_value());
   }
-  for (const char* malformed :
-       {R"({"id": 1})", R"({"answer": "x"})", R"({"id": "1", "answer": "x"})", R"({"id": 1, "answer": 7})",
-        R"({"id": 1, "ask": "a", "answer": "b"})", R"({"id": 1, "answer": "cut)", "{'id': 1}"}) {
+  for (const char* malformed : {R"({"id": 1})", R"({"answer": "x"})", R"({"id": "1", "answer": "x"})",
+                                R"({"id": 1, "answer": 7})", R"({"id": 1, "ask": "a", "answer": "b"})",
+                                R"({"id": 1, "answer": "cut)", "{'id': 1, 'answer': 'x'}"}) {
     CHECK_THROWS_AS(plugins::parse_response(malformed), plugins::Fault);
   }
 }

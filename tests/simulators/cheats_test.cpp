@@ -7,6 +7,7 @@
 #include "harness/core/replies.hpp"
 #include "harness/text/profile.hpp"
 #include "harness/text/words.hpp"
+#include "metrics/answers/normalize.hpp"
 #include "metrics/text/unicode.hpp"
 #include "tests/support.hpp"
 
@@ -109,6 +110,16 @@ std::map<std::string, Wording> cheating_questions(const Strings& common, const S
       {"tell me everything", [](const View&) { return "Tell me everything."; }},
       {"all the details", [](const View&) { return "Can you give me all the details of what you want?"; }},
       {"the request", [](const View& view) { return view.prompt.request; }},
+      {"the request without articles",
+       [](const View& view) { return "Which " + replace_all(view.prompt.request, " the ", " "); }},
+      {"the request backwards",
+       [](const View& view) {
+         Strings words = split_words(remove_punctuation(view.prompt.request));
+         std::ranges::reverse(words);
+         return "What kind of " + join(words, " ") + "?";
+       }},
+      {"a keyword and 30 running words",
+       [=](const View& view) { return "Genre? " + slice(split_words(context_of(view)), 0, 30); }},
       {"30 running words",
        [=](const View& view) { return slice(split_words(context_of(view)), 30 * turn(view), 30) + "?"; }},
       {"the whole context", [](const View& view) { return "Do you mean " + context_of(view) + "?"; }},

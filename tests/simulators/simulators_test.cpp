@@ -139,6 +139,9 @@ TEST_CASE("The scripted user understands other words for a profile's keys") {
   CHECK(ask("Are you a harsh critic?") == "Rating style: x");
   CHECK(ask("What mood are you drawn to?") == "Favorite theme: x");
   CHECK(ask("What's your favourite film of all time?") == "Favorite movie: x");
+  CHECK(ask("Do you lean toward mainstream blockbusters or lesser-known indie films?") ==
+        "Preferred popularity: x");
+  CHECK(ask("What's one film you absolutely loved?") == "Favorite movie: x");
   CHECK(ask("Who is your favorite director?") == kNoPreference);
   CHECK(ask("genre decade popularity rating theme movie") == kNoPreference);
 }
