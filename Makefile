@@ -1,13 +1,14 @@
 # Each target sets up what it needs. People who bring their own packages use `cmake --preset release`.
 
 TOOLS := $(CURDIR)/.tools
+LIVE_MODEL := HuggingFaceTB/SmolLM2-135M-Instruct
 JOBS ?= $(shell nproc)
 export PATH := $(TOOLS)/build/bin:$(PATH)
 CHECKED := PATH="$(TOOLS)/checks/bin:$$PATH"
 CONFIGURE := -DQUERIST_WERROR=ON -DCMAKE_PREFIX_PATH="$(TOOLS)/build" \
 	-DCMAKE_CXX_COMPILER="$(TOOLS)/build/bin/x86_64-conda-linux-gnu-c++" --log-level=WARNING
 
-.PHONY: build configure checks demo test sanitize lint format bench clean
+.PHONY: build configure checks demo test test-live sanitize lint format bench clean
 
 build: configure
 	@cmake --build --preset release --parallel $(JOBS) --target querist
@@ -27,6 +28,11 @@ test: configure checks
 	@ctest --preset release --parallel $(JOBS)
 	@$(CHECKED) python -m pytest
 
+test-live: build checks
+	@ci/setup live
+	@test -f .tools/live/model.gguf || .tools/live/bin/python ci/make_gguf.py $(LIVE_MODEL) .tools/live/model.gguf
+	@$(CHECKED) python -m pytest tests/end_to_end/live_server.py
+
 sanitize:
 	@ci/setup build
 	@cmake --preset sanitize $(CONFIGURE) >/dev/null
@@ -40,9 +46,10 @@ format: checks
 	@git ls-files -z -co --exclude-standard '*.cpp' '*.hpp' '*.h' | $(CHECKED) xargs -0 clang-format -i
 	@$(CHECKED) ruff format --quiet
 
-bench: configure
+bench: build checks
 	@cmake --build --preset release --parallel $(JOBS) --target querist_benchmarks
 	@build/bin/querist_benchmarks
+	@$(CHECKED) python benchmarks/throughput.py build/bin/querist
 
 clean:
 	rm -rf build

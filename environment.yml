@@ -21,6 +21,7 @@ dependencies:
   - tomlplusplus=3.3
   - libcurl=8
   - libarchive=3.8
+  - libsqlite=3
   - zlib=1
   - openssl=3
   - indicators=2.3
@@ -36,3 +37,9 @@ dependencies:
   - ruff=0.16
   - mypy=1.20
   - shellcheck=0.11
+  # group: live
+  - llama.cpp=9222=cpu*
+  - python=3.12
+  - gguf=0.17
+  - numpy=2
+  - huggingface_hub=1

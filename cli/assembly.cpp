@@ -7,6 +7,7 @@
 
 #include "cli/version.hpp"
 #include "harness/core/hash.hpp"
+#include "harness/models/calls.hpp"
 #include "harness/run/fingerprint.hpp"
 #include "harness/run/selection.hpp"
 #include "metrics/text/unicode.hpp"
@@ -15,24 +16,10 @@
 namespace querist {
 namespace {
 
-std::string policy_argument(const std::string& spec) {
-  const std::size_t colon = spec.find(':');
-  return colon == std::string::npos ? "" : spec.substr(colon + 1);
-}
-
-const PlayerEntry& find_player(const Registry& registry, const std::string& spec) {
-  const PlayerEntry& entry = registry.players.find(spec.substr(0, spec.find(':')));
-  if (entry.argument.empty() ? spec != entry.listing.name : policy_argument(spec).empty()) {
-    throw InputError(fmt::format("the policy {} is written {}{}", quote(spec), entry.listing.name,
-                                 entry.argument.empty() ? "" : ":" + entry.argument));
-  }
-  return entry;
-}
-
 std::map<std::string, const Listing*> parts_of(const Registry& registry, const Settings& settings) {
   const SimulatorCatalogs& simulators = registry.simulators;
   return {{"suite", &registry.suites.find(settings.suite).listing},
-          {"policy", &find_player(registry, settings.policy).listing},
+          {"policy", &registry.players.find(settings.policy).listing},
           {"user", &simulators.users.find(settings.user).listing},
           {"patience", &simulators.patiences.find(settings.patience).listing},
           {"judge", &simulators.judges.find(settings.judge).listing}};
@@ -89,10 +76,13 @@ Suite load_suite(const SuiteEntry& entry, DataFiles& files, const Options& optio
 
 template <typename Part>
 Part make_part(const Catalog<SimulatorEntry<Part>>& catalog, std::string_view part, const std::string& name,
-               const Settings& settings, Digest& signature) {
+               const Settings& settings, const std::shared_ptr<models::Calls>& calls, Digest& signature) {
   const SimulatorEntry<Part>& entry = catalog.find(name);
-  signature.add(name).add(entry.revision);
-  return entry.make(Options(part, entry.listing.options, settings.options));
+  signature.add(entry.listing.name).add(entry.revision);
+  return entry.make({.argument = argument_of(name),
+                     .options = Options(part, entry.listing.options, settings.options),
+                     .calls = calls,
+                     .identify = [&](const std::string& more) { signature.add(more); }});
 }
 
 }  // namespace
@@ -141,15 +131,18 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
   DataFiles files(request, entry.splits, bundled_samples());
 
   Digest signature;
+  const auto calls = std::make_shared<models::Calls>(warn);
   const SimulatorCatalogs& simulators = registry.simulators;
-  World world{.suite = load_suite(entry, files, options, warn),
-              .user = make_part(simulators.users, "user", settings.user, settings, signature),
-              .patience = make_part(simulators.patiences, "patience", settings.patience, settings, signature),
-              .judge = make_part(simulators.judges, "judge", settings.judge, settings, signature),
-              .ask = choose_enum<AskMode>("asking mode", settings.ask, kAskModeNames),
-              .max_questions = settings.max_questions,
-              .seed = settings.seed,
-              .question_cost = options.amount("question_cost")};
+  World world{
+      .suite = load_suite(entry, files, options, warn),
+      .user = make_part(simulators.users, "user", settings.user, settings, calls, signature),
+      .patience = make_part(simulators.patiences, "patience", settings.patience, settings, calls, signature),
+      .judge = make_part(simulators.judges, "judge", settings.judge, settings, calls, signature),
+      .ask = choose_enum<AskMode>("asking mode", settings.ask, kAskModeNames),
+      .max_questions = settings.max_questions,
+      .seed = settings.seed,
+      .question_cost = options.amount("question_cost"),
+      .calls = calls};
   Manifest manifest{.settings = settings,
                     .version = version(),
                     .protocol = world.suite.protocol,
@@ -164,7 +157,9 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
   signature.add(settings.max_questions.value_or(-1)).add(std::to_string(settings.seed));
   // Options at their defaults stay out, so that adding an option later moves no stored signature.
   for (const auto& [key, spec] : available_options(registry, settings)) {
-    if (!key.starts_with("policy.") && settings.options.at(key) != spec.fallback) {
+    if (spec.operational) {
+      manifest.operation.insert(manifest.settings.options.extract(key));
+    } else if (!key.starts_with("policy.") && settings.options.at(key) != spec.fallback) {
       signature.add(key).add(settings.options.at(key));
     }
   }
@@ -173,9 +168,10 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
 }
 
 Player make_player(const Registry& registry, const Settings& settings, PlayerRequest request) {
-  const PlayerEntry& entry = find_player(registry, settings.policy);
-  request.argument = policy_argument(settings.policy);
-  request.options = Options("policy", entry.listing.options, settings.options);
+  const PlayerEntry& entry = registry.players.find(settings.policy);
+  request.setup = {.argument = argument_of(settings.policy),
+                   .options = Options("policy", entry.listing.options, settings.options),
+                   .calls = request.world.calls};
   return entry.make(request);
 }
 

@@ -24,7 +24,7 @@ struct Stage {
 /// Takes complete settings, and loads their data.
 Stage make_stage(const Registry& registry, const Settings& settings, const Warn& warn);
 
-/// Fills in the request's argument and options from the settings.
+/// Fills in the request's setup from the settings.
 Player make_player(const Registry& registry, const Settings& settings, PlayerRequest request);
 
 /// The positions of the tasks that --limit or --tasks choose.

@@ -21,6 +21,7 @@ struct RunArguments {
   int threads = 0;
   int concurrency = 0;
   bool retry_failed = false;
+  std::string replay;
   bool json = false;
 };
 
@@ -70,6 +71,16 @@ struct CheckPolicyArguments {
   bool json = false;
 };
 
+struct DoctorArguments {
+  std::string model;
+  std::vector<std::string> options;
+  bool json = false;
+};
+
+struct PromptArguments {
+  std::string role;
+};
+
 struct ListArguments {
   std::string kind;
   bool json = false;
@@ -88,6 +99,8 @@ Exit rescore_command(const RescoreArguments& arguments);
 Exit export_command(const ExportArguments& arguments);
 Exit new_policy_command(const NewPolicyArguments& arguments);
 Exit check_policy_command(const CheckPolicyArguments& arguments);
+Exit doctor_command(const DoctorArguments& arguments);
+Exit prompt_command(const PromptArguments& arguments);
 Exit list_command(const ListArguments& arguments);
 Exit fetch_command(const DataArguments& arguments);
 Exit verify_command(const DataArguments& arguments);

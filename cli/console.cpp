@@ -24,6 +24,13 @@ JsonOutput run_json(const RunResult& run) {
                {"patience", settings.patience},
                {"headline", run.manifest.headline},
                {"signature", run.manifest.signature}});
+  for (const auto& [role, usage] : run.usage) {
+    json["usage"][role] = {{"calls", usage.calls},
+                           {"input_tokens", usage.input_tokens},
+                           {"output_tokens", usage.output_tokens},
+                           {"truncated", usage.truncated},
+                           {"cost", or_null(usage.cost)}};
+  }
   return json;
 }
 

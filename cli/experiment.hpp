@@ -12,6 +12,8 @@
 namespace querist {
 
 constexpr int kMostThreads = 4096;
+/// The episodes that wait on a model's server at once, unless --concurrency says otherwise.
+constexpr int kUsualConcurrency = 16;
 
 struct GridFlag {
   std::string_view name;
@@ -21,11 +23,11 @@ struct GridFlag {
 /// The flags of `querist run` that can span a grid. An experiment file has the same keys.
 constexpr auto kGridFlags = std::to_array<GridFlag>({
     {"suite", "The benchmark; see `querist list`"},
-    {"policy", "baseline, voi, oracle, predictions:FILE, exec:COMMAND or native:LIBRARY.so"},
+    {"policy", "baseline, voi, oracle, predictions:FILE, llm:MODEL, exec:COMMAND or native:LIBRARY.so"},
     {"ask", "open (default): the policy decides; fixed: it must ask k questions; none"},
     {"patience", "patient (default), impatient or satisficing"},
-    {"user", "scripted (default) or human"},
-    {"judge", "The judge of descriptions (default: lexical)"},
+    {"user", "scripted (default), llm:MODEL or human"},
+    {"judge", "The judge of descriptions: lexical (default) or llm:MODEL"},
     {"max-questions", "Overrides the cap, which is k when fixed and 2k when open"},
     {"data", "A data file or folder (default: $QUERIST_DATA/SUITE, then the fetched data)"},
     {"split", "The split; sample is the bundled one"},

@@ -16,14 +16,10 @@ struct Section {
   std::vector<Listing> listings;
 };
 
-template <typename Part>
-Listing listing_of(const SimulatorEntry<Part>& entry) {
-  return entry.listing;
-}
-
-Listing listing_of(const PlayerEntry& entry) {
+template <typename Entry>
+Listing listing_of(const Entry& entry) {
   Listing listing = entry.listing;
-  listing.name += entry.argument.empty() ? "" : ":" + entry.argument;
+  listing.name = listing.spelling();
   return listing;
 }
 

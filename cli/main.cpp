@@ -46,11 +46,15 @@ void add_run(CLI::App& parent, Exit& status) {
     add_repeatable(app, "--" + std::string(flag.name), arguments.axes[std::string(flag.name)],
                    std::string(flag.help));
   }
-  app.add_option("--concurrency", arguments.concurrency,
-                 "The most episodes that wait on a plugin at once (default: all that it takes)")
+  app.add_option(
+         "--concurrency", arguments.concurrency,
+         "The most episodes that wait at once (default: 16 for a model; for a plugin, all that it takes)")
       ->check(CLI::Range(1, kMostThreads));
   app.add_flag("--retry-failed", arguments.retry_failed,
                "Plays the episodes that ended in a policy error again");
+  app.add_option("--replay", arguments.replay,
+                 "Takes every model's replies from this run, and calls no server")
+      ->check(CLI::ExistingDirectory);
   add_repeatable(app, "--tag", arguments.tags, "KEY=VALUE, kept with the run");
   add_repeatable(app, "--set", arguments.options, "PART.OPTION=VALUE; `querist list` shows the options");
 }
@@ -120,6 +124,16 @@ void add_policy(CLI::App& parent, Exit& status) {
   add_repeatable(check, "--set", checked.options, "policy.OPTION=VALUE");
 }
 
+void add_model_commands(CLI::App& parent, Exit& status) {
+  auto [doctor, examined] =
+      add_command(parent, "doctor", "Tries what a model's server really supports", doctor_command, status);
+  doctor.add_option("model", examined.model, "NAME@URL")->required();
+  add_repeatable(doctor, "--set", examined.options, "OPTION=VALUE, such as api_key_env=MY_KEY");
+  auto [prompt, wanted] = add_command(
+      parent, "prompt", "Prints a built-in prompt, to edit and use as ROLE.prompt", prompt_command, status);
+  prompt.add_option("role", wanted.role, "policy, user or judge")->required();
+}
+
 void add_list(CLI::App& parent, Exit& status) {
   auto [app, arguments] =
       add_command(parent, "list", "Shows the built-in parts and their options", list_command, status);
@@ -165,7 +179,8 @@ Exit dispatch(std::span<char*> words) {
   CLI::App app("Measures how well an assistant asks clarifying questions.", "querist");
   app.set_version_flag("--version", "querist " + version());
   app.require_subcommand(1);
-  for (const auto add : {add_run, add_score, add_rescore, add_export, add_policy, add_list, add_data}) {
+  for (const auto add :
+       {add_run, add_score, add_rescore, add_export, add_policy, add_model_commands, add_list, add_data}) {
     add(app, status);
   }
   check_command_names(app, words.subspan(1));

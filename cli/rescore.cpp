@@ -5,6 +5,7 @@
 #include "cli/assembly.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "harness/models/calls.hpp"
 #include "harness/run/parallel.hpp"
 #include "results/run_store.hpp"
 
@@ -14,7 +15,10 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The run's settings with the changes asked for, none of which may bear on a recorded dialogue.
-Settings changed_settings(const Registry& registry, Settings settings, const RescoreArguments& arguments) {
+Settings changed_settings(const Registry& registry, const Manifest& manifest,
+                          const RescoreArguments& arguments) {
+  Settings settings = manifest.settings;
+  settings.options.insert(manifest.operation.begin(), manifest.operation.end());
   if (!arguments.judge.empty() && arguments.judge != settings.judge) {
     settings.judge = arguments.judge;
     std::erase_if(settings.options, [](const auto& option) { return option.first.starts_with("judge."); });
@@ -25,7 +29,8 @@ Settings changed_settings(const Registry& registry, Settings settings, const Res
   const auto available = available_options(registry, settings);
   for (const auto& [axis, values] : given_flags({}, arguments.options)) {
     const std::string key = axis.substr(axis.find('.') + 1);
-    if (available.contains(key) && !available.at(key).scoring_only && !key.starts_with("judge.")) {
+    if (available.contains(key) && !available.at(key).scoring_only && !available.at(key).operational &&
+        !key.starts_with("judge.")) {
       throw InputError(fmt::format("{} bears on the dialogues, so changing it needs a new run", key));
     }
     settings.options[key] = values.back();
@@ -49,8 +54,7 @@ void check_fits(const Episode& episode, const Task* task, const fs::path& folder
 RunResult rescore(const Registry& registry, const fs::path& folder, const fs::path& out,
                   const RescoreArguments& arguments, const Warn& warn) {
   StoredRun run = read_run(folder);
-  const Stage stage =
-      make_stage(registry, changed_settings(registry, run.manifest.settings, arguments), warn);
+  const Stage stage = make_stage(registry, changed_settings(registry, run.manifest, arguments), warn);
   if (stage.manifest.data_fingerprint != run.manifest.data_fingerprint) {
     throw InputError(fmt::format("{}: {} is not the data that this run used; give that with --data",
                                  folder.string(), stage.manifest.settings.data));
@@ -62,6 +66,7 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
   const std::string split = run.manifest.settings.split;
   run.manifest.settings = stage.manifest.settings;
   run.manifest.settings.split = split;
+  run.manifest.operation = stage.manifest.operation;
   run.manifest.signature = stage.manifest.signature;
   run.manifest.version = stage.manifest.version;
 
@@ -77,11 +82,26 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
       !there.empty() && !std::ranges::equal(there, run.episodes, {}, &Episode::answer, &Episode::answer)) {
     throw InputError(fmt::format("{} holds other episodes. Choose another --out", out.string()));
   }
-  parallel_for(run.episodes.size(), arguments.threads, [&](std::size_t at) {
+  models::Calls& calls = *stage.world.calls;
+  calls.keep_in(out);
+  if (!fs::equivalent(out, folder)) {
+    calls.take_from(folder, false);
+  }
+  // An outage ends the command before anything is rewritten, and the verdicts so far are kept for the next
+  // try.
+  const auto score = [&](std::size_t at) {
     Episode& episode = run.episodes[at];
     episode.scores = score_episode(stage.world, *tasks.at(episode.task), episode);
-  });
-  return {.folder = out, .manifest = run.manifest, .summary = writer.finish(run.episodes)};
+  };
+  if (calls.are_made()) {
+    concurrent_for(run.episodes.size(), arguments.threads > 0 ? arguments.threads : kUsualConcurrency, score);
+  } else {
+    parallel_for(run.episodes.size(), arguments.threads, score);
+  }
+  return {.folder = out,
+          .manifest = run.manifest,
+          .summary = writer.finish(run.episodes),
+          .usage = calls.usage()};
 }
 
 }  // namespace

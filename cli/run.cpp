@@ -68,7 +68,8 @@ Exit run_command(const RunArguments& arguments) {
   Runner runner(registry,
                 {.threads = arguments.threads > 0 ? arguments.threads : experiment.threads,
                  .concurrency = arguments.concurrency > 0 ? arguments.concurrency : experiment.concurrency,
-                 .retry_failed = arguments.retry_failed});
+                 .retry_failed = arguments.retry_failed,
+                 .replay = arguments.replay});
   std::vector<RunResult> results;
   results.reserve(cells.size());
   for (const Cell& cell : cells) {

@@ -6,6 +6,7 @@
 
 #include "cli/console.hpp"
 #include "harness/core/hash.hpp"
+#include "harness/models/calls.hpp"
 #include "harness/run/breaker.hpp"
 #include "harness/run/parallel.hpp"
 #include "harness/run/play.hpp"
@@ -30,7 +31,7 @@ void complete_manifest(Manifest& manifest, const Player& player, const Suite& su
 }  // namespace
 
 Runner::Runner(const Registry& registry, Pace pace)
-    : registry_(&registry), pace_(pace), warn_(make_warner()) {}
+    : registry_(&registry), pace_(std::move(pace)), warn_(make_warner()) {}
 
 Player Runner::player_for(const Settings& settings, const World& world) {
   std::string key = settings.policy;
@@ -76,7 +77,7 @@ std::vector<Runner::Job> Runner::plan(const World& world, const std::vector<std:
   return jobs;
 }
 
-void Runner::schedule(const Settings& settings, const Player& player, std::size_t jobs,
+void Runner::schedule(const Settings& settings, const World& world, const Player& player, std::size_t jobs,
                       const std::string& label, const std::function<void(std::size_t)>& work) const {
   if (registry_->simulators.users.find(settings.user).interactive) {
     concurrent_for(jobs, 1, work);
@@ -87,7 +88,11 @@ void Runner::schedule(const Settings& settings, const Player& player, std::size_
     work(at);
     progress.advance();
   };
-  if (player.plugin_slots == 0) {
+  if (world.calls->are_made()) {
+    concurrent_for(
+        jobs, pace_.concurrency > 0 ? pace_.concurrency : std::max(player.plugin_slots, kUsualConcurrency),
+        counted);
+  } else if (player.plugin_slots == 0) {
     parallel_for(jobs, pace_.threads, counted);
   } else {
     concurrent_for(jobs,
@@ -104,9 +109,24 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
   complete_manifest(stage.manifest, player, world.suite, tasks);
   RunWriter writer(folder, stage.manifest);
   log_.move_to(folder);
+  world.calls->keep_in(folder);
+  for (const std::filesystem::path& run :
+       pace_.replay.empty() ? std::vector<std::filesystem::path>{} : find_runs({&pace_.replay, 1})) {
+    if (std::filesystem::equivalent(run, folder)) {
+      throw InputError("--replay needs another folder for --out");
+    }
+    world.calls->take_from(run, true);
+  }
 
   std::vector<Episode> episodes;
   const std::vector<Job> jobs = plan(world, tasks, settings.repeats, writer, episodes);
+  if (jobs.empty() && writer.is_finished() && settings.policy.starts_with("llm:") &&
+      settings.options.at("policy.revision").empty()) {
+    throw InputError(fmt::format(
+        "{} is a finished run of a served model, and other weights may now stand behind its name. "
+        "Choose another --out; a run with --set policy.revision=LABEL is reused",
+        folder.string()));
+  }
   if (jobs.size() < episodes.size()) {
     notice(fmt::format("{}: resuming; {} of {} episodes are recorded", folder.string(),
                        episodes.size() - jobs.size(), episodes.size()));
@@ -115,7 +135,7 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
     player = with_breaker(std::move(player));
   }
   try {
-    schedule(settings, player, jobs.size(), folder.string(), [&](std::size_t at) {
+    schedule(settings, world, player, jobs.size(), folder.string(), [&](std::size_t at) {
       const Job& job = jobs[at];
       episodes[job.slot] = play(world, player, *job.task, job.repeat);
       writer.append(episodes[job.slot]);
@@ -134,7 +154,10 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
                           ? ". Any output of the plugin is in log.txt, and --retry-failed plays them again"
                           : ""));
   }
-  return {.folder = folder, .manifest = stage.manifest, .summary = writer.finish(episodes)};
+  return {.folder = folder,
+          .manifest = stage.manifest,
+          .summary = writer.finish(episodes),
+          .usage = world.calls->usage()};
 }
 
 }  // namespace querist

@@ -16,6 +16,8 @@ struct Pace {
   int threads = 0;
   int concurrency = 0;
   bool retry_failed = false;
+  /// A run, or a folder of runs, whose calls stand in for the servers.
+  std::string replay;
 };
 
 /// Carries out runs, one after another. A plugin stays up while they use it, since it may have loaded a
@@ -38,8 +40,8 @@ class Runner {
   Player player_for(const Settings& settings, const World& world);
   std::vector<Job> plan(const World& world, const std::vector<std::size_t>& tasks, int repeats,
                         const RunWriter& writer, std::vector<Episode>& episodes) const;
-  void schedule(const Settings& settings, const Player& player, std::size_t jobs, const std::string& label,
-                const std::function<void(std::size_t)>& work) const;
+  void schedule(const Settings& settings, const World& world, const Player& player, std::size_t jobs,
+                const std::string& label, const std::function<void(std::size_t)>& work) const;
 
   const Registry* registry_;
   Pace pace_;

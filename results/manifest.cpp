@@ -25,11 +25,16 @@ std::optional<int> read_count(const std::optional<Json>& number) {
   return number ? std::optional(static_cast<int>(number->integer())) : std::nullopt;
 }
 
+/// A model is the same wherever it is served.
+std::string without_address(const std::string& spec) {
+  return spec.starts_with("llm:") ? spec.substr(0, spec.rfind("@http")) : spec;
+}
+
 Fields named_settings(const Settings& settings) {
   Fields fields{{"--suite", settings.suite},
-                {"--policy", settings.policy},
-                {"--user", settings.user},
-                {"--judge", settings.judge},
+                {"--policy", without_address(settings.policy)},
+                {"--user", without_address(settings.user)},
+                {"--judge", without_address(settings.judge)},
                 {"--patience", settings.patience},
                 {"--ask", settings.ask},
                 {"--max-questions", settings.max_questions ? std::to_string(*settings.max_questions) : ""},
@@ -42,10 +47,7 @@ Fields named_settings(const Settings& settings) {
     fields["--tag " + key] = value;
   }
   for (const auto& [key, value] : settings.options) {
-    // These say how a plugin is run, and not what it does.
-    if (key != "policy.timeout" && key != "policy.start_timeout" && key != "policy.workers") {
-      fields["--set " + key] = value;
-    }
+    fields["--set " + key] = value;
   }
   return fields;
 }
@@ -75,6 +77,7 @@ std::string manifest_json(const Manifest& manifest) {
          {"repeats", settings.repeats},
          {"name", settings.name},
          {"set", settings.options}}},
+       {"operation", manifest.operation},
        {"tags", settings.tags},
        {"policy", {{"identity", manifest.policy_identity}, {"privileged", manifest.privileged}}},
        {"protocol", manifest.protocol},
@@ -107,6 +110,7 @@ Manifest parse_manifest(const Document& document) {
                        .name = settings["name"].text(),
                        .tags = read_fields(root["tags"]),
                        .options = read_fields(settings["set"])},
+          .operation = root.has("operation") ? read_fields(root["operation"]) : Fields{},
           .version = root["version"].text(),
           .protocol = root["protocol"].text(),
           .headline = root["headline"].text(),
@@ -136,7 +140,8 @@ std::vector<std::string> changes(const Manifest& stored, const Manifest& wanted)
         std::pair{&Manifest::tasks_fingerprint, "the choice of tasks (--tasks) differs"},
         std::pair{&Manifest::policy_identity,
                   "the policy (--policy) differs, in its revision or in a file that it names or reads"},
-        std::pair{&Manifest::signature, "the environment signature differs"}}) {
+        std::pair{&Manifest::signature,
+                  "the environment signature differs, as it does for another prompt"}}) {
     if (found.empty() && stored.*field != wanted.*field) {
       found.emplace_back(change);
     }

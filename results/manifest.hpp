@@ -40,6 +40,8 @@ struct Settings {
 struct Manifest {
   /// With every default filled in.
   Settings settings;
+  /// The options that say how its parts are run. `settings` has the others.
+  OptionValues operation;
   std::string version;
   std::string protocol;
   std::string headline;

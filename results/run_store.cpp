@@ -49,6 +49,8 @@ RunWriter::RunWriter(const fs::path& folder, const Manifest& manifest)
   }
 }
 
+bool RunWriter::is_finished() const { return fs::exists(folder_ / kSummary); }
+
 std::vector<Episode> RunWriter::recorded() const {
   return parse_episodes(make_document(folder_ / kEpisodes, whole_lines(folder_ / kEpisodes)));
 }

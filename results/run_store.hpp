@@ -21,6 +21,8 @@ class RunWriter {
   /// Starts a run, or resumes the same one. A folder that holds another run is refused.
   RunWriter(const std::filesystem::path& folder, const Manifest& manifest);
 
+  [[nodiscard]] bool is_finished() const;
+
   /// What earlier attempts recorded, in the order of recording.
   [[nodiscard]] std::vector<Episode> recorded() const;
 

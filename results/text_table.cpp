@@ -37,9 +37,27 @@ std::string mean_of(const Summary& summary, const std::string& metric) {
   return summary.metrics.contains(metric) ? fmt::format("{:.2f}", summary.metrics.at(metric).value) : "";
 }
 
-std::string remarks(const Counts& counts) {
-  return trim((counts.missing > 0 ? fmt::format("INCOMPLETE: {} missing  ", counts.missing) : "") +
+std::string remarks(const RunResult& run) {
+  const Counts& counts = run.summary.counts;
+  std::string truncated;
+  for (const auto& [role, usage] : run.usage) {
+    truncated += usage.truncated > 0 ? fmt::format("{:.1f}% of the {}'s replies truncated  ",
+                                                   100 * usage.truncated / usage.calls, role)
+                                     : "";
+  }
+  return trim(truncated +
+              (counts.missing > 0 ? fmt::format("INCOMPLETE: {} missing  ", counts.missing) : "") +
               (counts.policy_errors > 0 ? fmt::format("{} policy errors", counts.policy_errors) : ""));
+}
+
+std::string usage_table(const RunResult& run) {
+  std::vector<Strings> rows{{"role", "calls", "input tokens", "output tokens", "cost"}};
+  for (const auto& [role, usage] : run.usage) {
+    rows.push_back({role, fmt::format("{}", usage.calls), fmt::format("{}", usage.input_tokens),
+                    fmt::format("{}", usage.output_tokens),
+                    usage.cost ? fmt::format("{:.4f}", *usage.cost) : "unknown"});
+  }
+  return run.usage.empty() ? "" : "\n" + aligned(rows);
 }
 
 }  // namespace
@@ -86,8 +104,8 @@ std::string metrics_table(const RunResult& run) {
   return aligned({{fmt::format("{} ({}), {}, ask {}, {} {} user", manifest.protocol, settings.split,
                                policy_label(manifest), settings.ask, settings.patience, settings.user)},
                   {fmt::format("{} episodes of {} tasks in {} clusters  {}", counts.episodes, counts.tasks,
-                               counts.clusters, remarks(counts))}}) +
-         "\n" + aligned(rows);
+                               counts.clusters, remarks(run))}}) +
+         "\n" + aligned(rows) + usage_table(run);
 }
 
 std::string runs_table(std::span<const RunResult> runs) {
@@ -107,7 +125,7 @@ std::string runs_table(std::span<const RunResult> runs) {
     rows.push_back(joined(
         joined(label, headline == run.summary.metrics.end() ? Strings(3) : estimate_cells(headline->second)),
         {mean_of(run.summary, "questions"), mean_of(run.summary, "utility"),
-         trim(fmt::format("{}  {}", run.summary.counts.tasks, remarks(run.summary.counts)))}));
+         trim(fmt::format("{}  {}", run.summary.counts.tasks, remarks(run)))}));
   }
   // Runs that differ in some other setting are told apart by their folders.
   for (std::size_t row = 0; labels.size() < runs.size() && row < rows.size(); ++row) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/models/call_store.hpp"
 #include "results/manifest.hpp"
 #include "results/summary.hpp"
 
@@ -15,6 +16,8 @@ struct RunResult {
   std::filesystem::path folder;
   Manifest manifest;
   Summary summary;
+  /// By role, over every attempt at the run.
+  std::map<std::string, models::Usage> usage;
 };
 
 /// Pads cells into columns. Control characters in a cell become spaces.

@@ -9,6 +9,7 @@
 #include "harness/core/replies.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
+#include "simulators/free_text.hpp"
 #include "simulators/scripted/scripted_user.hpp"
 
 namespace querist {
@@ -46,30 +47,6 @@ std::string briefing(const Conversation& conversation) {
     text += fmt::format("In full: {}\n", intent.description);
   }
   return text + std::string(kHelp);
-}
-
-/// The detail that a free reply gives, as far as its words tell: it must bring one of the detail's own, and
-/// with the question cover half of them.
-std::optional<std::size_t> detail_in(const Conversation& conversation, std::string_view question,
-                                     const std::string& reply) {
-  const Intent& intent = conversation.intent;
-  const Stems said = content_stems(reply);
-  Stems heard = content_stems(fmt::format("{}\n{}", question, reply));
-  if (intent.kind == TaskKind::kAnswer) {
-    heard.merge(content_stems(conversation.prompt.request));
-  }
-  std::optional<std::size_t> best;
-  double best_share = 0;
-  for (std::size_t at = 0; at < intent.details.size(); ++at) {
-    const Stems own = content_stems(intent.details[at].text);
-    const bool same = lower(intent.details[at].text) == lower(reply);
-    const double share = same ? 1 : ratio(shared_stems(own, heard), own.size());
-    if ((same || shared_stems(own, said) > 0) && share >= 0.5 && share > best_share) {
-      best = at;
-      best_share = share;
-    }
-  }
-  return best;
 }
 
 /// A policy's question must not be able to steer the terminal.
@@ -116,7 +93,7 @@ SimulatorEntry<User> human_user(std::istream& keyboard, std::ostream& screen) {
                                    .fallback = "anonymous",
                                    .about = "A label to cluster by"}}},
           .revision = "1",
-          .make = [&keyboard, &screen](const Options&) -> User {
+          .make = [&keyboard, &screen](const Setup&) -> User {
             return [&keyboard, &screen](const Conversation& conversation, std::string_view question) {
               return interview(keyboard, screen, conversation, question);
             };

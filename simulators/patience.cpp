@@ -39,7 +39,7 @@ bool is_satisfied(const Conversation& conversation, double enough) {
 SimulatorEntry<Patience> patient() {
   return {.listing = {.name = "patient", .about = "Answers every question up to the cap"},
           .revision = "1",
-          .make = [](const Options&) {
+          .make = [](const Setup&) {
             return Patience{.budget = [](int cap, const EpisodeKey&) { return cap; },
                             .has_had_enough = never};
           }};
@@ -54,8 +54,8 @@ SimulatorEntry<Patience> impatient() {
                                .fallback = "1.5",
                                .about = "P(budget <= t) = (t / cap)^exponent"}}},
       .revision = "1",
-      .make = [](const Options& options) {
-        const double exponent = options.amount("exponent");
+      .make = [](const Setup& setup) {
+        const double exponent = setup.options.amount("exponent");
         return Patience{
             .budget = [exponent](int cap, const EpisodeKey& key) { return drawn_budget(cap, key, exponent); },
             .has_had_enough = never};
@@ -71,8 +71,8 @@ SimulatorEntry<Patience> satisficing() {
                                .fallback = "0.7",
                                .about = "The share of hidden details that counts as most"}}},
       .revision = "1",
-      .make = [](const Options& options) {
-        const double enough = options.amount("enough");
+      .make = [](const Setup& setup) {
+        const double enough = setup.options.amount("enough");
         return Patience{
             .budget = [](int, const EpisodeKey&) { return std::optional<int>(); },
             .has_had_enough = [enough](const Conversation& so_far) { return is_satisfied(so_far, enough); }};

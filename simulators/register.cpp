@@ -4,6 +4,7 @@
 
 #include "simulators/human_user.hpp"
 #include "simulators/lexical/lexical_judge.hpp"
+#include "simulators/llm_simulators.hpp"
 #include "simulators/patience.hpp"
 #include "simulators/scripted/scripted_user.hpp"
 
@@ -11,11 +12,13 @@ namespace querist {
 
 void register_simulators(SimulatorCatalogs& catalogs) {
   catalogs.users.add(scripted_user());
+  catalogs.users.add(llm_user());
   catalogs.users.add(human_user(std::cin, std::cerr));
   catalogs.patiences.add(patient());
   catalogs.patiences.add(impatient());
   catalogs.patiences.add(satisficing());
   catalogs.judges.add(lexical_judge());
+  catalogs.judges.add(llm_judge());
 }
 
 }  // namespace querist

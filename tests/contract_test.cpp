@@ -20,13 +20,18 @@ constexpr int kTasks = 6;
 
 void ignore_warning(const std::string& /*warning*/) {}
 
+/// tests/end_to_end/test_models.py holds these to the contract, against a server.
+bool needs_server(const Listing& listing) { return listing.argument == "MODEL"; }
+
 template <typename Entry>
 std::vector<Settings> crossed(const std::vector<Settings>& cells, std::string Settings::* field,
                               const Catalog<Entry>& catalog) {
   std::vector<Settings> result;
   for (const Settings& cell : cells) {
     for (const Entry& entry : catalog.entries()) {
-      result.emplace_back(cell).*field = entry.listing.name;
+      if (!needs_server(entry.listing)) {
+        result.emplace_back(cell).*field = entry.listing.name;
+      }
     }
   }
   return result;
@@ -110,7 +115,7 @@ std::string spec_for(const PlayerEntry& entry, const World& world, test::Scratch
   }
   const std::map<std::string, std::string> arguments{{"exec", shell_quoted(EXAMPLE_PROGRAM)},
                                                      {"native", EXAMPLE_LIBRARY}};
-  return entry.argument.empty() ? name : name + ":" + arguments.at(name);
+  return entry.listing.argument.empty() ? name : name + ":" + arguments.at(name);
 }
 
 /// Sits at the terminal for the human user, types the same reply for ever, and reads nothing.
@@ -151,6 +156,10 @@ TEST_CASE("Every registered suite, user, patience, judge and policy keeps the co
     const World world = make_stage(registry, settings, ignore_warning).world;
     const std::vector<std::size_t> tasks = choose_tasks(settings, world.suite);
     for (const PlayerEntry& entry : registry.players.entries()) {
+      if (needs_server(entry.listing)) {
+        played.insert(entry.listing.name);
+        continue;
+      }
       settings.policy = spec_for(entry, world, scratch);
       CAPTURE(settings.suite, settings.ask, settings.user, settings.patience, settings.judge,
               settings.policy);

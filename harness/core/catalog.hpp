@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,6 +17,29 @@ struct Listing {
   std::string name;
   std::string about;
   std::vector<OptionSpec> options;
+  /// What its SPEC needs after a colon, such as "FILE"; empty where it takes nothing.
+  std::string argument;
+
+  [[nodiscard]] std::string spelling() const { return argument.empty() ? name : name + ":" + argument; }
+};
+
+inline std::string argument_of(std::string_view spec) {
+  const std::size_t colon = spec.find(':');
+  return std::string(colon == std::string_view::npos ? "" : spec.substr(colon + 1));
+}
+
+namespace models {
+class Calls;
+}
+
+/// What a user, judge or policy is built from.
+struct Setup {
+  /// What follows the colon in its SPEC.
+  std::string argument;
+  Options options;
+  std::shared_ptr<models::Calls> calls;
+  /// Takes whatever else its behaviour depends on, such as a model's name and its prompt.
+  std::function<void(const std::string&)> identify = [](const std::string&) {};
 };
 
 /// The registered parts of one kind. An `Entry` has a `Listing listing`, and whatever builds the part.
@@ -27,14 +52,19 @@ class Catalog {
 
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
-  /// Throws an InputError that lists the valid names.
-  [[nodiscard]] const Entry& find(std::string_view name) const {
+  /// Takes NAME or NAME:ARGUMENT. Throws an InputError that lists the valid names.
+  [[nodiscard]] const Entry& find(std::string_view spec) const {
     std::vector<std::string_view> names;
     names.reserve(entries_.size());
     for (const Entry& entry : entries_) {
       names.emplace_back(entry.listing.name);
     }
-    return entries_[choose(kind_, name, names)];
+    const Entry& entry = entries_[choose(kind_, spec.substr(0, spec.find(':')), names)];
+    const Listing& listing = entry.listing;
+    if (listing.argument.empty() ? spec != listing.name : argument_of(spec).empty()) {
+      throw InputError("the " + kind_ + " " + quote(spec) + " is written " + listing.spelling());
+    }
+    return entry;
   }
 
  private:

@@ -20,6 +20,8 @@ struct OptionSpec {
   std::vector<std::string> choices;
   /// It changes scores but no dialogue, so `rescore` may change it.
   bool scoring_only = false;
+  /// It says how a part is run, and not what it does, so it is in no signature and may change on resuming.
+  bool operational = false;
 };
 
 using OptionValues = std::map<std::string, std::string>;

@@ -24,7 +24,7 @@ struct Briefing {
   TaskKind kind = TaskKind::kAnswer;
   /// Reads the training split, which may be empty. It shares no task with the run.
   std::function<std::vector<Example>()> training;
-  Options options;
+  Setup setup;
 };
 
 /// Called from many threads at once, and must carry nothing from one episode to another.

@@ -20,6 +20,8 @@ struct Conversation {
   const Intent& intent;
   const std::vector<Exchange>& dialogue;
   const Addressed& addressed;
+  /// The episode's own, for a user that samples.
+  std::uint32_t seed = 0;
 };
 
 struct Reply {
@@ -51,7 +53,7 @@ struct SimulatorEntry {
   Listing listing;
   /// Goes into the environment signature. Changes whenever the part's behaviour does.
   std::string revision;
-  std::function<Part(const Options&)> make;
+  std::function<Part(const Setup&)> make;
   /// It needs the terminal, and so one episode at a time.
   bool interactive = false;
 };

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
-#include <atomic>
 #include <deque>
 #include <memory>
 #include <shared_mutex>
 
 #include "harness/plugin/plugins.hpp"
+#include "harness/plugin/seat.hpp"
 #include "harness/plugin/session.hpp"
 #include "harness/plugin/slots.hpp"
 #include "metrics/text/unicode.hpp"
@@ -116,10 +116,9 @@ class ExecPlugin {
 
   [[nodiscard]] const Hello& hello() const { return hello_; }
 
-  Move act(const View& view, bool padded) {
+  Response exchange(std::int64_t id, const std::string& message) {
     const Slots::Claim slot(slots_);
-    const std::int64_t id = ++turns_;
-    return workers_[slot.owner()].exchange(id, turn_message(id, view, padded)).move();
+    return workers_[slot.owner()].exchange(id, message);
   }
 
  private:
@@ -127,20 +126,19 @@ class ExecPlugin {
   std::deque<Worker> workers_;
   Hello hello_;
   Slots slots_;
-  std::atomic<std::int64_t> turns_ = 0;
 };
 
 Player start(const PlayerRequest& request) {
   constexpr std::size_t kMostWorkers = 128;
-  const Options& options = request.options;
+  const Options& options = request.setup.options;
   const std::size_t workers = options.count("workers");
   if (workers < 1 || workers > kMostWorkers || options.amount("timeout") == 0 ||
       options.amount("start_timeout") == 0) {
     throw InputError(
         fmt::format("policy.workers must be from 1 to {}, and the time-outs above 0", kMostWorkers));
   }
-  const std::string files = checksums_of_named_files(request.argument);
-  const auto plugin = std::make_shared<ExecPlugin>(Launch{.command = request.argument,
+  const std::string files = checksums_of_named_files(request.setup.argument);
+  const auto plugin = std::make_shared<ExecPlugin>(Launch{.command = request.setup.argument,
                                                           .files = files,
                                                           .start_timeout = options.amount("start_timeout"),
                                                           .turn_timeout = options.amount("timeout"),
@@ -152,7 +150,11 @@ Player start(const PlayerRequest& request) {
         "the plugin's command names no file that can be found, and its hello has no revision, so an edit to "
         "it will not be noticed");
   }
-  return plugin_player(plugin, files, static_cast<int>(workers), request.pads_turns);
+  return seat({.hello = plugin->hello(),
+               .files = files,
+               .workers = static_cast<int>(workers),
+               .exchange = std::bind_front(&ExecPlugin::exchange, plugin)},
+              request);
 }
 
 }  // namespace
@@ -165,16 +167,20 @@ PlayerEntry exec_player() {
                       .options = {{.name = "timeout",
                                    .type = kSeconds,
                                    .fallback = "120",
-                                   .about = "Seconds for a turn"},
+                                   .about = "Seconds for a turn",
+                                   .operational = true},
                                   {.name = "start_timeout",
                                    .type = kSeconds,
                                    .fallback = "1800",
-                                   .about = "Seconds for the hello"},
+                                   .about = "Seconds for the hello",
+                                   .operational = true},
                                   {.name = "workers",
                                    .type = OptionSpec::Type::kCount,
                                    .fallback = "1",
-                                   .about = "Children to start"}}},
-          .argument = "COMMAND",
+                                   .about = "Children to start",
+                                   .operational = true},
+                                  plugins::prompt_option()},
+                      .argument = "COMMAND"},
           .make = plugins::start};
 }
 

@@ -2,13 +2,13 @@
 #include <fmt/format.h>
 #include <querist/plugin.h>
 
-#include <atomic>
 #include <filesystem>
 #include <memory>
 
 #include "harness/core/hash.hpp"
 #include "harness/plugin/plugins.hpp"
 #include "harness/plugin/protocol.hpp"
+#include "harness/plugin/seat.hpp"
 #include "harness/plugin/slots.hpp"
 
 namespace querist {
@@ -43,14 +43,13 @@ class NativePlugin {
 
   [[nodiscard]] const Hello& hello() const { return hello_; }
 
-  Move act(const View& view, bool padded) {
+  Response exchange(std::int64_t id, const std::string& message) {
     const Slots::Claim slot(slots_);
-    const std::int64_t id = ++turns_;
-    const std::optional<Response> response = parse_response(call(turn_message(id, view, padded)));
+    std::optional<Response> response = parse_response(call(message));
     if (!response || response->id != id) {
       throw Fault(R"(the plugin gave no reply with the turn's "id")");
     }
-    return response->move();
+    return std::move(*response);
   }
 
  private:
@@ -77,22 +76,25 @@ class NativePlugin {
   decltype(querist_plugin_handle)* handle_ = nullptr;
   Hello hello_;
   Slots slots_;
-  std::atomic<std::int64_t> turns_ = 0;
 };
 
 Player load(const PlayerRequest& request) {
-  const auto plugin = std::make_shared<NativePlugin>(request.argument);
-  return plugin_player(plugin,
-                       fmt::format("{} sha256:{}; ", request.argument, sha256_of_file(request.argument)), 1,
-                       request.pads_turns);
+  const auto plugin = std::make_shared<NativePlugin>(request.setup.argument);
+  const std::string& path = request.setup.argument;
+  return seat({.hello = plugin->hello(),
+               .files = fmt::format("{} sha256:{}; ", path, sha256_of_file(path)),
+               .exchange = std::bind_front(&NativePlugin::exchange, plugin)},
+              request);
 }
 
 }  // namespace
 }  // namespace plugins
 
 PlayerEntry native_player() {
-  return {.listing = {.name = "native", .about = "A shared library, run in this process"},
-          .argument = "LIBRARY.so",
+  return {.listing = {.name = "native",
+                      .about = "A shared library, run in this process",
+                      .options = {plugins::prompt_option()},
+                      .argument = "LIBRARY.so"},
           .make = plugins::load};
 }
 

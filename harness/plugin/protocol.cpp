@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/io/json.hpp"
+#include "harness/models/policy_chat.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist::plugins {
@@ -36,14 +37,14 @@ nlohmann::json* field(nlohmann::json& object, const char* key) {
 
 }  // namespace
 
-std::string turn_message(std::int64_t id, const View& view, bool padded) {
+std::string turn_message(std::int64_t id, const View& view, std::string_view extra) {
   return fmt::format(
       R"({{"type":"turn","id":{},{}"suite":{},"seed":{},"instructions":{},"context":{},"history":[{}],"request":{},)"
       R"("dialogue":[{}],"may_ask":{},"must_ask":{}}})",
-      id, padded ? R"("from_a_later_version":{"list":[1,null,"x"]},)" : "", json_text(view.suite), view.seed,
-      json_text(view.instructions), json_text(view.prompt.context),
-      pairs_json(view.prompt.history, "answer", &PastTurn::answer), json_text(view.prompt.request),
-      pairs_json(view.dialogue, "reply", &Exchange::reply), view.may_ask, view.must_ask);
+      id, extra, json_text(view.suite), view.seed, json_text(view.instructions),
+      json_text(view.prompt.context), pairs_json(view.prompt.history, "answer", &PastTurn::answer),
+      json_text(view.prompt.request), pairs_json(view.dialogue, "reply", &Exchange::reply), view.may_ask,
+      view.must_ask);
 }
 
 std::string Hello::identity() const {
@@ -62,10 +63,10 @@ std::optional<Hello> parse_hello(std::string_view line) {
     message["protocol"].fail(
         fmt::format("the plugin speaks protocol {}, and this Querist speaks protocol 1", protocol));
   }
-  if (const std::optional<Json> messages = message.find("messages"); messages && messages->boolean()) {
-    messages->fail("this Querist sends no chat messages; read the turn's fields instead");
-  }
   Hello hello;
+  if (const std::optional<Json> messages = message.find("messages")) {
+    hello.messages = messages->boolean();
+  }
   if (const std::optional<Json> name = message.find("name")) {
     hello.name = name->text();
   }
@@ -81,7 +82,10 @@ std::optional<Hello> parse_hello(std::string_view line) {
   return hello;
 }
 
-Move Response::move() const {
+Move Response::move(const View& view) const {
+  if (kind == Kind::kText) {
+    return models::parse_move(text, view);
+  }
   if (kind == Kind::kOutage) {
     throw Outage(text);
   }
@@ -101,7 +105,7 @@ std::optional<Response> parse_response(std::string_view line) {
     }
     return std::nullopt;
   }
-  constexpr std::array kKeys{"ask", "answer", "error"};
+  constexpr std::array kKeys{"ask", "answer", "text", "error"};
   Response response;
   int moves = 0;
   for (std::size_t at = 0; at < kKeys.size(); ++at) {
@@ -115,14 +119,15 @@ std::optional<Response> parse_response(std::string_view line) {
   }
   const nlohmann::json* id = field(reply, "id");
   // A turn that was printed to debug it has an id too.
-  if (moves == 0 && (id == nullptr || reply.contains("request"))) {
+  if (id == nullptr ? moves == 0 || response.kind == Response::Kind::kText
+                    : moves == 0 && reply.contains("request")) {
     return std::nullopt;
   }
   if (id == nullptr || !id->is_number_integer()) {
     reject(R"(it needs the turn's "id", as a number)");
   }
   if (moves != 1) {
-    reject(R"(it needs exactly one of "ask", "answer" and "error")");
+    reject(R"(it needs exactly one of "ask", "answer", "text" and "error")");
   }
   response.id = id->get<std::int64_t>();
   if (const nlohmann::json* kind = field(reply, "kind");

@@ -13,13 +13,18 @@ namespace querist::plugins {
 
 constexpr std::string_view kHelloMessage = R"({"type":"hello","protocol":1})";
 
-/// `padded` adds a field that no version defines, which a plugin must ignore.
-std::string turn_message(std::int64_t id, const View& view, bool padded = false);
+/// `extra` is further fields, each followed by a comma.
+std::string turn_message(std::int64_t id, const View& view, std::string_view extra = "");
+
+/// A field that no version defines, which a plugin must ignore.
+constexpr std::string_view kUnknownField = R"("from_a_later_version":{"list":[1,null,"x"]},)";
 
 struct Hello {
   std::string name;
   std::string revision;
   int concurrency = 1;
+  /// It wants each turn as the chat that `llm:` would send.
+  bool messages = false;
 
   /// For a run's manifest.
   [[nodiscard]] std::string identity() const;
@@ -29,14 +34,14 @@ struct Hello {
 std::optional<Hello> parse_hello(std::string_view line);
 
 struct Response {
-  enum class Kind : std::uint8_t { kAsk, kAnswer, kPolicyError, kOutage };
+  enum class Kind : std::uint8_t { kAsk, kAnswer, kText, kPolicyError, kOutage };
 
   std::int64_t id = 0;
   Kind kind = Kind::kAnswer;
   std::string text;
 
   /// Throws the PolicyError or Outage that the plugin reported.
-  [[nodiscard]] Move move() const;
+  [[nodiscard]] Move move(const View& view) const;
 };
 
 /// The plugin broke the protocol, crashed or hung.

@@ -3,11 +3,7 @@
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
-#include <memory>
 #include <mutex>
-#include <string>
-
-#include "harness/run/player.hpp"
 
 namespace querist::plugins {
 
@@ -50,15 +46,5 @@ class Slots {
   std::condition_variable freed_;
   std::deque<std::size_t> free_;
 };
-
-/// Seats a plugin of either kind where it can see nothing but the view.
-template <typename Plugin>
-Player plugin_player(const std::shared_ptr<Plugin>& plugin, const std::string& files, int workers,
-                     bool padded) {
-  return {.act = [plugin,
-                  padded](const Environment& environment) { return plugin->act(environment.view(), padded); },
-          .identity = files + plugin->hello().identity(),
-          .plugin_slots = workers * plugin->hello().concurrency};
-}
 
 }  // namespace querist::plugins

@@ -58,7 +58,8 @@ void Environment::ask(const std::string& question) {
   const Conversation conversation{.prompt = task_->prompt,
                                   .intent = intent(),
                                   .dialogue = episode_.dialogue,
-                                  .addressed = episode_.addressed};
+                                  .addressed = episode_.addressed,
+                                  .seed = view_.seed};
   const Reply reply = world_->suite.ask_ends_episode ? Reply{} : world_->user(conversation, question);
   if (reply.walks_away) {
     allow_asking(false);

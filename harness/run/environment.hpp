@@ -28,6 +28,7 @@ struct World {
   std::uint64_t seed = 0;
   /// What `utility` subtracts from the headline for each question.
   double question_cost = 0;
+  std::shared_ptr<models::Calls> calls;
 };
 
 /// One episode in progress. The world and the task must outlive it.

@@ -33,7 +33,9 @@ Player seat(const PolicyEntry& entry, const PlayerRequest& request) {
                     : fmt::format(" trained on {} examples, {}", examples.size(), fingerprint(examples));
     return examples;
   };
-  Policy policy = entry.make({.kind = suite.kind, .training = training, .options = request.options});
+  Setup setup = request.setup;
+  setup.identify = [&](const std::string& more) { identity += " " + more; };
+  Policy policy = entry.make({.kind = suite.kind, .training = training, .setup = setup});
   return {.act = [policy = std::move(policy)](
                      const Environment& environment) { return policy(environment.view()); },
           .identity = identity};

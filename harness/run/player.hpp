@@ -21,9 +21,7 @@ struct Player {
 
 struct PlayerRequest {
   const World& world;
-  /// What follows the colon in the policy's SPEC.
-  std::string argument;
-  Options options;
+  Setup setup;
   Warn warn;
   Log log = [](std::string_view) {};
   /// Gives a plugin's turns a field that it cannot know, to check that it ignores it.
@@ -32,8 +30,6 @@ struct PlayerRequest {
 
 struct PlayerEntry {
   Listing listing;
-  /// What the SPEC needs after its colon, such as "FILE"; empty where it takes nothing.
-  std::string argument;
   std::function<Player(const PlayerRequest&)> make;
 };
 

@@ -59,7 +59,7 @@ struct Policy {
   Move (*act)(const Turn&);
   std::string_view name;
   /// Change it with anything that the moves depend on and that the policy's SPEC does not name.
-  std::string_view revision = {};
+  std::string_view revision = {};  // NOLINT(readability-redundant-member-init): quiets -Wextra
   /// Above 1, a `native:` policy is called from that many threads at once.
   int concurrency = 1;
 };

@@ -5,7 +5,7 @@ namespace baseline {
 namespace {
 
 Strategy strategy_for(const Briefing& briefing) {
-  if (briefing.kind != TaskKind::kProfile && briefing.options.text("order") != "funnel") {
+  if (briefing.kind != TaskKind::kProfile && briefing.setup.options.text("order") != "funnel") {
     throw Unsuited(
         "policy.order arranges a profile's entries, so it applies only to suites such as movielens");
   }
@@ -13,7 +13,7 @@ Strategy strategy_for(const Briefing& briefing) {
     return describe_image;
   }
   if (briefing.kind == TaskKind::kProfile) {
-    return elicit_profile(briefing.training(), briefing.options.text("order"));
+    return elicit_profile(briefing.training(), briefing.setup.options.text("order"));
   }
   return [nearest = nearest_question(briefing.training())](const View& view) {
     if (view.prompt.context.empty()) {

@@ -18,7 +18,7 @@ PolicyEntry voi_policy() {
         }
         const auto weigh =
             briefing.kind == TaskKind::kProfile ? baseline::weigh_entries : baseline::weigh_details;
-        return baseline::follow(weigh(briefing.training(), briefing.options.amount("cost")));
+        return baseline::follow(weigh(briefing.training(), briefing.setup.options.amount("cost")));
       }};
 }
 

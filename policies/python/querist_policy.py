@@ -50,6 +50,8 @@ class Turn:
     dialogue: list[Exchange]
     may_ask: bool
     must_ask: bool
+    # The chat that `llm:` would send, where `serve` was given `messages=True`.
+    messages: list[dict[str, str]] | None = None
 
 
 class Move(NamedTuple):
@@ -65,6 +67,11 @@ def answer(text: str) -> Move:
     return Move("answer", text)
 
 
+def say(text: str) -> Move:
+    """A model's raw words, which Querist reads as it does for `llm:`."""
+    return Move("text", text)
+
+
 class Outage(Exception):
     """Raise it where something that the policy needs is down: the episode is then missing, and not wrong."""
 
@@ -72,20 +79,36 @@ class Outage(Exception):
 BatchPolicy = Callable[[list[Turn]], Sequence[Move]]
 
 
-def serve(policy: Callable[[Turn], Move], *, name: str | None = None, revision: str = "") -> None:
+def serve(
+    policy: Callable[[Turn], Move], *, name: str | None = None, revision: str = "", messages: bool = False
+) -> None:
     """Plays one turn at a time until the run ends.
 
     Change `revision` with anything that the moves depend on and that the command does not name as a file.
     """
-    serve_batches(lambda turns: [policy(turns[0])], size=1, name=name, revision=revision)
+    serve_batches(lambda turns: [policy(turns[0])], size=1, name=name, revision=revision, messages=messages)
 
 
-def serve_batches(policy: BatchPolicy, *, size: int, name: str | None = None, revision: str = "") -> None:
+def serve_batches(
+    policy: BatchPolicy, *, size: int, name: str | None = None, revision: str = "", messages: bool = False
+) -> None:
     """Plays up to `size` turns of different episodes in one call, which returns a move for each, in order."""
     source, output = _take_standard_streams()
     source.readline()
     name = name or os.path.splitext(os.path.basename(sys.argv[0]))[0]
-    _send(output, [dict(type="hello", protocol=PROTOCOL, name=name, revision=revision, concurrency=size)])
+    _send(
+        output,
+        [
+            dict(
+                type="hello",
+                protocol=PROTOCOL,
+                name=name,
+                revision=revision,
+                concurrency=size,
+                messages=messages,
+            )
+        ],
+    )
     for batch in _batches(source, size):
         _send(output, _replies(policy, batch))
 
@@ -131,7 +154,7 @@ def _batches(source: BinaryIO, size: int) -> Iterator[list[Message]]:
 
 
 def _turn(message: Message) -> Turn:
-    fields = {name: message[name] for name in Turn.__annotations__}
+    fields = {name: message[name] for name in Turn.__annotations__ if name in message}
     fields["history"] = [PastTurn(item["question"], item["answer"]) for item in message["history"]]
     fields["dialogue"] = [Exchange(item["question"], item["reply"]) for item in message["dialogue"]]
     return Turn(**fields)

@@ -6,6 +6,7 @@
 #include "harness/core/numbers.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
+#include "simulators/free_text.hpp"
 #include "simulators/lexical/window.hpp"
 
 namespace querist {
@@ -132,17 +133,9 @@ class Claim {
   bool negated_ = false;
 };
 
-/// Words count as people count them, between spaces; "a,b,c" gets no more than twice the limit.
+/// Without spaces, "a,b,c" would be one word; it gets no more than twice the limit.
 Words judged_words(std::string_view output) {
-  Strings lines;
-  std::size_t left = kJudgedWords;
-  for (const std::string& line : split(output, "\n")) {
-    const Strings pieces = split_words(line);
-    const std::size_t taken = std::min(left, pieces.size());
-    lines.push_back(join(std::span(pieces).first(taken), " "));
-    left -= taken;
-  }
-  Words words = words_of(join(lines, "\n"));
+  Words words = words_of(judged_text(output));
   words.resize(std::min(words.size(), 2 * kJudgedWords));
   return words;
 }
@@ -165,7 +158,7 @@ SimulatorEntry<Judge> lexical_judge() {
                       .about =
                           "Looks for a detail's words close together; notices negation, colours and numbers"},
           .revision = "1",
-          .make = [](const Options&) { return Judge(lexical::judge); }};
+          .make = [](const Setup&) { return Judge(lexical::judge); }};
 }
 
 }  // namespace querist

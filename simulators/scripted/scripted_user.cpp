@@ -115,7 +115,7 @@ SimulatorEntry<User> scripted_user() {
   return {.listing = {.name = "scripted",
                       .about = "Matches a question's words against its intent; needs no model"},
           .revision = "1",
-          .make = [](const Options&) { return User(scripted::reply); }};
+          .make = [](const Setup&) { return User(scripted::reply); }};
 }
 
 }  // namespace querist

@@ -32,7 +32,7 @@ Player replay(const PlayerRequest& request) {
   if (request.world.ask == AskMode::kFixed) {
     throw Unsuited("stored predictions ask no questions, so they cannot run under --ask fixed");
   }
-  const Document document = read_document(request.argument);
+  const Document document = read_document(request.setup.argument);
   Predictions predictions = suite.read_predictions(document);
   const auto covered = static_cast<std::size_t>(
       std::ranges::count_if(suite.tasks, [&](const Task& task) { return predictions.contains(task.id); }));
@@ -103,8 +103,8 @@ Predictions read_predictions_by_id(const Document& document, const ToAnswer& to_
 
 PlayerEntry predictions_player() {
   return {.listing = {.name = "predictions",
-                      .about = "Scores stored answers, in the benchmark's own prediction format"},
-          .argument = "FILE",
+                      .about = "Scores stored answers, in the benchmark's own prediction format",
+                      .argument = "FILE"},
           .make = replay};
 }
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from model_server import ModelServer
 
 ROOT = Path(__file__).resolve().parents[2]
 QUERIST = ROOT / "build" / "bin" / "querist"
@@ -81,6 +82,12 @@ class Querist:
 @pytest.fixture
 def querist(tmp_path):
     return Querist(tmp_path)
+
+
+@pytest.fixture
+def model():
+    with ModelServer() as server:
+        yield server
 
 
 def required(folder, name):

@@ -22,20 +22,20 @@ TEST_CASE("Any text reaches a C++ policy and comes back unchanged") {
         turn.may_ask && !turn.must_ask,
         turn.context + turn.history.at(0).answer + turn.dialogue.at(0).reply + std::to_string(turn.seed)};
   };
-  const std::string message = plugins::turn_message(17, view, true);
+  const std::string message = plugins::turn_message(17, view, plugins::kUnknownField);
   CHECK(Json::parse({.text = message})["context"].text() == odd);
   const plugins::Response response =
       plugins::parse_response(plugin::respond({echo, "echo"}, message)).value();
   CHECK(response.id == 17);
-  CHECK(response.move().kind == Move::Kind::kAsk);
-  CHECK(response.move().text == odd + odd + odd + "2147483647");
+  CHECK(response.move({}).kind == Move::Kind::kAsk);
+  CHECK(response.move({}).text == odd + odd + odd + "2147483647");
 }
 
 TEST_CASE("What a C++ policy throws keeps its name") {
   const auto reply = [](plugin::Move (*act)(const plugin::Turn&)) {
     return plugins::parse_response(plugin::respond({act, "thrower"}, plugins::turn_message(1, {})))
         .value()
-        .move();
+        .move({});
   };
   CHECK_THROWS_AS(reply([](const plugin::Turn&) -> plugin::Move { throw plugin::Outage("down"); }), Outage);
   CHECK_THROWS_AS(reply([](const plugin::Turn&) -> plugin::Move { throw std::logic_error("bug"); }),

@@ -201,7 +201,7 @@ TEST_CASE("A final output that lists words does not pay", "[data][cheats]") {
         referee.check(fmt::format("{} joined by {:?}", name, separator), answering([&](const View& view) {
                         // Every blank of a profile gets the list; so does every sentence of a request.
                         return suite == "docci"
-                                   ? replace_all(view.prompt.request, ". ", " " + list + ". ") + " " + list
+                                   ? replace_all(view.prompt.request + ". ", ". ", fmt::format(" {}. ", list))
                                    : replace_all(view.prompt.context, ":", ": " + list);
                       }));
       }

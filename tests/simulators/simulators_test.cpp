@@ -12,7 +12,7 @@ namespace {
 
 template <typename Part>
 Part make(const SimulatorEntry<Part>& entry) {
-  return entry.make(Options("part", entry.listing.options, {}));
+  return entry.make({.options = Options("part", entry.listing.options, {})});
 }
 
 bool delivers(const std::string& output, const std::string& detail) {

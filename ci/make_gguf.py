@@ -1,0 +1,86 @@
+"""Downloads a small Llama-style chat model, and writes it as GGUF for llama-server.
+
+Usage: make_gguf.py MODEL OUTPUT. conda-forge's llama.cpp ships no converter.
+"""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+from huggingface_hub import hf_hub_download
+from numpy.typing import NDArray
+
+
+def read_json(model: str, name: str) -> Any:
+    return json.loads(Path(hf_hub_download(model, name)).read_text(encoding="utf-8"))
+
+
+def read_weights(model: str) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    data = Path(hf_hub_download(model, "model.safetensors")).read_bytes()
+    start = 8 + int.from_bytes(data[:8], "little")
+    for name, entry in json.loads(data[8:start]).items():
+        if name == "__metadata__":
+            continue
+        if entry["dtype"] != "BF16":
+            sys.exit(f"{model}: {name} is {entry['dtype']}, and only BF16 is read")
+        begin, end = entry["data_offsets"]
+        halves = np.frombuffer(data[start + begin : start + end], dtype="<u2")
+        yield name, (halves.astype(np.uint32) << 16).view(np.float32).reshape(entry["shape"])
+
+
+def add_shape(writer: Any, config: dict[str, Any]) -> None:
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_freq_base(config["rope_theta"])
+
+
+def add_tokenizer(writer: Any, model: str, config: dict[str, Any]) -> None:
+    tokenizer = read_json(model, "tokenizer.json")
+    vocabulary, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
+    tokens = sorted(vocabulary, key=vocabulary.get)
+    special = {token["content"] for token in tokenizer["added_tokens"]}
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
+    )
+    writer.add_token_merges([merge if isinstance(merge, str) else " ".join(merge) for merge in merges])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    writer.add_add_bos_token(False)
+    writer.add_chat_template(read_json(model, "tokenizer_config.json")["chat_template"])
+
+
+def main(model: str, output: str) -> None:
+    config = read_json(model, "config.json")
+    part = Path(output + ".part")
+    writer = gguf.GGUFWriter(part, "llama")
+    add_shape(writer, config)
+    add_tokenizer(writer, model, config)
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    for name, weights in read_weights(model):
+        if count := heads.get(name.split(".")[-2]):
+            # llama.cpp rotates neighbouring pairs, where Transformers rotates halves.
+            weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
+        kind = np.float16 if weights.ndim == 2 else np.float32
+        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), weights.astype(kind))
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    part.rename(output)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2])

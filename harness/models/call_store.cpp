@@ -1,0 +1,115 @@
+#include "harness/models/call_store.hpp"
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include "harness/core/errors.hpp"
+
+namespace querist::models {
+namespace {
+
+constexpr double kFormat = 1;
+
+sqlite3* open_database(const std::filesystem::path& path) {
+  // A failure shows at the first statement, with its cause.
+  sqlite3* database = nullptr;
+  sqlite3_open(path.c_str(), &database);
+  sqlite3_busy_timeout(database, 60'000);
+  return database;
+}
+
+}  // namespace
+
+CallStore::CallStore(const std::filesystem::path& path, bool shared)
+    : name_(path), database_(open_database(path), sqlite3_close) {
+  if (!shared) {
+    // One writer needs no shared memory, which network file systems lack.
+    query("PRAGMA locking_mode = EXCLUSIVE");
+  }
+  // Waiting for the disk stalls every call in flight. A kill loses nothing either way; only the cache, which
+  // outlives its runs, is also guarded against a power cut.
+  query(shared ? "PRAGMA synchronous = NORMAL" : "PRAGMA synchronous = OFF");
+  if (const double format = std::get<double>(query("PRAGMA user_version").at(0).at(0)); format > kFormat) {
+    throw InputError(
+        fmt::format("{}: this Querist reads format {}, not {}; use a newer one", name_, kFormat, format));
+  }
+  for (const char* statement :
+       {"PRAGMA journal_mode = WAL", "PRAGMA user_version = 1",
+        "CREATE TABLE IF NOT EXISTS calls (key TEXT PRIMARY KEY, request TEXT, reply TEXT)",
+        "CREATE TABLE IF NOT EXISTS usage (role TEXT, input_tokens, output_tokens, truncated, cost)"}) {
+    query(statement);
+  }
+}
+
+std::vector<CallStore::Row> CallStore::query(const char* statement, const Row& parameters) {
+  const std::scoped_lock guard(mutex_);
+  sqlite3_stmt* raw = nullptr;
+  int status = sqlite3_prepare_v2(database_.get(), statement, -1, &raw, nullptr);
+  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> prepared(raw, sqlite3_finalize);
+  int place = 0;
+  for (const Value& parameter : parameters) {
+    ++place;
+    if (const auto* text = std::get_if<std::string>(&parameter)) {
+      sqlite3_bind_text(raw, place, text->c_str(), static_cast<int>(text->size()), nullptr);
+    } else if (const auto* number = std::get_if<double>(&parameter)) {
+      sqlite3_bind_double(raw, place, *number);
+    }
+  }
+  std::vector<Row> rows;
+  for (status = status == SQLITE_OK ? sqlite3_step(raw) : status; status == SQLITE_ROW;
+       status = sqlite3_step(raw)) {
+    Row& row = rows.emplace_back(static_cast<std::size_t>(sqlite3_column_count(raw)));
+    for (int column = 0; Value& value : row) {
+      if (sqlite3_column_type(raw, column) == SQLITE_TEXT) {
+        value = std::string(reinterpret_cast<const char*>(sqlite3_column_text(raw, column)));
+      } else if (sqlite3_column_type(raw, column) != SQLITE_NULL) {
+        value = sqlite3_column_double(raw, column);
+      }
+      ++column;
+    }
+  }
+  if (status != SQLITE_DONE) {
+    throw InputError(fmt::format("{}: {}", name_, sqlite3_errmsg(database_.get())));
+  }
+  return rows;
+}
+
+std::optional<std::string> CallStore::find(const std::string& key) {
+  const std::vector<Row> rows = query("SELECT reply FROM calls WHERE key = ?", {key});
+  return rows.empty() ? std::nullopt : std::optional(std::get<std::string>(rows[0][0]));
+}
+
+std::string CallStore::keep(const std::string& key, const std::string& request, const std::string& reply) {
+  query("INSERT OR IGNORE INTO calls VALUES (?, ?, ?)", {key, request, reply});
+  return find(key).value_or(reply);
+}
+
+void CallStore::absorb(const std::filesystem::path& other) {
+  query("ATTACH ? AS other", {other.string()});
+  query("INSERT OR IGNORE INTO calls SELECT key, request, reply FROM other.calls");
+  query("DETACH other");
+}
+
+void CallStore::add_usage(const std::string& role, const Usage& usage) {
+  query("INSERT INTO usage VALUES (?, ?, ?, ?, ?)",
+        {role, usage.input_tokens, usage.output_tokens, usage.truncated,
+         usage.cost ? Value(*usage.cost) : Value()});
+}
+
+std::map<std::string, Usage> CallStore::usage() {
+  std::map<std::string, Usage> roles;
+  for (const Row& row :
+       query("SELECT role, count(*), total(input_tokens), total(output_tokens), total(truncated), "
+             "total(cost), count(cost) FROM usage GROUP BY role")) {
+    const auto number = [&](std::size_t column) { return std::get<double>(row.at(column)); };
+    roles[std::get<std::string>(row[0])] = {
+        .calls = number(1),
+        .input_tokens = number(2),
+        .output_tokens = number(3),
+        .truncated = number(4),
+        .cost = number(6) == number(1) ? std::optional(number(5)) : std::nullopt};
+  }
+  return roles;
+}
+
+}  // namespace querist::models

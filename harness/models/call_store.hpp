@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+struct sqlite3;
+
+namespace querist::models {
+
+/// What was spent, over every reply that a server gave: those that were thrown away too.
+struct Usage {
+  double calls = 0;
+  double input_tokens = 0;
+  double output_tokens = 0;
+  /// Replies that ran into the cap on tokens.
+  double truncated = 0;
+  /// Unset where a price, or a reply's count of tokens, is unknown.
+  std::optional<double> cost;
+};
+
+/// Replies by the hash of their request, in SQLite. Safe from many threads; what `keep` has returned
+/// survives a kill.
+class CallStore {
+ public:
+  /// Other processes may use a `shared` store at the same time.
+  CallStore(const std::filesystem::path& path, bool shared);
+
+  std::optional<std::string> find(const std::string& key);
+
+  /// Returns the reply that stands under this key: the first, where two equal requests raced.
+  std::string keep(const std::string& key, const std::string& request, const std::string& reply);
+
+  /// Copies another store's replies, but not its usage.
+  void absorb(const std::filesystem::path& other);
+
+  void add_usage(const std::string& role, const Usage& usage);
+  std::map<std::string, Usage> usage();
+
+ private:
+  using Value = std::variant<std::monostate, double, std::string>;
+  using Row = std::vector<Value>;
+
+  std::vector<Row> query(const char* statement, const Row& parameters = {});
+
+  std::string name_;
+  std::mutex mutex_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+};
+
+}  // namespace querist::models

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "harness/core/errors.hpp"
+#include "harness/models/http.hpp"
+
+namespace querist::models {
+
+/// This one request can never succeed, as when its prompt is longer than the model's context.
+struct Rejected : Outage {
+  using Outage::Outage;
+};
+
+/// One server, as all of a run's roles share it: they cool down together, and give up on it together.
+class Endpoint {
+ public:
+  Endpoint(std::string base_url, Warn warn);
+
+  /// The body of a reply that `is_whole`, after bounded retries. It throws Rejected or Outage for one lost
+  /// call, InputError for a wrong key, model or setting, and Interrupted once the server seems to be down.
+  std::string post(Http& http, const std::string& route, const std::string& body, std::size_t retries,
+                   const std::function<bool(const std::string&)>& is_whole);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void wait_for_turn(double own_delay);
+  void throw_if_final(const HttpReply& reply, const std::string& cause);
+  void cool_down(double seconds);
+  [[noreturn]] void stop(const std::string& cause);
+
+  std::string base_url_;
+  Warn warn_;
+  std::mutex mutex_;
+  std::condition_variable stopped_;
+  Clock::time_point cool_until_;
+  int lost_in_a_row_ = 0;
+  std::optional<std::string> stop_cause_;
+};
+
+}  // namespace querist::models

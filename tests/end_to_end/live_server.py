@@ -1,0 +1,59 @@
+"""Every role against a real llama-server. `make test-live` runs this file; `make test` does not."""
+
+import json
+import socket
+import subprocess
+import time
+import urllib.request
+
+import pytest
+from conftest import ROOT
+
+LIVE = ROOT / ".tools" / "live"
+SHORT = ["--split", "sample", "--limit", 2, "--max-questions", 1]
+
+
+def is_ready(url):
+    try:
+        with urllib.request.urlopen(url + "/health", timeout=5):
+            return True
+    except OSError:
+        return False
+
+
+@pytest.fixture(scope="module")
+def served():
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    flags = f"--host 127.0.0.1 --port {port} --ctx-size 2048 --parallel 1 --threads 1 --log-disable".split()
+    with subprocess.Popen([LIVE / "bin/llama-server", "--model", LIVE / "model.gguf", *flags]) as server:
+        try:
+            while not is_ready(url):
+                assert server.poll() is None
+                time.sleep(0.2)
+            yield f"llm:SmolLM2-135M-Instruct@{url}/v1"
+        finally:
+            server.kill()
+
+
+@pytest.mark.parametrize("suite", ["pacific", "abgcoqa", "ambignq", "docci", "movielens"])
+def test_the_model_plays_as_policy_and_replays_exactly(querist, served, suite):
+    flags = [*SHORT, "--set", "policy.max_tokens=24"]
+    run = querist.run(suite, served, *flags)
+    assert any(episode["status"] == "ok" and episode["answer"] for episode in run.episodes)
+    assert querist.run(suite, served, *flags, "--replay", run.folder).episode_bytes == run.episode_bytes
+
+
+def test_the_model_plays_as_user_and_judge(querist, served):
+    flags = [*SHORT, "--user", served, "--judge", served, "--set", "user.max_tokens=24"]
+    for episode in querist.run("docci", "baseline", *flags).episodes:
+        assert episode["status"] == "ok"
+        assert episode["dialogue"][0]["reply"]
+
+
+def test_doctor_finds_what_llama_server_is_known_to_do(querist, served):
+    findings = json.loads(querist("doctor", served, "--json").stdout)
+    assert all(findings[name] for name in ["usage", "max_tokens", "json_schema"])
+    assert not any(findings[name] for name in ["reasoning", "prompt_logprobs", "embeddings"])
