@@ -59,7 +59,10 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
     throw InputError(fmt::format("{}: {} is not the data that this run used; give that with --data",
                                  folder.string(), stage.manifest.settings.data));
   }
-  if (arguments.out.empty() && stage.manifest.signature != run.manifest.signature) {
+  // The same name at another address may be other weights, so the old verdicts are not its own.
+  const bool same_judge = stage.manifest.settings.judge == run.manifest.settings.judge;
+  const bool in_place = fs::exists(out) && fs::equivalent(out, folder);
+  if (in_place && (!same_judge || stage.manifest.signature != run.manifest.signature)) {
     throw InputError(fmt::format(
         "{}: scoring with other settings makes another run; give it a folder with --out", folder.string()));
   }
@@ -84,7 +87,7 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
   }
   models::Calls& calls = *stage.world.calls;
   calls.keep_in(out);
-  if (!fs::equivalent(out, folder)) {
+  if (!in_place && same_judge) {
     calls.take_from(folder, false);
   }
   // An outage ends the command before anything is rewritten, and the verdicts so far are kept for the next

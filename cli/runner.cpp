@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "cli/console.hpp"
 #include "harness/core/hash.hpp"
@@ -15,6 +16,14 @@ namespace querist {
 namespace {
 
 bool is_ok(const Episode& episode) { return !episode.task.empty() && episode.status == Status::kOk; }
+
+/// A role whose served model has no declared revision, if there is one.
+std::string role_without_revision(const Settings& settings) {
+  const auto found = std::ranges::find_if(settings.options, [](const auto& option) {
+    return option.first.ends_with(".revision") && option.second.empty();
+  });
+  return found == settings.options.end() ? "" : found->first.substr(0, found->first.find('.'));
+}
 
 void complete_manifest(Manifest& manifest, const Player& player, const Suite& suite,
                        const std::vector<std::size_t>& tasks) {
@@ -53,12 +62,16 @@ Player Runner::player_for(const Settings& settings, const World& world) {
   return player;
 }
 
-// Missing episodes always get another try.
+// Missing episodes always get another try, but last, so that they cannot stop the run ahead of the rest
+// again.
 std::vector<Runner::Job> Runner::plan(const World& world, const std::vector<std::size_t>& tasks, int repeats,
                                       const RunWriter& writer, std::vector<Episode>& episodes) const {
   std::map<std::pair<std::string, int>, Episode> recorded;
+  std::set<std::string> troubled;
   for (Episode& episode : writer.recorded()) {
-    if (episode.status == Status::kOk || (episode.status == Status::kPolicyError && !pace_.retry_failed)) {
+    if (episode.status == Status::kMissing) {
+      troubled.insert(episode.task);
+    } else if (episode.status == Status::kOk || !pace_.retry_failed) {
       const std::pair key(episode.task, episode.repeat);
       recorded[key] = std::move(episode);
     }
@@ -74,6 +87,7 @@ std::vector<Runner::Job> Runner::plan(const World& world, const std::vector<std:
       episodes.push_back(found == recorded.end() ? Episode{} : std::move(found->second));
     }
   }
+  std::ranges::stable_partition(jobs, [&](const Job& job) { return !troubled.contains(job.task->id); });
   return jobs;
 }
 
@@ -120,12 +134,12 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
 
   std::vector<Episode> episodes;
   const std::vector<Job> jobs = plan(world, tasks, settings.repeats, writer, episodes);
-  if (jobs.empty() && writer.is_finished() && settings.policy.starts_with("llm:") &&
-      settings.options.at("policy.revision").empty()) {
+  if (const std::string role = role_without_revision(settings);
+      !role.empty() && jobs.empty() && writer.is_finished()) {
     throw InputError(fmt::format(
         "{} is a finished run of a served model, and other weights may now stand behind its name. "
-        "Choose another --out; a run with --set policy.revision=LABEL is reused",
-        folder.string()));
+        "Choose another --out; a run with --set {}.revision=LABEL is reused",
+        folder.string(), role));
   }
   if (jobs.size() < episodes.size()) {
     notice(fmt::format("{}: resuming; {} of {} episodes are recorded", folder.string(),

@@ -41,9 +41,9 @@ std::string remarks(const RunResult& run) {
   const Counts& counts = run.summary.counts;
   std::string truncated;
   for (const auto& [role, usage] : run.usage) {
-    truncated += usage.truncated > 0 ? fmt::format("{:.1f}% of the {}'s replies truncated  ",
-                                                   100 * usage.truncated / usage.calls, role)
-                                     : "";
+    truncated += usage.truncated > 0
+                     ? fmt::format("{:.1f}% of the {}'s replies truncated  ", 100 * usage.truncated, role)
+                     : "";
   }
   return trim(truncated +
               (counts.missing > 0 ? fmt::format("INCOMPLETE: {} missing  ", counts.missing) : "") +

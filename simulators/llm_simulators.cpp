@@ -85,7 +85,8 @@ Reply reply_as_user(Speaker& speaker, const Conversation& conversation, std::str
                           {"dialogue", dialogue},
                           {"question", json_text(question)}})}},
        .seed = conversation.seed},
-      [](const ChatReply& reply) { return !reply.text.empty(); });
+      // What was cut off may be reasoning that quotes the intent, before its closing tag.
+      [](const ChatReply& reply) { return !reply.text.empty() && !reply.truncated; });
   for (const std::string_view stock : {kNoPreference, kBeSpecific}) {
     if (normalize_answer(text) == normalize_answer(stock)) {
       return {.text = std::string(stock)};

@@ -36,7 +36,7 @@ CallStore::CallStore(const std::filesystem::path& path, bool shared)
   for (const char* statement :
        {"PRAGMA journal_mode = WAL", "PRAGMA user_version = 1",
         "CREATE TABLE IF NOT EXISTS calls (key TEXT PRIMARY KEY, request TEXT, reply TEXT)",
-        "CREATE TABLE IF NOT EXISTS usage (role TEXT, input_tokens, output_tokens, truncated, cost)"}) {
+        "CREATE TABLE IF NOT EXISTS usage (role TEXT, input_tokens, output_tokens, cost)"}) {
     query(statement);
   }
 }
@@ -91,23 +91,27 @@ void CallStore::absorb(const std::filesystem::path& other) {
 }
 
 void CallStore::add_usage(const std::string& role, const Usage& usage) {
-  query("INSERT INTO usage VALUES (?, ?, ?, ?, ?)",
-        {role, usage.input_tokens, usage.output_tokens, usage.truncated,
-         usage.cost ? Value(*usage.cost) : Value()});
+  query("INSERT INTO usage VALUES (?, ?, ?, ?)",
+        {role, usage.input_tokens, usage.output_tokens, usage.cost ? Value(*usage.cost) : Value()});
 }
 
 std::map<std::string, Usage> CallStore::usage() {
   std::map<std::string, Usage> roles;
+  const auto number = [](const Row& row, std::size_t column) { return std::get<double>(row.at(column)); };
   for (const Row& row :
-       query("SELECT role, count(*), total(input_tokens), total(output_tokens), total(truncated), "
-             "total(cost), count(cost) FROM usage GROUP BY role")) {
-    const auto number = [&](std::size_t column) { return std::get<double>(row.at(column)); };
+       query("SELECT role, count(*), total(input_tokens), total(output_tokens), total(cost), count(cost) "
+             "FROM usage GROUP BY role")) {
     roles[std::get<std::string>(row[0])] = {
-        .calls = number(1),
-        .input_tokens = number(2),
-        .output_tokens = number(3),
-        .truncated = number(4),
-        .cost = number(6) == number(1) ? std::optional(number(5)) : std::nullopt};
+        .calls = number(row, 1),
+        .input_tokens = number(row, 2),
+        .output_tokens = number(row, 3),
+        .cost = number(row, 5) == number(row, 1) ? std::optional(number(row, 4)) : std::nullopt};
+  }
+  for (const Row& row :
+       query("SELECT substr(key, 1, instr(key, ':') - 1), "
+             "avg(json_extract(reply, '$.choices[0].finish_reason') IS 'length') FROM calls GROUP BY 1")) {
+    roles.try_emplace(std::get<std::string>(row[0]), Usage{.cost = 0}).first->second.truncated =
+        number(row, 1);
   }
   return roles;
 }

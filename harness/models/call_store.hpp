@@ -19,13 +19,13 @@ struct Usage {
   double calls = 0;
   double input_tokens = 0;
   double output_tokens = 0;
-  /// Replies that ran into the cap on tokens.
+  /// The share of the kept replies, paid for or reused, that ran into the cap on tokens.
   double truncated = 0;
   /// Unset where a price, or a reply's count of tokens, is unknown.
   std::optional<double> cost;
 };
 
-/// Replies by the hash of their request, in SQLite. Safe from many threads; what `keep` has returned
+/// Replies by a key of the form "ROLE:HASH", in SQLite. Safe from many threads; what `keep` has returned
 /// survives a kill.
 class CallStore {
  public:

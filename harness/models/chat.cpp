@@ -59,6 +59,9 @@ std::optional<ChatReply> parse_chat_reply(const std::string& body) {
     const Json message = choices.front()["message"];
     const std::string content = content_of(message);
     const std::optional<Json> finish = choices.front().find("finish_reason");
+    if (finish && (finish->text() == "abort" || finish->text() == "error")) {
+      return std::nullopt;
+    }
     ChatReply reply{.text = without_reasoning(content), .truncated = finish && finish->text() == "length"};
     reply.has_reasoning =
         reply.text != trim(content) || message.find("reasoning") || message.find("reasoning_content");

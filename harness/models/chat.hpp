@@ -31,7 +31,7 @@ struct ChatReply {
   std::optional<double> output_tokens;
 };
 
-/// None for a body that is no chat completion, such as one that was cut off.
+/// None for a body that is no chat completion, or one that the server cut off or aborted.
 std::optional<ChatReply> parse_chat_reply(const std::string& body);
 
 /// What follows the reasoning in `<think>A</think>B` and in `A</think>B`. Of `<think>A`, nothing.

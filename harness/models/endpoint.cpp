@@ -39,7 +39,7 @@ std::string cause_of(const HttpReply& reply) {
   if (reply.status == 0) {
     return reply.failure;
   }
-  return reply.status == 200 ? "the reply is cut off, or of another form"
+  return reply.status == 200 ? "the reply is cut off, aborted, or of another form"
                              : fmt::format("HTTP {}: {}", reply.status, message_in(reply.body));
 }
 

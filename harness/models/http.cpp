@@ -82,9 +82,11 @@ HttpReply Http::post(const std::string& url, const std::string& body) {
     reply.unreachable =
         code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST || until_request == 0;
   }
-  // Some servers quote a key that they turn down.
-  if (!key_.empty() && reply.status != 200) {
-    reply.body = replace_all(reply.body, key_, "[key]");
+  // Some servers quote the key. A stand-in such as "x" is no secret, and must not be cut from a model's
+  // words.
+  if (constexpr std::size_t kShortestSecret = 16;
+      key_.size() >= (reply.status == 200 ? kShortestSecret : 1)) {
+    reply.body = replace_all(replace_all(reply.body, key_, "[key]"), replace_all(key_, "/", "\\/"), "[key]");
   }
   const std::scoped_lock guard(mutex_);
   idle_.push_back(std::move(curl));

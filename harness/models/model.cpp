@@ -146,35 +146,53 @@ HttpReply Model::probe(const std::string& route, const std::string& fields) {
   return http_.post(address_.base_url + route, body_with(fields));
 }
 
+std::string Model::post(const std::string& key, const std::string& body) {
+  try {
+    return endpoint_->post(http_, "/chat/completions", body, options_.count("retries"),
+                           [](const std::string& text) { return parse_chat_reply(text).has_value(); });
+  } catch (const Rejected& rejected) {
+    const Strings around = split(rejected.what(), "maximum context length is ");
+    const auto context = parse_number<std::size_t>(around.back().substr(0, around.back().find(' ')));
+    if (context && *context <= options_.count("max_tokens")) {
+      throw InputError(fmt::format(
+          "{}.max_tokens leaves no room for any prompt in the model's context of {} tokens; lower it", role_,
+          *context));
+    }
+    // It decides a score, so a replay needs it.
+    calls_->keep(key, body, fmt::format(R"({{"rejected":{}}})", json_text(rejected.what())), false);
+    throw;
+  }
+}
+
 ChatReply Model::chat(const ChatRequest& request, const std::function<bool(const ChatReply&)>& usable) {
   const std::string body = body_with(chat_fields(request));
-  const std::string key = Digest().add(role_).add(identity()).add(body).add(request.seed).hex();
+  const std::string key = role_ + ":" + Digest().add(identity()).add(body).add(request.seed).hex();
   const bool reusable = !options_.text("revision").empty();
   std::optional<std::string> kept = calls_->find(key, body, reusable);
   if (!kept) {
     if (calls_->is_offline()) {
       throw Outage(fmt::format("the replayed run made no such call to its {}", role_));
     }
-    const std::string fresh =
-        endpoint_->post(http_, "/chat/completions", body, options_.count("retries"),
-                        [](const std::string& text) { return parse_chat_reply(text).has_value(); });
+    const std::string fresh = post(key, body);
     ChatReply reply = *parse_chat_reply(fresh);
     account_for(request, reply);
     if (usable && !usable(reply)) {
       return reply;
     }
-    kept = calls_->keep(key, body, fresh, reusable);
+    kept = calls_->keep(key, body, fresh, reusable && !reply.text.empty());
   }
   if (std::optional<ChatReply> reply = parse_chat_reply(*kept)) {
     return std::move(*reply);
+  }
+  if (const std::optional<Json> stored = Json::try_parse(*kept); stored && stored->has("rejected")) {
+    throw Rejected((*stored)["rejected"].text());
   }
   throw InputError(fmt::format("{}: the reply under the key {} is damaged", kCallsFile, key));
 }
 
 void Model::account_for(const ChatRequest& request, const ChatReply& reply) {
   Usage usage{.input_tokens = reply.input_tokens.value_or(0),
-              .output_tokens = reply.output_tokens.value_or(0),
-              .truncated = reply.truncated ? 1.0 : 0.0};
+              .output_tokens = reply.output_tokens.value_or(0)};
   if (const std::optional<double> input_price = price(options_, "input_price");
       input_price && reply.input_tokens && reply.output_tokens) {
     usage.cost = ((*input_price * usage.input_tokens) +

@@ -44,6 +44,7 @@ class Model {
   static Address parse_spec(const std::string& spec, const Options& options);
   static std::string read_key(const Address& address, const Options& options);
   [[nodiscard]] std::string body_with(const std::string& fields) const;
+  std::string post(const std::string& key, const std::string& body);
   void account_for(const ChatRequest& request, const ChatReply& reply);
 
   std::string role_;

@@ -32,15 +32,23 @@ std::string unwrapped(std::string_view text) {
   return quoted ? bare.substr(1, bare.size() - 2) : bare;
 }
 
-std::optional<Move> json_move(const std::string& text) {
+/// {"ask": "..."}, or {"action": "ask", "content": "..."}. Empty fields and flags say nothing.
+std::vector<Move> json_moves(const std::string& text) {
   const std::optional<Json> object = Json::try_parse(text);
-  for (const auto& [key, value] :
-       object && object->is_object() ? object->members() : std::vector<std::pair<std::string, Json>>{}) {
-    if (const std::optional<Move::Kind> kind = kind_named(key); kind && !value.is_null()) {
-      return Move{.kind = *kind, .text = value.is_text() ? value.text() : value.dump()};
+  if (!object || !object->is_object()) {
+    return {};
+  }
+  const std::optional<Json> action = object->find("action");
+  std::vector<Move> moves;
+  for (const auto& [key, value] : object->members()) {
+    const bool is_payload = action && action->is_text() && is_one_of(key, "content text");
+    const std::optional<Move::Kind> kind = kind_named(is_payload ? action->text() : key);
+    const std::string said = value.is_text() ? trim(value.text()) : value.dump();
+    if (kind && !said.empty() && (value.is_text() || !is_one_of(said, "null true false"))) {
+      moves.push_back({.kind = *kind, .text = said});
     }
   }
-  return std::nullopt;
+  return moves;
 }
 
 /// Each line that starts with a label, with the lines up to the next.
@@ -92,8 +100,8 @@ Move parse_move(std::string_view text, const View& view) {
   if (said.empty()) {
     throw PolicyError("the model wrote nothing, apart from any reasoning");
   }
-  const std::optional<Move> as_json = json_move(said);
-  const std::vector<Move> moves = as_json ? std::vector{*as_json} : labelled_moves(said);
+  std::vector<Move> moves = json_moves(said);
+  moves = moves.empty() ? labelled_moves(said) : moves;
   // A model that goes on to play both sides means its first move, unless only the other is allowed.
   const auto allowed = std::ranges::find_if(
       moves, [&](const Move& move) { return move.kind == Move::Kind::kAsk ? view.may_ask : !view.must_ask; });
@@ -105,6 +113,9 @@ Move parse_move(std::string_view text, const View& view) {
     move = allowed == moves.end() ? moves.front() : *allowed;
   }
   move.text = unwrapped(move.text);
+  if (move.text.empty()) {
+    throw PolicyError("the model wrote a label and nothing after it");
+  }
   if (const std::size_t mark = move.text.find("?\n");
       move.kind == Move::Kind::kAsk && mark != std::string::npos) {
     move.text.resize(mark + 1);

@@ -47,7 +47,7 @@ def test_the_model_plays_as_policy_and_replays_exactly(querist, served, suite):
 
 
 def test_the_model_plays_as_user_and_judge(querist, served):
-    flags = [*SHORT, "--user", served, "--judge", served, "--set", "user.max_tokens=24"]
+    flags = [*SHORT, "--user", served, "--judge", served, "--set", "user.max_tokens=200"]
     for episode in querist.run("docci", "baseline", *flags).episodes:
         assert episode["status"] == "ok"
         assert episode["dialogue"][0]["reply"]

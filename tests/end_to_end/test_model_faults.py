@@ -79,6 +79,7 @@ def test_a_server_that_is_down_stops_the_run_which_finishes_later(querist, tmp_p
         ((401, {"error": {"message": "Incorrect key: s3cret"}}, {}), 2, "Incorrect key: [key]"),
         ((404, {"object": "error", "message": "no such model", "code": 404}, {}), 2, "no such model"),
         ((400, [{"error": {"message": "unknown field seed"}}], {}), 2, "unknown field seed"),
+        ((400, {"message": "maximum context length is 2048 tokens"}, {}), 2, "policy.max_tokens"),
         ((307, "", {"Location": "/elsewhere"}), 2, "HTTP 307"),
         ((429, {"error": {"message": "pay", "code": "insufficient_quota"}}, {}), 4, "quota is used up"),
         (
@@ -133,6 +134,7 @@ def test_retry_after_is_obeyed_by_every_call_and_shown(querist, model):
     [
         (lambda: (500, "", {}), "missing"),
         (lambda: time.sleep(3), "missing"),
+        (lambda: completion("", "abort"), "missing"),
         (lambda: (200, "x" * (17 << 20), {}), "missing"),
         (lambda: (400, {"error": {"code": "context_length_exceeded"}}, {}), "policy_error"),
     ],
@@ -153,4 +155,21 @@ def test_a_prompt_that_the_server_cut_short_is_flagged(querist, model, tmp_path)
     assert (
         "cutting prompts"
         in querist("run", "--suite", "custom", "--data", data, "--policy", model.spec, "--out", "o").stderr
+    )
+
+
+def test_two_hopeless_prompts_do_not_block_the_rest(querist, model, tmp_path):
+    model.respond = lambda r: (
+        (500, "", {}) if "australia" in str(r) or "frankenstein" in str(r) else steady(r)
+    )
+    for _ in range(2):
+        querist(*command(model.spec, "--set", "policy.retries=0", "--concurrency", 1), status=4)
+    assert sum(episode["status"] == "ok" for episode in Run(tmp_path / "out").episodes) == 28
+
+
+def test_a_rejected_prompt_replays_as_it_went(querist, model):
+    model.respond = lambda _: (400, {"error": {"code": "context_length_exceeded"}}, {})
+    run = querist.run("nq_open", model.spec, *SAMPLE)
+    assert (
+        querist.run("nq_open", model.spec, *SAMPLE, "--replay", run.folder).episode_bytes == run.episode_bytes
     )

@@ -142,6 +142,7 @@ def test_a_truncated_reply_is_a_billed_policy_error(querist, model, content):
     table = querist(*command, "--out", "a").stdout
     assert "100.0% of the policy's replies truncated" in table
     assert "unknown" in table
+    assert "replies truncated" in querist(*command, "--out", "again", "--replay", "a").stdout
     prices = ["--set", "policy.input_price=2", "--set", "policy.output_price=10"]
     result = json.loads(querist(*command, *prices, "--out", "b", "--json").stdout)
     assert result["counts"]["policy_errors"] == 1
@@ -211,3 +212,20 @@ def test_doctor_believes_only_what_it_sees(querist, model):
     model.respond = lambda _: completion("Hello there, how are you today?")
     findings = json.loads(querist("doctor", f"m@{model.url}", "--json").stdout)
     assert {name for name, holds in findings.items() if holds} == {"chat", "usage"}
+
+
+def test_a_truncated_user_reply_never_reaches_the_policy(querist, model, tmp_path):
+    model.respond = lambda request: completion(request["messages"][-1]["content"], "length")
+    querist(
+        "run", "--suite", "docci", *ONE, "--policy", "baseline", "--user", model.spec, "--out", "o", status=4
+    )
+    assert Run(tmp_path / "o").episodes[0]["dialogue"] == []
+
+
+def test_a_judge_at_another_address_gives_its_own_verdicts(querist, model, tmp_path):
+    model.respond = lambda _: completion('{"delivered": true}')
+    run = querist.run("docci", "oracle", *ONE, "--judge", model.spec)
+    model.respond = lambda _: completion('{"delivered": false}')
+    assert "--out" in querist.refuses("rescore", run.folder, "--judge", model.spec + "/b")
+    querist("rescore", run.folder, "--judge", model.spec + "/b", "--out", "b")
+    assert (run.value("recovery"), Run(tmp_path / "b").value("recovery")) == (1, 0)

@@ -11,9 +11,11 @@ TEST_CASE("A model's words are read as a question or an answer, however it label
     const Move move = models::parse_move(text, view);
     return (move.kind == Move::Kind::kAsk ? "ask " : "answer ") + move.text;
   };
-  for (const char* text : {"ASK: Which year?", "**Question:** \"Which year?\"",
-                           "Sure!\n- Clarifying question: Which year?\n2019", "Which year?",
-                           "ASK: Which year?\nANSWER: 2019", "```json\n{\"ask\": \"Which year?\"}\n```"}) {
+  for (const char* text :
+       {"ASK: Which year?", R"({"question": "Which year?", "answer": "", "clarify": true})",
+        R"({"action": "ask", "content": "Which year?"})", "**Question:** \"Which year?\"",
+        "Sure!\n- Clarifying question: Which year?\n2019", "Which year?", "ASK: Which year?\nANSWER: 2019",
+        "```json\n{\"ask\": \"Which year?\"}\n```"}) {
     CAPTURE(text);
     CHECK(read(text) == "ask Which year?");
   }
@@ -29,6 +31,7 @@ TEST_CASE("A model's words are read as a question or an answer, however it label
   CHECK(read("Name the year", {.may_ask = true, .must_ask = true}) == "ask Name the year");
   // A label is believed even where the move is forbidden: that is the policy's error to make.
   CHECK(read("ASK: Which year?", {}) == "ask Which year?");
+  CHECK_THROWS_AS(read("ANSWER:"), PolicyError);
   CHECK_THROWS_AS(read("<think>unfinished"), PolicyError);
 }
 
