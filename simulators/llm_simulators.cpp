@@ -27,7 +27,7 @@ class Speaker {
 
   [[nodiscard]] const models::PromptFile& prompt() const { return prompt_; }
 
-  std::string say(models::ChatRequest request, bool (*usable)(const ChatReply&)) {
+  std::string say(const models::ChatRequest& request, bool (*usable)(const ChatReply&)) {
     constexpr int kAttempts = 3;
     // Every attempt is the same request, so that a replay finds the one that was kept.
     for (int attempt = 0; attempt < kAttempts; ++attempt) {

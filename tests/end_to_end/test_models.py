@@ -184,7 +184,8 @@ def test_a_plugin_can_take_the_same_prompts_and_parser(querist, model, tmp_path)
     (tmp_path / "relay.py").write_text(
         "from querist_policy import say, serve\nfrom model_server import steady\n"
         "def act(turn):\n"
-        " body = dict(model='m', messages=turn.messages, temperature=0, top_p=1, max_tokens=2048, seed=turn.seed)\n"
+        " body = dict(model='m', messages=turn.messages, temperature=0, top_p=1, max_tokens=2048)\n"
+        " body['seed'] = turn.seed\n"
         " return say('<think>x</think>' + steady(body)['choices'][0]['message']['content'])\n"
         "serve(act, messages=True)"
     )
