@@ -17,6 +17,15 @@ std::optional<Number> numeric_value(std::string_view span) {
   return is_number(span) ? to_number(span) : std::nullopt;
 }
 
+/// Python multiplies whole numbers exactly, and rounds to a float only afterwards.
+double scaled(const Number& number, std::string_view scale) {
+  const double factor = scale_factor(scale);
+  if (number.digits && factor > 1) {
+    return std::strtod(fmt::format("{}e{:.0f}", *number.digits, std::log10(factor)).c_str(), nullptr);
+  }
+  return round_to(number.value, 2) * factor;
+}
+
 std::string render(const Answer& answer) {
   Strings spans = answer.spans;
   if (answer.numeric) {
@@ -28,8 +37,7 @@ std::string render(const Answer& answer) {
   for (std::string& span : spans) {
     if (const std::optional<Number> number = numeric_value(span)) {
       const bool scaled_already = contains(span, "%");
-      span = fmt::format(
-          "{:.4f}", scaled_already ? number->value : round_to(number->value, 2) * scale_factor(answer.scale));
+      span = fmt::format("{:.4f}", scaled_already ? number->value : scaled(*number, answer.scale));
     } else if (!answer.scale.empty()) {
       span += " " + answer.scale;
     }

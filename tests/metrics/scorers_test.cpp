@@ -69,6 +69,7 @@ TEST_CASE("The PACIFIC scorer reads numbers as the official one does") {
   CHECK(em({{"23.42"}}, {{"23.42"}, "percent"}) == 0);
   CHECK(em({{"1500"}, "thousand"}, {{"1.5"}, "million"}) == 1);
   CHECK(em({{"1.5 million"}, "million"}, {{"1.5"}, "million"}) == 0);
+  CHECK(em({{"12345678901234567890.5"}, "million"}, {{"12345678901234567890"}, "million"}) == 0);
   CHECK(em({{"0.0"}}, {{"-0.001"}}) == 0);
   CHECK(em({{"١٢"}}, {{"12"}}) == 1);
   CHECK(tatqa::score({{"in 2019"}}, {{"2019"}}, false).f1 == 0);
