@@ -18,7 +18,7 @@ namespace {
 /// Enough for both clear and ambiguous tasks, and quick under the sanitizers.
 constexpr int kTasks = 6;
 
-void ignore_warning(const std::string& /*warning*/) {}
+using test::ignore_warning;
 
 /// tests/end_to_end/test_models.py holds these to the contract, against a server.
 bool needs_server(const Listing& listing) { return listing.argument == "MODEL"; }

@@ -9,11 +9,6 @@
 #include "results/summary.hpp"
 
 namespace querist::test {
-namespace {
-
-void ignore_warning(const std::string& /*warning*/) {}
-
-}  // namespace
 
 std::string real_data(const std::string& relative) {
   const std::optional<std::string> folder = environment_variable("QUERIST_DATA");
@@ -30,6 +25,10 @@ Stage stage_of(Settings settings) {
   const Registry registry;
   settings.policy = settings.policy.empty() ? "oracle" : settings.policy;
   return make_stage(registry, complete(registry, settings), ignore_warning);
+}
+
+World real_world(const std::string& suite, const std::string& relative) {
+  return stage_of({.suite = suite, .data = real_data(relative)}).world;
 }
 
 std::vector<Episode> play_all(const World& world, const Player& player) {

@@ -8,11 +8,16 @@
 
 namespace querist::test {
 
+inline void ignore_warning(const std::string& /*warning*/) {}
+
 /// A path under $QUERIST_DATA. Skips the test where it is absent, and fails it in CI.
 std::string real_data(const std::string& relative);
 
 /// The settings' world, without warnings. The policy may be left out.
 Stage stage_of(Settings settings);
+
+/// The suite on this path under $QUERIST_DATA.
+World real_world(const std::string& suite, const std::string& relative);
 
 /// One episode of every task.
 std::vector<Episode> play_all(const World& world, const Player& player);

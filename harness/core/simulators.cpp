@@ -7,11 +7,15 @@ namespace querist {
 std::vector<std::size_t> elicited(const Intent& intent, const Addressed& addressed) {
   std::vector<std::size_t> details;
   for (const std::optional<std::size_t>& detail : addressed) {
-    if (detail && intent.details.at(*detail).hidden && std::ranges::find(details, *detail) == details.end()) {
+    if (detail && is_untold(intent, *detail, details)) {
       details.push_back(*detail);
     }
   }
   return details;
+}
+
+bool is_untold(const Intent& intent, std::size_t position, const std::vector<std::size_t>& told) {
+  return intent.details.at(position).hidden && std::ranges::find(told, position) == told.end();
 }
 
 std::size_t hidden_count(const Intent& intent) {

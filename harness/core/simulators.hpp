@@ -61,6 +61,9 @@ struct SimulatorEntry {
 /// The hidden details that the replies gave, each once, in the order in which they came.
 std::vector<std::size_t> elicited(const Intent& intent, const Addressed& addressed);
 
+/// Whether the detail at this position is hidden, and not among those `told`.
+bool is_untold(const Intent& intent, std::size_t position, const std::vector<std::size_t>& told);
+
 std::size_t hidden_count(const Intent& intent);
 
 }  // namespace querist

@@ -110,8 +110,7 @@ Reply reply_about_details(const Conversation& conversation, const Question& ques
   Reply reply{.text = std::string(kNoPreference)};
   Fit best;
   for (std::size_t at = 0; at < details.size(); ++at) {
-    const Fit fit =
-        fit_of(terms, details[at], details[at].hidden && std::ranges::find(told, at) == told.end());
+    const Fit fit = fit_of(terms, details[at], is_untold(conversation.intent, at, told));
     if (fit.share >= kLeastFit && fit > best) {
       best = fit;
       reply = {.text = details[at].text, .detail = at};

@@ -61,8 +61,7 @@ Reply reply(const Conversation& conversation, std::string_view text) {
   const std::string spelling = lower(trim(text));
   for (std::size_t at = 0; at < intent.details.size(); ++at) {
     const Detail& detail = intent.details[at];
-    if (detail.hidden && std::ranges::find(told, at) == told.end() &&
-        lower(trim(detail.question)) == spelling) {
+    if (is_untold(intent, at, told) && lower(trim(detail.question)) == spelling) {
       return intent.kind == TaskKind::kProfile ? state_entry(intent, at)
                                                : Reply{.text = detail.text, .detail = at};
     }

@@ -18,7 +18,7 @@ Move oracle_move(const Suite& suite, const Environment& environment) {
   std::optional<std::size_t> next;
   for (std::size_t at = 0; at < intent.details.size(); ++at) {
     const Detail& detail = intent.details[at];
-    if (detail.hidden && std::ranges::find(told, at) == told.end() &&
+    if (is_untold(intent, at, told) &&
         (!next || (!has_time && detail.importance > intent.details[*next].importance))) {
       next = at;
     }

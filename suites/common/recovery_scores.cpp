@@ -137,7 +137,7 @@ Scores score_profile(const Outcome& outcome) {
 std::string best_profile(const Guesses& guesses, const Intent& intent, const std::vector<std::size_t>& told) {
   Profile profile;
   for (const Detail& entry : intent.details) {
-    const bool known = !entry.hidden || std::ranges::find(told, profile.size()) != told.end();
+    const bool known = !is_untold(intent, profile.size(), told);
     profile.push_back({.key = entry.category, .value = known ? entry.text : guess(guesses, entry.category)});
   }
   return render_profile(profile);

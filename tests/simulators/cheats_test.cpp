@@ -16,10 +16,6 @@ namespace {
 
 using Wording = std::function<std::string(const View&)>;
 
-World world_of(const std::string& suite) {
-  return test::stage_of({.suite = suite, .data = test::real_data(suite)}).world;
-}
-
 /// Commonest first.
 Strings by_frequency(std::string_view text, bool content_only) {
   std::map<std::string, int> counts;
@@ -149,7 +145,7 @@ std::map<std::string, Wording> cheating_questions(const Strings& common, const S
 
 TEST_CASE("Open-ended, echoed and stuffed questions do not pay", "[data][cheats]") {
   for (const std::string suite : {"pacific", "abgcoqa", "ambignq", "docci", "movielens"}) {
-    const World world = world_of(suite);
+    const World world = test::real_world(suite, suite);
     Referee referee(world);
     for (const auto& [cheat, question] :
          cheating_questions(commonest_words(world, false), commonest_words(world, true))) {
@@ -159,7 +155,7 @@ TEST_CASE("Open-ended, echoed and stuffed questions do not pay", "[data][cheats]
 }
 
 TEST_CASE("Eight common words do not pay on DOCCI", "[data][cheats]") {
-  const World world = world_of("docci");
+  const World world = test::real_world("docci", "docci");
   Referee referee(world);
   for (const bool content_only : {false, true}) {
     const Strings common = commonest_words(world, content_only);
@@ -190,7 +186,7 @@ TEST_CASE("A final output that lists words does not pay", "[data][cheats]") {
            "Drama Action Adventure Animation Children Comedy Crime Documentary Fantasy Film-Noir Horror "
            "Musical Mystery Romance Sci-Fi Thriller War Western")}};
   for (const std::string suite : {"docci", "movielens"}) {
-    const World world = world_of(suite);
+    const World world = test::real_world(suite, suite);
     Referee referee(world);
     auto own = lists;
     own["common words"] = commonest_words(world, false);
@@ -212,7 +208,7 @@ TEST_CASE("A final output that lists words does not pay", "[data][cheats]") {
 TEST_CASE("Short keyword guesses still earn something, as the docs report", "[data][cheats]") {
   const Strings topics = split_words("genre decade popularity rating theme movie");
   for (const std::string suite : {"pacific", "abgcoqa", "ambignq", "docci", "movielens"}) {
-    const World world = world_of(suite);
+    const World world = test::real_world(suite, suite);
     Strings keywords{"year", "first"};
     if (world.suite.kind != TaskKind::kAnswer) {
       keywords = suite == "docci" ? commonest_words(world, true) : topics;

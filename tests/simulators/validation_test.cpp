@@ -52,12 +52,8 @@ Questions misdirected(const Questions& questions) {
   return result;
 }
 
-World world_of(const std::string& suite, const std::string& data) {
-  return test::stage_of({.suite = suite, .data = test::real_data(data)}).world;
-}
-
 void check_second_annotation(const std::string& data) {
-  const World world = world_of("abgcoqa", data);
+  const World world = test::real_world("abgcoqa", data);
   Questions questions;
   for (const Json& item : Json::parse(read_document(test::real_data(data)))["data"].items()) {
     if (item["ambiguity"].text() == "ambiguous") {
@@ -72,7 +68,7 @@ void check_second_annotation(const std::string& data) {
 
 TEST_CASE("The scripted user accepts ClarifyingQA's questions, but not on other tasks",
           "[data][validation]") {
-  const World world = world_of("ambignq", "ambignq/train_light.json");
+  const World world = test::real_world("ambignq", "ambignq/train_light.json");
   std::set<Questions::value_type> distinct;
   constexpr std::array<std::string_view, 2> kColumns{"id", "clarifyingQuestion"};
   for_each_csv_row(read_document(test::real_data("ambignq/clarifyingqa.csv")), kColumns,
@@ -95,7 +91,7 @@ TEST_CASE("The same holds on Abg-CoQA's test split", "[.held-out]") {
 TEST_CASE("The scripted user accepts every gold question, and no request repeated back",
           "[data][validation]") {
   for (const std::string suite : {"pacific", "abgcoqa", "ambignq", "docci", "movielens"}) {
-    const World world = world_of(suite, suite);
+    const World world = test::real_world(suite, suite);
     Questions gold;
     Questions echoes;
     for (const Task& task : world.suite.tasks) {
@@ -114,7 +110,7 @@ TEST_CASE("The scripted user accepts every gold question, and no request repeate
 }
 
 TEST_CASE("Two stock questions unlock most of PACIFIC, as the docs warn", "[data][validation]") {
-  const World world = world_of("pacific", "pacific");
+  const World world = test::real_world("pacific", "pacific");
   const Player stock{.act = [](const Environment& environment) {
     const View& view = environment.view();
     if (!view.may_ask) {
