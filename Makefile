@@ -2,6 +2,7 @@
 
 TOOLS := $(CURDIR)/.tools
 LIVE_MODEL := HuggingFaceTB/SmolLM2-135M-Instruct
+LIVE_EMBEDDER := sentence-transformers/all-MiniLM-L6-v2
 JOBS ?= $(shell nproc)
 export PATH := $(TOOLS)/build/bin:$(PATH)
 CHECKED := PATH="$(TOOLS)/checks/bin:$$PATH"
@@ -31,6 +32,7 @@ test: configure checks
 test-live: build checks
 	@ci/setup live
 	@test -f .tools/live/model.gguf || .tools/live/bin/python ci/make_gguf.py $(LIVE_MODEL) .tools/live/model.gguf
+	@test -f .tools/live/embedder.gguf || .tools/live/bin/python ci/make_gguf.py $(LIVE_EMBEDDER) .tools/live/embedder.gguf
 	@$(CHECKED) python -m pytest tests/end_to_end/live_server.py
 
 sanitize:

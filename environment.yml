@@ -13,6 +13,7 @@ dependencies:
   - tbb-devel=2023.1
   - icu=78
   - libboost-headers=1.91
+  - eigen=5.0
   - catch2=3.16
   - benchmark=1.9
   - nlohmann_json=3.12
@@ -37,6 +38,7 @@ dependencies:
   - ruff=0.16
   - mypy=1.20
   - shellcheck=0.11
+  - actionlint=1.7
   # group: live
   - llama.cpp=9222=cpu*
   - python=3.12

@@ -1,4 +1,4 @@
-"""Downloads a small Llama-style chat model, and writes it as GGUF for llama-server.
+"""Downloads a small Llama-style chat model or a BERT embedder, and writes it as GGUF for llama-server.
 
 Usage: make_gguf.py MODEL OUTPUT. conda-forge's llama.cpp ships no converter.
 """
@@ -25,11 +25,13 @@ def read_weights(model: str) -> Iterator[tuple[str, NDArray[np.float32]]]:
     for name, entry in json.loads(data[8:start]).items():
         if name == "__metadata__":
             continue
-        if entry["dtype"] != "BF16":
-            sys.exit(f"{model}: {name} is {entry['dtype']}, and only BF16 is read")
         begin, end = entry["data_offsets"]
-        halves = np.frombuffer(data[start + begin : start + end], dtype="<u2")
-        yield name, (halves.astype(np.uint32) << 16).view(np.float32).reshape(entry["shape"])
+        raw = data[start + begin : start + end]
+        if entry["dtype"] == "BF16":
+            raw = (np.frombuffer(raw, dtype="<u2").astype("<u4") << 16).tobytes()
+        elif entry["dtype"] != "F32":
+            continue
+        yield name, np.frombuffer(raw, dtype="<f4").reshape(entry["shape"])
 
 
 def add_shape(writer: Any, config: dict[str, Any]) -> None:
@@ -38,12 +40,27 @@ def add_shape(writer: Any, config: dict[str, Any]) -> None:
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_head_count(config["num_attention_heads"])
+
+
+def add_bert(writer: Any, model: str, config: dict[str, Any]) -> None:
+    writer.add_layer_norm_eps(config["layer_norm_eps"])
+    writer.add_causal_attention(False)
+    writer.add_pooling_type(gguf.PoolingType.MEAN)
+    writer.add_token_type_count(config["type_vocab_size"])
+    vocabulary = read_json(model, "tokenizer.json")["model"]["vocab"]
+    # llama.cpp marks the start of a word, where BERT marks its later pieces.
+    tokens = [
+        token if token.startswith("[") and token != "[" else ("\u2581" + token).replace("\u2581##", "")
+        for token in sorted(vocabulary, key=vocabulary.get)
+    ]
+    writer.add_tokenizer_model("bert")
+    writer.add_token_list(tokens)
+
+
+def add_llama(writer: Any, model: str, config: dict[str, Any]) -> None:
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
-
-
-def add_tokenizer(writer: Any, model: str, config: dict[str, Any]) -> None:
     tokenizer = read_json(model, "tokenizer.json")
     vocabulary, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
     tokens = sorted(vocabulary, key=vocabulary.get)
@@ -64,17 +81,21 @@ def add_tokenizer(writer: Any, model: str, config: dict[str, Any]) -> None:
 def main(model: str, output: str) -> None:
     config = read_json(model, "config.json")
     part = Path(output + ".part")
-    writer = gguf.GGUFWriter(part, "llama")
+    is_bert = config["model_type"] == "bert"
+    writer = gguf.GGUFWriter(part, config["model_type"])
     add_shape(writer, config)
-    add_tokenizer(writer, model, config)
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    (add_bert if is_bert else add_llama)(writer, model, config)
+    family = gguf.MODEL_ARCH.BERT if is_bert else gguf.MODEL_ARCH.LLAMA
+    names = gguf.get_tensor_name_map(family, config["num_hidden_layers"])
+    heads = {"q_proj": config["num_attention_heads"], "k_proj": config.get("num_key_value_heads")}
     for name, weights in read_weights(model):
+        if name.startswith("pooler."):
+            continue
         if count := heads.get(name.split(".")[-2]):
             # llama.cpp rotates neighbouring pairs, where Transformers rotates halves.
             weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        kind = np.float16 if weights.ndim == 2 else np.float32
-        writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), weights.astype(kind))
+        kind = np.float16 if weights.ndim == 2 and not is_bert else np.float32
+        writer.add_tensor(names.get_name(name, try_suffixes=(".weight", ".bias")), weights.astype(kind))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

@@ -9,6 +9,7 @@
 #include "harness/core/hash.hpp"
 #include "harness/models/calls.hpp"
 #include "harness/run/fingerprint.hpp"
+#include "harness/run/gains.hpp"
 #include "harness/run/selection.hpp"
 #include "metrics/text/unicode.hpp"
 #include "suites/register.hpp"
@@ -18,11 +19,21 @@ namespace {
 
 std::map<std::string, const Listing*> parts_of(const Registry& registry, const Settings& settings) {
   const SimulatorCatalogs& simulators = registry.simulators;
-  return {{"suite", &registry.suites.find(settings.suite).listing},
-          {"policy", &registry.players.find(settings.policy).listing},
-          {"user", &simulators.users.find(settings.user).listing},
-          {"patience", &simulators.patiences.find(settings.patience).listing},
-          {"judge", &simulators.judges.find(settings.judge).listing}};
+  std::map<std::string, const Listing*> parts{
+      {"suite", &registry.suites.find(settings.suite).listing},
+      {"policy", &registry.players.find(settings.policy).listing},
+      {"user", &simulators.users.find(settings.user).listing},
+      {"patience", &simulators.patiences.find(settings.patience).listing},
+      {"judge", &simulators.judges.find(settings.judge).listing}};
+  const auto add_if_named = [&](const char* part, const auto& catalog, const std::string& spec) {
+    if (!spec.empty()) {
+      parts[part] = &catalog.find(spec).listing;
+    }
+  };
+  add_if_named("reference", simulators.references, settings.reference);
+  add_if_named("embedder", simulators.embedders, settings.embedder);
+  add_if_named("renderer", simulators.renderers, settings.renderer);
+  return parts;
 }
 
 void check_tasks(const Suite& suite, const DataFiles& files) {
@@ -77,6 +88,9 @@ Suite load_suite(const SuiteEntry& entry, DataFiles& files, const Options& optio
 template <typename Part>
 Part make_part(const Catalog<SimulatorEntry<Part>>& catalog, std::string_view part, const std::string& name,
                const Settings& settings, const std::shared_ptr<models::Calls>& calls, Digest& signature) {
+  if (name.empty()) {
+    return {};
+  }
   const SimulatorEntry<Part>& entry = catalog.find(name);
   signature.add(entry.listing.name).add(entry.revision);
   return entry.make({.argument = argument_of(name),
@@ -131,6 +145,8 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
   DataFiles files(request, entry.splits, bundled_samples());
 
   Digest signature;
+  Digest information;
+  Digest similarity;
   const auto calls = std::make_shared<models::Calls>(warn);
   const SimulatorCatalogs& simulators = registry.simulators;
   World world{
@@ -138,11 +154,16 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
       .user = make_part(simulators.users, "user", settings.user, settings, calls, signature),
       .patience = make_part(simulators.patiences, "patience", settings.patience, settings, calls, signature),
       .judge = make_part(simulators.judges, "judge", settings.judge, settings, calls, signature),
+      .reference =
+          make_part(simulators.references, "reference", settings.reference, settings, calls, information),
+      .embedder = make_part(simulators.embedders, "embedder", settings.embedder, settings, calls, similarity),
+      .renderer = make_part(simulators.renderers, "renderer", settings.renderer, settings, calls, similarity),
       .ask = choose_enum<AskMode>("asking mode", settings.ask, kAskModeNames),
       .max_questions = settings.max_questions,
       .seed = settings.seed,
       .question_cost = options.amount("question_cost"),
       .calls = calls};
+  check_gains_apply(world);
   Manifest manifest{.settings = settings,
                     .version = version(),
                     .protocol = world.suite.protocol,
@@ -155,15 +176,24 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
 
   signature.add(manifest.protocol).add(manifest.data_fingerprint).add(settings.ask);
   signature.add(settings.max_questions.value_or(-1)).add(std::to_string(settings.seed));
+  const std::map<std::string, Digest*> apart{
+      {"reference", &information}, {"embedder", &similarity}, {"renderer", &similarity}};
   // Options at their defaults stay out, so that adding an option later moves no stored signature.
   for (const auto& [key, spec] : available_options(registry, settings)) {
     if (spec.operational) {
       manifest.operation.insert(manifest.settings.options.extract(key));
     } else if (!key.starts_with("policy.") && settings.options.at(key) != spec.fallback) {
-      signature.add(key).add(settings.options.at(key));
+      const auto own = apart.find(key.substr(0, key.find('.')));
+      (own == apart.end() ? signature : *own->second).add(key).add(settings.options.at(key));
     }
   }
   manifest.signature = signature.hex();
+  if (!settings.reference.empty()) {
+    manifest.measures["information_gain"] = information.hex();
+  }
+  if (!settings.embedder.empty()) {
+    manifest.measures["similarity_gain"] = similarity.hex();
+  }
   return {.world = std::move(world), .manifest = std::move(manifest)};
 }
 

@@ -22,6 +22,8 @@ struct RunArguments {
   int concurrency = 0;
   bool retry_failed = false;
   std::string replay;
+  bool dry_run = false;
+  std::optional<double> max_cost;
   bool json = false;
 };
 
@@ -39,13 +41,40 @@ struct ScoreArguments {
   bool json = false;
 };
 
-struct RescoreArguments {
-  std::vector<std::string> runs;
-  std::string judge;
+/// Changes to how a stored run is scored.
+struct Rescoring {
+  /// SPECs, by the names in kScoringParts.
+  std::map<std::string, std::string> parts;
   std::string data;
   std::vector<std::string> options;
+};
+
+struct RescoreArguments {
+  std::vector<std::string> runs;
+  Rescoring changes;
   std::string out;
+  std::optional<double> max_cost;
   int threads = 0;
+  bool json = false;
+};
+
+struct AuditArguments {
+  std::string run;
+  Rescoring changes;
+  std::string prompt;
+  std::string out;
+  bool replies = false;
+  int threads = 0;
+  bool json = false;
+};
+
+struct SynthArguments {
+  std::string model;
+  Axes axes;
+  std::vector<std::string> options;
+  std::string out;
+  std::optional<double> max_cost;
+  int concurrency = 0;
   bool json = false;
 };
 
@@ -96,6 +125,8 @@ struct DataArguments {
 Exit run_command(const RunArguments& arguments);
 Exit score_command(const ScoreArguments& arguments);
 Exit rescore_command(const RescoreArguments& arguments);
+Exit audit_command(const AuditArguments& arguments);
+Exit synth_command(const SynthArguments& arguments);
 Exit export_command(const ExportArguments& arguments);
 Exit new_policy_command(const NewPolicyArguments& arguments);
 Exit check_policy_command(const CheckPolicyArguments& arguments);

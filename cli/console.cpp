@@ -14,6 +14,18 @@
 namespace querist {
 namespace {
 
+JsonOutput usage_json(const std::map<std::string, models::Usage>& roles) {
+  JsonOutput json = JsonOutput::object();
+  for (const auto& [role, usage] : roles) {
+    json[role] = {{"calls", usage.calls},
+                  {"input_tokens", usage.tokens ? JsonOutput(usage.tokens->input) : nullptr},
+                  {"output_tokens", usage.tokens ? JsonOutput(usage.tokens->output) : nullptr},
+                  {"truncated", usage.truncated},
+                  {"cost", or_null(usage.cost)}};
+  }
+  return json;
+}
+
 JsonOutput run_json(const RunResult& run) {
   const Settings& settings = run.manifest.settings;
   JsonOutput json = summary_json(run.summary);
@@ -24,12 +36,8 @@ JsonOutput run_json(const RunResult& run) {
                {"patience", settings.patience},
                {"headline", run.manifest.headline},
                {"signature", run.manifest.signature}});
-  for (const auto& [role, usage] : run.usage) {
-    json["usage"][role] = {{"calls", usage.calls},
-                           {"input_tokens", usage.input_tokens},
-                           {"output_tokens", usage.output_tokens},
-                           {"truncated", usage.truncated},
-                           {"cost", or_null(usage.cost)}};
+  if (!run.usage.empty()) {
+    json["usage"] = usage_json(run.usage);
   }
   return json;
 }
@@ -65,6 +73,27 @@ Exit report(std::span<const RunResult> runs, bool as_grid, bool json) {
   const bool whole =
       std::ranges::all_of(runs, [](const RunResult& run) { return run.summary.counts.missing == 0; });
   return whole ? Exit::kDone : Exit::kIncomplete;
+}
+
+void report_estimate(std::span<const RunResult> runs, bool json) {
+  std::map<std::string, models::Usage> total;
+  std::size_t episodes = 0;
+  for (const RunResult& run : runs) {
+    episodes += run.summary.counts.episodes;
+    for (const auto& [role, usage] : run.usage) {
+      models::Usage& sum =
+          total.try_emplace(role, models::Usage{.tokens = models::Tokens{}, .cost = 0}).first->second;
+      sum.calls += usage.calls;
+      sum.tokens->input += usage.tokens->input;
+      sum.tokens->output += usage.tokens->output;
+      sum.cost = sum.cost && usage.cost ? std::optional(*sum.cost + *usage.cost) : std::nullopt;
+    }
+  }
+  print(json ? pretty({{"runs", runs.size()}, {"episodes", episodes}, {"usage", usage_json(total)}})
+             : fmt::format("{} episodes in {} runs, if every question is asked, every reply fills "
+                           "max_tokens, and none is reused:\n{}",
+                           episodes, runs.size(),
+                           total.empty() ? "no model is called\n" : usage_table(total)));
 }
 
 struct Progress::Bar {

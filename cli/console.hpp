@@ -23,6 +23,9 @@ Warn make_warner();
 /// Prints one run in full, or a grid's headlines, and returns the exit status that they call for.
 Exit report(std::span<const RunResult> runs, bool as_grid, bool json);
 
+/// Prints what rehearsed runs would use, in all.
+void report_estimate(std::span<const RunResult> runs, bool json);
+
 /// A progress bar where standard error is a terminal, and nothing elsewhere.
 class Progress {
  public:

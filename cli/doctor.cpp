@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "harness/io/json.hpp"
+#include "harness/models/likelihood.hpp"
 #include "harness/models/model.hpp"
 #include "harness/models/prompt_file.hpp"
 #include "metrics/text/unicode.hpp"
@@ -46,21 +47,27 @@ class Doctor {
   /// The prompt does not mention the schema, so only a server that enforces it can meet it.
   [[nodiscard]] bool enforces_schema() const {
     models::ChatRequest asked = request("Say hello.");
-    asked.schema =
-        R"({"type":"object","properties":{"zq":{"type":"boolean"}},"required":["zq"],"additionalProperties":false})";
+    asked.schema = models::object_schema({{"zq", R"({"type":"boolean"})"}});
     const std::optional<ChatReply> reply = chat({}, asked);
     const std::optional<Json> object = reply ? Json::try_parse(reply->text) : std::nullopt;
     return object && object->is_object() && object->has("zq");
   }
 
   [[nodiscard]] bool scores_prompts() const {
-    return has_list("/completions",
-                    R"("prompt":"one two three four five","echo":true,"logprobs":1,"max_tokens":1)",
-                    "/choices/0/logprobs/token_logprobs", 5);
+    try {
+      models::Model served = model({});
+      models::check_likelihoods(served);
+      return true;
+    } catch (const std::runtime_error&) {
+      return false;
+    }
   }
 
   [[nodiscard]] bool embeds() const {
-    return has_list("/embeddings", R"("input":["hello"])", "/data/0/embedding", 2);
+    const JsonOutput reply =
+        JsonOutput::parse(model({}).probe("/embeddings", R"("input":["hello"])").body, nullptr, false);
+    const JsonOutput::json_pointer first("/data/0/embedding/0");
+    return reply.is_object() && reply.contains(first) && reply.at(first).is_number();
   }
 
  private:
@@ -80,14 +87,6 @@ class Doctor {
     return models::parse_chat_reply(served.probe("/chat/completions", served.chat_fields(asked)).body);
   }
 
-  [[nodiscard]] bool has_list(const std::string& route, const std::string& fields, const char* place,
-                              std::size_t least) const {
-    const JsonOutput reply = JsonOutput::parse(model({}).probe(route, fields).body, nullptr, false);
-    const JsonOutput::json_pointer pointer(place);
-    return reply.is_object() && reply.contains(pointer) && reply.at(pointer).is_array() &&
-           reply.at(pointer).size() >= least;
-  }
-
   std::string spec_;
   OptionValues options_;
 };
@@ -99,7 +98,7 @@ Exit doctor_command(const DoctorArguments& arguments) {
   const ChatReply greeting = doctor.greet();
   const std::vector<std::tuple<std::string, bool, std::string>> findings{
       {"chat", true, "Replies to a chat"},
-      {"usage", greeting.input_tokens && greeting.output_tokens, "Counts tokens, which costs need"},
+      {"usage", greeting.tokens.has_value(), "Counts tokens, which costs need"},
       {"reasoning", greeting.has_reasoning, "Reasons first, which uses up max_tokens"},
       {"max_tokens", doctor.obeys_cap(), "Stops at the cap, and says so"},
       {"seed", doctor.follows_seed(), "Samples alike under one seed, and not under two"},

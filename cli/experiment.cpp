@@ -30,13 +30,23 @@ Number whole_number(const std::string& flag, const std::string& text, Number lea
 Settings settings_at(const Point& point) {
   constexpr int kMostCount = 100'000'000;
   Settings settings;
-  const std::map<std::string, std::string*> texts{
-      {"suite", &settings.suite}, {"policy", &settings.policy}, {"user", &settings.user},
-      {"judge", &settings.judge}, {"ask", &settings.ask},       {"patience", &settings.patience},
-      {"data", &settings.data},   {"split", &settings.split},   {"tasks", &settings.tasks},
-      {"name", &settings.name}};
+  const std::map<std::string, std::string*> texts{{"suite", &settings.suite},
+                                                  {"policy", &settings.policy},
+                                                  {"user", &settings.user},
+                                                  {"judge", &settings.judge},
+                                                  {"ask", &settings.ask},
+                                                  {"patience", &settings.patience},
+                                                  {"data", &settings.data},
+                                                  {"split", &settings.split},
+                                                  {"tasks", &settings.tasks},
+                                                  {"name", &settings.name},
+                                                  {"reference", &settings.reference},
+                                                  {"embedder", &settings.embedder},
+                                                  {"renderer", &settings.renderer}};
   for (const auto& [key, value] : point) {
-    if (value.empty() && !key.starts_with("tag.")) {
+    // A variable that is not set may stand for no optional part, or no revision.
+    if (value.empty() && !key.starts_with("tag.") && !key.ends_with(".revision") &&
+        !is_one_of(key, "reference embedder renderer")) {
       throw InputError(fmt::format("--{} is empty", key));
     }
     if (texts.contains(key)) {
@@ -173,6 +183,14 @@ std::vector<Cell> expand(const Experiment& experiment, const Axes& flags) {
     throw InputError("the experiment excludes every one of its cells");
   }
   return cells;
+}
+
+Settings only_cell(const Axes& flags) {
+  const std::vector<Cell> cells = expand({}, flags);
+  if (cells.size() > 1) {
+    throw InputError("a file of tasks comes from one suite and split, so give each flag once");
+  }
+  return cells.front().settings;
 }
 
 }  // namespace querist

@@ -28,6 +28,9 @@ constexpr auto kGridFlags = std::to_array<GridFlag>({
     {"patience", "patient (default), impatient or satisficing"},
     {"user", "scripted (default), llm:MODEL or human"},
     {"judge", "The judge of descriptions: lexical (default) or llm:MODEL"},
+    {"reference", "llm:MODEL, whose log-likelihoods give information gain"},
+    {"embedder", "llm:MODEL or exec:COMMAND, whose embeddings give similarity gain"},
+    {"renderer", "llm:MODEL or exec:COMMAND, which draws descriptions for the embedder"},
     {"max-questions", "Overrides the cap, which is k when fixed and 2k when open"},
     {"data", "A data file or folder (default: $QUERIST_DATA/SUITE, then the fetched data)"},
     {"split", "The split; sample is the bundled one"},
@@ -70,5 +73,8 @@ struct Cell {
 
 /// Every cell of the grid. `flags` override the experiment's axes.
 std::vector<Cell> expand(const Experiment& experiment, const Axes& flags);
+
+/// The settings of flags that may span no grid.
+Settings only_cell(const Axes& flags);
 
 }  // namespace querist

@@ -21,12 +21,8 @@ void write_out(const std::string& out, const std::string& text) {
 
 std::string task_lines(Axes flags) {
   flags["policy"] = {"oracle"};
-  const std::vector<Cell> cells = expand({}, flags);
-  if (cells.size() > 1) {
-    throw InputError("a file of tasks comes from one suite, so give each flag once");
-  }
   const Registry registry;
-  const Settings settings = complete(registry, cells.front().settings);
+  const Settings settings = complete(registry, only_cell(flags));
   const Suite suite = make_stage(registry, settings, make_warner()).world.suite;
   return custom::write_task_lines(suite, choose_tasks(settings, suite));
 }

@@ -73,7 +73,10 @@ Exit list_command(const ListArguments& arguments) {
                        section_of("policies", "policy", registry.players),
                        section_of("users", "user", registry.simulators.users),
                        section_of("patiences", "patience", registry.simulators.patiences),
-                       section_of("judges", "judge", registry.simulators.judges)};
+                       section_of("judges", "judge", registry.simulators.judges),
+                       section_of("references", "reference", registry.simulators.references),
+                       section_of("embedders", "embedder", registry.simulators.embedders),
+                       section_of("renderers", "renderer", registry.simulators.renderers)};
   sections.push_back({.kind = "metrics", .listings = score_metrics()});
   if (!arguments.kind.empty()) {
     Strings kinds;

@@ -27,6 +27,11 @@ std::pair<CLI::App&, Arguments&> add_command(CLI::App& parent, const std::string
     app.add_option("--threads", arguments->threads, "Default: one for each core")
         ->check(CLI::Range(1, kMostThreads));
   }
+  if constexpr (requires { arguments->max_cost; }) {
+    app.add_option("--max-cost", arguments->max_cost,
+                   "Stops once this much is spent on models, earlier attempts included")
+        ->check(CLI::NonNegativeNumber);
+  }
   return {app, *arguments};
 }
 
@@ -55,6 +60,7 @@ void add_run(CLI::App& parent, Exit& status) {
   app.add_option("--replay", arguments.replay,
                  "Takes every model's replies from this run, and calls no server")
       ->check(CLI::ExistingDirectory);
+  app.add_flag("--dry-run", arguments.dry_run, "Estimates the calls, tokens and cost, and runs nothing");
   add_repeatable(app, "--tag", arguments.tags, "KEY=VALUE, kept with the run");
   add_repeatable(app, "--set", arguments.options, "PART.OPTION=VALUE; `querist list` shows the options");
 }
@@ -89,10 +95,41 @@ void add_rescore(CLI::App& parent, Exit& status) {
       add_command(parent, "rescore", "Scores recorded dialogues again", rescore_command, status);
   app.add_option("runs", arguments.runs, "Runs, or folders of runs")->required();
   app.add_option("--out", arguments.out, "The folder for the results; needed if any setting changes");
-  app.add_option("--judge", arguments.judge, "Another judge");
-  app.add_option("--data", arguments.data, "Where the run's data is now");
-  add_repeatable(app, "--set", arguments.options,
+  for (const auto& [part, field] : kScoringParts) {
+    app.add_option(std::string("--") + part, arguments.changes.parts[part], "As in `querist run`");
+  }
+  app.add_option("--data", arguments.changes.data, "Where the run's data is now");
+  add_repeatable(app, "--set", arguments.changes.options,
                  "PART.OPTION=VALUE, for an option that changes scores alone");
+}
+
+void add_audit(CLI::App& parent, Exit& status) {
+  auto [app, arguments] =
+      add_command(parent, "audit", "Checks what a run's user gave away, and why", audit_command, status);
+  app.add_option("run", arguments.run, "A run")->required();
+  app.add_option("--judge", arguments.changes.parts["judge"],
+                 "lexical or llm:MODEL (default: the run's judge)");
+  app.add_option("--prompt", arguments.prompt, "A file in place of `querist prompt auditor`");
+  app.add_option("--data", arguments.changes.data, "Where the run's data is now");
+  add_repeatable(app, "--set", arguments.changes.options, "judge.OPTION=VALUE");
+  app.add_option("--out", arguments.out,
+                 "A folder for audit.json and a model's replies, so that the audit can resume");
+  app.add_flag("--replies", arguments.replies, "Lists each reply's verdicts");
+}
+
+void add_synth(CLI::App& parent, Exit& status) {
+  auto [app, arguments] = add_command(parent, "synth", "Has a model write instances for docci or movielens",
+                                      synth_command, status);
+  app.add_option("--model", arguments.model, "The writer, as NAME@URL")->required();
+  app.add_option("--out", arguments.out, "The folder for the instances; the same command again resumes")
+      ->required();
+  for (const std::string flag : {"suite", "data", "split", "limit"}) {
+    add_repeatable(app, "--" + flag, arguments.axes[flag], "As in `querist run`");
+  }
+  add_repeatable(app, "--judge", arguments.axes["judge"],
+                 "Checks requests, beside the lexical judge (default: the writer)");
+  app.add_option("--concurrency", arguments.concurrency, "Default: 16")->check(CLI::Range(1, kMostThreads));
+  add_repeatable(app, "--set", arguments.options, "PART.OPTION=VALUE, for the writer, judge or suite");
 }
 
 void add_export(CLI::App& parent, Exit& status) {
@@ -131,13 +168,14 @@ void add_model_commands(CLI::App& parent, Exit& status) {
   add_repeatable(doctor, "--set", examined.options, "OPTION=VALUE, such as api_key_env=MY_KEY");
   auto [prompt, wanted] = add_command(
       parent, "prompt", "Prints a built-in prompt, to edit and use as ROLE.prompt", prompt_command, status);
-  prompt.add_option("role", wanted.role, "policy, user or judge")->required();
+  prompt.add_option("role", wanted.role, "policy, user, judge, reference, auditor or writer")->required();
 }
 
 void add_list(CLI::App& parent, Exit& status) {
   auto [app, arguments] =
       add_command(parent, "list", "Shows the built-in parts and their options", list_command, status);
-  app.add_option("kind", arguments.kind, "suites, policies, users, patiences, judges or metrics");
+  app.add_option("kind", arguments.kind,
+                 "suites, policies, users, patiences, judges, references, embedders, renderers or metrics");
 }
 
 void add_data(CLI::App& parent, Exit& status) {
@@ -179,8 +217,8 @@ Exit dispatch(std::span<char*> words) {
   CLI::App app("Measures how well an assistant asks clarifying questions.", "querist");
   app.set_version_flag("--version", "querist " + version());
   app.require_subcommand(1);
-  for (const auto add :
-       {add_run, add_score, add_rescore, add_export, add_policy, add_model_commands, add_list, add_data}) {
+  for (const auto add : {add_run, add_score, add_rescore, add_audit, add_synth, add_export, add_policy,
+                         add_model_commands, add_list, add_data}) {
     add(app, status);
   }
   check_command_names(app, words.subspan(1));

@@ -60,7 +60,7 @@ Exit run_command(const RunArguments& arguments) {
       expand(experiment, given_flags(arguments.axes, arguments.options, arguments.tags));
   const std::vector<Cell> cells = completed(registry, grid);
   const std::filesystem::path out = arguments.out.empty() ? experiment.out : arguments.out;
-  if (out.empty()) {
+  if (out.empty() && !arguments.dry_run) {
     throw InputError("--out is required: the folder for the results");
   }
 
@@ -69,11 +69,17 @@ Exit run_command(const RunArguments& arguments) {
                 {.threads = arguments.threads > 0 ? arguments.threads : experiment.threads,
                  .concurrency = arguments.concurrency > 0 ? arguments.concurrency : experiment.concurrency,
                  .retry_failed = arguments.retry_failed,
-                 .replay = arguments.replay});
+                 .replay = arguments.replay,
+                 .purse = make_purse(arguments.max_cost)});
   std::vector<RunResult> results;
   results.reserve(cells.size());
   for (const Cell& cell : cells) {
-    results.push_back(runner.run(cell.settings, is_grid ? out / cell.folder : out));
+    results.push_back(arguments.dry_run ? runner.rehearse(cell.settings)
+                                        : runner.run(cell.settings, is_grid ? out / cell.folder : out));
+  }
+  if (arguments.dry_run) {
+    report_estimate(results, arguments.json);
+    return Exit::kDone;
   }
   return report(results, is_grid, arguments.json);
 }

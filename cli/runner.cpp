@@ -25,6 +25,20 @@ std::string role_without_revision(const Settings& settings) {
   return found == settings.options.end() ? "" : found->first.substr(0, found->first.find('.'));
 }
 
+void warn_of_moved_models(const Settings& before, const Settings& now, const Warn& warn) {
+  std::map<std::string, std::string Settings::*> roles(kScoringParts.begin(), kScoringParts.end());
+  roles.insert({{"policy", &Settings::policy}, {"user", &Settings::user}});
+  for (const auto& [role, spec] : roles) {
+    if (const auto revision = now.options.find(role + ".revision");
+        before.*spec != now.*spec && revision != now.options.end() && revision->second.empty()) {
+      warn(
+          fmt::format("the {} is now at another address, and has no revision; other weights there would mix "
+                      "two models in one run",
+                      role));
+    }
+  }
+}
+
 void complete_manifest(Manifest& manifest, const Player& player, const Suite& suite,
                        const std::vector<std::size_t>& tasks) {
   Digest ids;
@@ -38,6 +52,36 @@ void complete_manifest(Manifest& manifest, const Player& player, const Suite& su
 }
 
 }  // namespace
+
+std::shared_ptr<models::Purse> make_purse(std::optional<double> limit) {
+  return limit ? std::make_shared<models::Purse>(*limit) : nullptr;
+}
+
+void work_through(std::size_t count, const models::Calls& calls, int at_once,
+                  const std::function<void(std::size_t)>& work) {
+  if (!calls.are_made()) {
+    parallel_for(count, at_once, work);
+    return;
+  }
+  Progress progress("", count);
+  concurrent_for(count, at_once > 0 ? at_once : kUsualConcurrency, [&](std::size_t at) {
+    work(at);
+    progress.advance();
+  });
+}
+
+void check_reference(const World& world, RunWriter& writer) {
+  try {
+    if (world.reference.check) {
+      world.reference.check();
+    }
+  } catch (const InputError&) {
+    if (writer.recorded().empty()) {
+      writer.discard();
+    }
+    throw;
+  }
+}
 
 Runner::Runner(const Registry& registry, Pace pace)
     : registry_(&registry), pace_(std::move(pace)), warn_(make_warner()) {}
@@ -115,15 +159,38 @@ void Runner::schedule(const Settings& settings, const World& world, const Player
   }
 }
 
+RunResult Runner::rehearse(const Settings& settings) const {
+  const Stage stage = make_stage(*registry_, settings, warn_);
+  const World& world = stage.world;
+  if (registry_->simulators.users.find(settings.user).interactive) {
+    throw InputError("--dry-run cannot stand in for a person; leave out --user");
+  }
+  const Player player =
+      settings.policy.starts_with("llm:")
+          ? make_player(*registry_, settings, {.world = world, .warn = warn_})
+          : Player{.act = [](const Environment& environment) { return stand_in_move(environment.view()); }};
+  world.calls->rehearse();
+  const std::vector<std::size_t> tasks = choose_tasks(settings, world.suite);
+  const auto repeats = static_cast<std::size_t>(settings.repeats);
+  parallel_for(world.calls->are_made() ? tasks.size() * repeats : 0, pace_.threads, [&](std::size_t at) {
+    play(world, player, world.suite.tasks[tasks[at / repeats]], static_cast<int>(at % repeats));
+  });
+  return {.summary = {.counts = {.episodes = tasks.size() * repeats}}, .usage = world.calls->usage()};
+}
+
 RunResult Runner::run(const Settings& settings, const std::filesystem::path& folder) {
   Stage stage = make_stage(*registry_, settings, warn_);
   const World& world = stage.world;
   const std::vector<std::size_t> tasks = choose_tasks(settings, world.suite);
+  if (!world.suite.caveat.empty()) {
+    warn_(world.suite.caveat);
+  }
   Player player = player_for(settings, world);
   complete_manifest(stage.manifest, player, world.suite, tasks);
   RunWriter writer(folder, stage.manifest);
   log_.move_to(folder);
   world.calls->keep_in(folder);
+  world.calls->pay_from(pace_.purse);
   for (const std::filesystem::path& run :
        pace_.replay.empty() ? std::vector<std::filesystem::path>{} : find_runs({&pace_.replay, 1})) {
     if (std::filesystem::equivalent(run, folder)) {
@@ -141,6 +208,10 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
         "Choose another --out; a run with --set {}.revision=LABEL is reused",
         folder.string(), role));
   }
+  if (writer.earlier()) {
+    warn_of_moved_models(writer.earlier()->settings, stage.manifest.settings, warn_);
+  }
+  check_reference(world, writer);
   if (jobs.size() < episodes.size()) {
     notice(fmt::format("{}: resuming; {} of {} episodes are recorded", folder.string(),
                        episodes.size() - jobs.size(), episodes.size()));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/assembly.hpp"
+#include "harness/models/calls.hpp"
 #include "results/run_log.hpp"
 #include "results/run_store.hpp"
 #include "results/text_table.hpp"
@@ -18,7 +19,18 @@ struct Pace {
   bool retry_failed = false;
   /// A run, or a folder of runs, whose calls stand in for the servers.
   std::string replay;
+  /// Null for no limit.
+  std::shared_ptr<models::Purse> purse;
 };
+
+std::shared_ptr<models::Purse> make_purse(std::optional<double> limit);
+
+/// Does numbered work that may wait on these calls. With 0 for `at_once`, it takes the default.
+void work_through(std::size_t count, const models::Calls& calls, int at_once,
+                  const std::function<void(std::size_t)>& work);
+
+/// Throws if the reference cannot do its work, and then leaves an unused folder free for the mended command.
+void check_reference(const World& world, RunWriter& writer);
 
 /// Carries out runs, one after another. A plugin stays up while they use it, since it may have loaded a
 /// model.
@@ -28,6 +40,9 @@ class Runner {
 
   /// Takes complete settings, and plays what the folder lacks.
   RunResult run(const Settings& settings, const std::filesystem::path& folder);
+
+  /// Counts the calls that the whole run could make. It makes none, and writes nothing.
+  [[nodiscard]] RunResult rehearse(const Settings& settings) const;
 
  private:
   /// An episode to play, and its place among the run's.

@@ -33,6 +33,11 @@ Scores read_scores(const Json& line) {
       scores.statistics[name].push_back(count.number());
     }
   }
+  if (const std::optional<Json> breakdown = line.find("breakdown")) {
+    for (const auto& [name, numbers] : breakdown->members()) {
+      std::ranges::transform(numbers.items(), std::back_inserter(scores.breakdown[name]), &Json::number);
+    }
+  }
   return scores;
 }
 
@@ -44,6 +49,7 @@ Episode read_episode(const Json& line) {
                   .intent = static_cast<std::size_t>(line["intent"].integer()),
                   .answer = line["answer"].text(),
                   .status = read_status(line["status"]),
+                  .unscored = line.has("unscored") && line["unscored"].boolean(),
                   .scores = read_scores(line)};
   if (const std::optional<Json> ambiguous = line.find("ambiguous")) {
     episode.ambiguous = ambiguous->boolean();
@@ -90,6 +96,12 @@ std::string episode_line(const Episode& episode) {
                   {"status", kStatusNames.at(static_cast<std::size_t>(episode.status))},
                   {"scores", episode.scores.values},
                   {"statistics", episode.scores.statistics}};
+  if (!episode.scores.breakdown.empty()) {
+    line["breakdown"] = episode.scores.breakdown;
+  }
+  if (episode.unscored) {
+    line["unscored"] = true;
+  }
   if (!episode.error.empty()) {
     line["error"] = episode.error;
   }

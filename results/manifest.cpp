@@ -25,6 +25,10 @@ std::optional<int> read_count(const std::optional<Json>& number) {
   return number ? std::optional(static_cast<int>(number->integer())) : std::nullopt;
 }
 
+std::string optional_text(const Json& object, const char* key) {
+  return object.has(key) ? object[key].text() : "";
+}
+
 /// A model is the same wherever it is served.
 std::string without_address(const std::string& spec) {
   return spec.starts_with("llm:") ? spec.substr(0, spec.rfind("@http")) : spec;
@@ -34,7 +38,7 @@ Fields named_settings(const Settings& settings) {
   Fields fields{{"--suite", settings.suite},
                 {"--policy", without_address(settings.policy)},
                 {"--user", without_address(settings.user)},
-                {"--judge", without_address(settings.judge)},
+
                 {"--patience", settings.patience},
                 {"--ask", settings.ask},
                 {"--max-questions", settings.max_questions ? std::to_string(*settings.max_questions) : ""},
@@ -43,6 +47,9 @@ Fields named_settings(const Settings& settings) {
                 {"--seed", std::to_string(settings.seed)},
                 {"--repeats", std::to_string(settings.repeats)},
                 {"--name", settings.name}};
+  for (const auto& [part, field] : kScoringParts) {
+    fields[fmt::format("--{}", part)] = without_address(settings.*field);
+  }
   for (const auto& [key, value] : settings.tags) {
     fields["--tag " + key] = value;
   }
@@ -66,6 +73,9 @@ std::string manifest_json(const Manifest& manifest) {
          {"policy", settings.policy},
          {"user", settings.user},
          {"judge", settings.judge},
+         {"reference", settings.reference},
+         {"embedder", settings.embedder},
+         {"renderer", settings.renderer},
          {"patience", settings.patience},
          {"ask", settings.ask},
          {"max_questions", or_null(settings.max_questions)},
@@ -83,6 +93,7 @@ std::string manifest_json(const Manifest& manifest) {
        {"protocol", manifest.protocol},
        {"headline", manifest.headline},
        {"signature", manifest.signature},
+       {"measures", manifest.measures},
        {"data", {{"fingerprint", manifest.data_fingerprint}, {"checksums", manifest.data_checksums}}},
        {"tasks", {{"count", manifest.task_count}, {"fingerprint", manifest.tasks_fingerprint}}}});
 }
@@ -98,6 +109,9 @@ Manifest parse_manifest(const Document& document) {
                        .policy = settings["policy"].text(),
                        .user = settings["user"].text(),
                        .judge = settings["judge"].text(),
+                       .reference = optional_text(settings, "reference"),
+                       .embedder = optional_text(settings, "embedder"),
+                       .renderer = optional_text(settings, "renderer"),
                        .patience = settings["patience"].text(),
                        .ask = settings["ask"].text(),
                        .max_questions = read_count(settings.find("max_questions")),
@@ -115,6 +129,7 @@ Manifest parse_manifest(const Document& document) {
           .protocol = root["protocol"].text(),
           .headline = root["headline"].text(),
           .signature = root["signature"].text(),
+          .measures = root.has("measures") ? read_fields(root["measures"]) : Fields{},
           .policy_identity = root["policy"]["identity"].text(),
           .privileged = root["policy"]["privileged"].boolean(),
           .data_fingerprint = root["data"]["fingerprint"].text(),
@@ -145,6 +160,9 @@ std::vector<std::string> changes(const Manifest& stored, const Manifest& wanted)
     if (found.empty() && stored.*field != wanted.*field) {
       found.emplace_back(change);
     }
+  }
+  if (found.empty() && stored.measures != wanted.measures) {
+    found.emplace_back("a prompt, file or image of the reference, embedder or renderer differs");
   }
   return found;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -20,6 +21,9 @@ struct Settings {
   std::string policy;
   std::string user = "scripted";
   std::string judge = "lexical";
+  std::string reference;
+  std::string embedder;
+  std::string renderer;
   std::string patience = "patient";
   std::string ask = "open";
   std::optional<int> max_questions;
@@ -37,6 +41,13 @@ struct Settings {
   bool operator==(const Settings&) const = default;
 };
 
+/// The parts that score a dialogue and take no part in it. All but the judge may be empty.
+constexpr auto kScoringParts =
+    std::to_array<std::pair<const char*, std::string Settings::*>>({{"judge", &Settings::judge},
+                                                                    {"reference", &Settings::reference},
+                                                                    {"embedder", &Settings::embedder},
+                                                                    {"renderer", &Settings::renderer}});
+
 struct Manifest {
   /// With every default filled in.
   Settings settings;
@@ -47,6 +58,8 @@ struct Manifest {
   std::string headline;
   /// Runs can be ranked together only where this is equal.
   std::string signature;
+  /// By the start of their names, what the metrics of the optional parts depend on besides.
+  std::map<std::string, std::string> measures;
   std::string policy_identity;
   bool privileged = false;
   std::string data_fingerprint;

@@ -35,7 +35,8 @@ RunWriter::RunWriter(const fs::path& folder, const Manifest& manifest)
     throw InputError(fmt::format("{}: another querist is writing this run", folder.string()));
   }
   if (fs::exists(folder / kManifest)) {
-    const Strings found = changes(parse_manifest(read_document(folder / kManifest)), manifest);
+    earlier_ = parse_manifest(read_document(folder / kManifest));
+    const Strings found = changes(*earlier_, manifest);
     if (!found.empty()) {
       throw InputError(fmt::format("{} holds a run with other settings: {}. Choose another --out",
                                    folder.string(), join(found, "; ")));
@@ -127,6 +128,15 @@ std::vector<fs::path> find_runs(std::span<const std::string> paths) {
                          [&](const fs::path& run) { return seen.insert(fs::canonical(run)).second; });
   }
   return runs;
+}
+
+fs::path find_run(const std::string& path) {
+  const std::vector<fs::path> runs = find_runs({&path, 1});
+  if (runs.size() > 1) {
+    throw InputError(
+        fmt::format("{} holds {} runs; name one, such as {}", path, runs.size(), runs.front().string()));
+  }
+  return runs.front();
 }
 
 }  // namespace querist

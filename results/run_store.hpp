@@ -21,6 +21,8 @@ class RunWriter {
   /// Starts a run, or resumes the same one. A folder that holds another run is refused.
   RunWriter(const std::filesystem::path& folder, const Manifest& manifest);
 
+  /// The manifest of the attempt that started the run, if that was an earlier one.
+  [[nodiscard]] const std::optional<Manifest>& earlier() const { return earlier_; }
   [[nodiscard]] bool is_finished() const;
 
   /// What earlier attempts recorded, in the order of recording.
@@ -38,6 +40,7 @@ class RunWriter {
  private:
   std::filesystem::path folder_;
   File lock_;
+  std::optional<Manifest> earlier_;
   std::mutex mutex_;
   std::optional<File> journal_;
 };
@@ -53,5 +56,8 @@ StoredRun read_run(const std::filesystem::path& folder);
 
 /// Each path is a run, or a folder with runs somewhere below it.
 std::vector<std::filesystem::path> find_runs(std::span<const std::string> paths);
+
+/// The same, where exactly one run is wanted.
+std::filesystem::path find_run(const std::string& path);
 
 }  // namespace querist

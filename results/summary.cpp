@@ -1,9 +1,11 @@
 #include "results/summary.hpp"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "harness/core/metric.hpp"
+#include "harness/core/numbers.hpp"
 #include "metrics/text/rouge.hpp"
 #include "results/manifest.hpp"
 
@@ -33,32 +35,49 @@ Summary summarize(std::span<const Episode> episodes) {
   Summary summary;
   std::set<std::string_view> tasks;
   std::set<std::string_view> clusters;
-  std::map<std::string, std::map<std::string_view, ClusterSum>> sums;
+  Tally tally;
   for (const Episode& episode : episodes) {
     tasks.insert(episode.task);
     clusters.insert(episode.cluster);
     summary.counts.policy_errors += episode.status == Status::kPolicyError ? 1 : 0;
     summary.counts.missing += episode.status == Status::kMissing ? 1 : 0;
     for (const auto& [name, value] : episode.scores.values) {
-      sums[name][episode.cluster].add(std::span(&value, 1));
+      tally.add(name, episode.cluster, std::span(&value, 1));
     }
     for (const auto& [name, statistics] : episode.scores.statistics) {
-      sums[name][episode.cluster].add(statistics);
+      tally.add(name, episode.cluster, statistics);
     }
   }
   summary.counts.tasks = tasks.size();
   summary.counts.episodes = episodes.size();
   summary.counts.clusters = clusters.size();
-  for (auto& [name, by_cluster] : sums) {
+  summary.metrics = tally.estimates();
+  return summary;
+}
+
+std::map<std::string, Estimate> Tally::estimates() const {
+  std::map<std::string, Estimate> metrics;
+  for (const auto& [name, by_cluster] : sums_) {
     std::vector<ClusterSum> parts;
-    for (auto& [cluster, sum] : by_cluster) {
-      parts.push_back(std::move(sum));
+    parts.reserve(by_cluster.size());
+    for (const auto& [cluster, sum] : by_cluster) {
+      parts.push_back(sum);
     }
     const PooledMetric* pooled = find_pooled_metric(name);
-    summary.metrics[name] =
-        pooled == nullptr ? clustered_mean(parts) : clustered_formula(parts, pooled->formula);
+    metrics[name] = pooled == nullptr ? clustered_mean(parts) : clustered_formula(parts, pooled->formula);
   }
-  return summary;
+  return metrics;
+}
+
+std::optional<std::array<double, 2>> bounds_of(const std::string& metric, const Estimate& estimate,
+                                               std::size_t missing) {
+  const MetricTraits traits = traits_of(metric);
+  if (missing == 0 || find_pooled_metric(metric) != nullptr || !std::isfinite(traits.most - traits.least)) {
+    return std::nullopt;
+  }
+  const double share = ratio(missing, missing + estimate.count);
+  return std::array{std::lerp(estimate.value, traits.least, share),
+                    std::lerp(estimate.value, traits.most, share)};
 }
 
 std::string error_method(const std::string& metric) {
@@ -69,6 +88,9 @@ JsonOutput summary_json(const Summary& summary) {
   JsonOutput metrics = JsonOutput::object();
   for (const auto& [name, estimate] : summary.metrics) {
     metrics[name] = estimate_json(name, estimate);
+    if (const auto bounds = bounds_of(name, estimate, summary.counts.missing)) {
+      metrics[name]["bounds"] = *bounds;
+    }
   }
   const Counts& counts = summary.counts;
   return {{"format", kRunFormat},

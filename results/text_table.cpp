@@ -37,6 +37,16 @@ std::string mean_of(const Summary& summary, const std::string& metric) {
   return summary.metrics.contains(metric) ? fmt::format("{:.2f}", summary.metrics.at(metric).value) : "";
 }
 
+std::string headline_bounds(const RunResult& run) {
+  const auto headline = run.summary.metrics.find(run.manifest.headline);
+  const auto bounds = headline == run.summary.metrics.end()
+                          ? std::nullopt
+                          : bounds_of(headline->first, headline->second, run.summary.counts.missing);
+  return bounds ? fmt::format(", so {} lies from {:.3f} to {:.3f}", headline->first, bounds->front(),
+                              bounds->back())
+                : "";
+}
+
 std::string remarks(const RunResult& run) {
   const Counts& counts = run.summary.counts;
   std::string truncated;
@@ -46,21 +56,24 @@ std::string remarks(const RunResult& run) {
                      : "";
   }
   return trim(truncated +
-              (counts.missing > 0 ? fmt::format("INCOMPLETE: {} missing  ", counts.missing) : "") +
+              (counts.missing > 0
+                   ? fmt::format("INCOMPLETE: {} missing{}  ", counts.missing, headline_bounds(run))
+                   : "") +
               (counts.policy_errors > 0 ? fmt::format("{} policy errors", counts.policy_errors) : ""));
 }
 
-std::string usage_table(const RunResult& run) {
+}  // namespace
+
+std::string usage_table(const std::map<std::string, models::Usage>& roles) {
   std::vector<Strings> rows{{"role", "calls", "input tokens", "output tokens", "cost"}};
-  for (const auto& [role, usage] : run.usage) {
-    rows.push_back({role, fmt::format("{}", usage.calls), fmt::format("{}", usage.input_tokens),
-                    fmt::format("{}", usage.output_tokens),
+  for (const auto& [role, usage] : roles) {
+    rows.push_back({role, fmt::format("{}", usage.calls),
+                    usage.tokens ? fmt::format("{}", usage.tokens->input) : "unknown",
+                    usage.tokens ? fmt::format("{}", usage.tokens->output) : "unknown",
                     usage.cost ? fmt::format("{:.4f}", *usage.cost) : "unknown"});
   }
-  return run.usage.empty() ? "" : "\n" + aligned(rows);
+  return roles.empty() ? "" : "\n" + aligned(rows);
 }
-
-}  // namespace
 
 std::string aligned(const std::vector<Strings>& rows) {
   std::vector<std::size_t> widths;
@@ -84,28 +97,31 @@ std::string aligned(const std::vector<Strings>& rows) {
   return text;
 }
 
-std::string metrics_table(const RunResult& run) {
-  const Manifest& manifest = run.manifest;
-  const Counts& counts = run.summary.counts;
+std::string estimates_table(const Summary& summary, const std::string& headline) {
   Strings names;
-  for (const auto& [name, estimate] : run.summary.metrics) {
+  for (const auto& [name, estimate] : summary.metrics) {
     names.push_back(name);
   }
-  std::ranges::stable_sort(names, {}, [&](const std::string& name) {
-    return std::pair(name != manifest.headline, natural_key(name));
-  });
+  std::ranges::stable_sort(
+      names, {}, [&](const std::string& name) { return std::pair(name != headline, natural_key(name)); });
   std::vector<Strings> rows{{"metric", "value", "se", "95% interval", "n", "clusters"}};
   for (const std::string& name : names) {
-    const Estimate& estimate = run.summary.metrics.at(name);
+    const Estimate& estimate = summary.metrics.at(name);
     rows.push_back(joined(joined({name}, estimate_cells(estimate)),
                           {std::to_string(estimate.count), std::to_string(estimate.clusters)}));
   }
+  return aligned(rows);
+}
+
+std::string metrics_table(const RunResult& run) {
+  const Manifest& manifest = run.manifest;
+  const Counts& counts = run.summary.counts;
   const Settings& settings = manifest.settings;
   return aligned({{fmt::format("{} ({}), {}, ask {}, {} {} user", manifest.protocol, settings.split,
                                policy_label(manifest), settings.ask, settings.patience, settings.user)},
                   {fmt::format("{} episodes of {} tasks in {} clusters  {}", counts.episodes, counts.tasks,
                                counts.clusters, remarks(run))}}) +
-         "\n" + aligned(rows) + usage_table(run);
+         "\n" + estimates_table(run.summary, manifest.headline) + usage_table(run.usage);
 }
 
 std::string runs_table(std::span<const RunResult> runs) {

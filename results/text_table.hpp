@@ -23,6 +23,10 @@ struct RunResult {
 /// Pads cells into columns. Control characters in a cell become spaces.
 std::string aligned(const std::vector<std::vector<std::string>>& rows);
 
+std::string estimates_table(const Summary& summary, const std::string& headline);
+/// After a blank line; nothing where no role is a model.
+std::string usage_table(const std::map<std::string, models::Usage>& roles);
+
 /// Every metric of one run.
 std::string metrics_table(const RunResult& run);
 

@@ -9,44 +9,12 @@
 #include "metrics/answers/normalize.hpp"
 #include "metrics/text/unicode.hpp"
 #include "simulators/free_text.hpp"
+#include "simulators/speaker.hpp"
 
 namespace querist {
 namespace {
 
 using models::ChatReply;
-
-/// A model with its prompt, whose unusable replies are an outage and never a result.
-class Speaker {
- public:
-  Speaker(const std::string& role, const Setup& setup)
-      : role_(role),
-        model_(role, setup.argument, setup.options, setup.calls),
-        prompt_(role, setup.options.text("prompt")) {
-    setup.identify(model_.identity() + " prompt " + prompt_.checksum());
-  }
-
-  [[nodiscard]] const models::PromptFile& prompt() const { return prompt_; }
-
-  std::string say(const models::ChatRequest& request, bool (*usable)(const ChatReply&)) {
-    constexpr int kAttempts = 3;
-    // Every attempt is the same request, so that a replay finds the one that was kept.
-    for (int attempt = 0; attempt < kAttempts; ++attempt) {
-      const ChatReply reply = model_.chat(request, usable);
-      if (usable(reply)) {
-        return reply.text;
-      }
-      if (reply.truncated) {
-        throw Outage("the " + role_ + " used up " + role_ + ".max_tokens before it replied");
-      }
-    }
-    throw Outage("the " + role_ + " gave no usable reply in three tries");
-  }
-
- private:
-  std::string role_;
-  models::Model model_;
-  models::PromptFile prompt_;
-};
 
 /// What the user wants, and never the answer to it.
 std::string wish_of(const models::PromptFile& prompt, const Intent& intent) {
@@ -84,7 +52,8 @@ Reply reply_as_user(Speaker& speaker, const Conversation& conversation, std::str
                           {"intent", wish_of(prompt, conversation.intent)},
                           {"dialogue", dialogue},
                           {"question", json_text(question)}})}},
-       .seed = conversation.seed},
+       .seed = conversation.seed,
+       .stand_in = "This stands in for a reply of the usual length, which states one detail."},
       // What was cut off may be reasoning that quotes the intent, before its closing tag.
       [](const ChatReply& reply) { return !reply.text.empty() && !reply.truncated; });
   for (const std::string_view stock : {kNoPreference, kBeSpecific}) {
@@ -97,10 +66,8 @@ Reply reply_as_user(Speaker& speaker, const Conversation& conversation, std::str
 
 /// Exactly one JSON object, perhaps in a code fence, with one true or false.
 std::optional<bool> verdict_in(const std::string& text) {
-  const std::optional<Json> object =
-      Json::try_parse(replace_all(replace_all(text, "```json", ""), "```", ""));
-  if (!object || !object->is_object() || !object->has("delivered") ||
-      split(text, "\"delivered\"").size() != 2) {
+  const std::optional<Json> object = models::json_in(text);
+  if (!object || !object->has("delivered") || split(text, "\"delivered\"").size() != 2) {
     return std::nullopt;
   }
   const std::string value = (*object)["delivered"].dump();
@@ -115,8 +82,8 @@ std::vector<bool> judge_each(Speaker& speaker, const std::vector<Detail>& detail
         {.messages = {{"system", speaker.prompt().fill("system")},
                       {"user",
                        speaker.prompt().fill("turn", {{"output", fenced}, {"check", detail.question}})}},
-         .schema =
-             R"({"type":"object","properties":{"delivered":{"type":"boolean"}},"required":["delivered"],"additionalProperties":false})"},
+         .schema = models::object_schema({{"delivered", R"({"type":"boolean"})"}}),
+         .stand_in = R"({"delivered": false})"},
         [](const ChatReply& reply) { return verdict_in(reply.text).has_value(); });
     delivered.push_back(verdict_in(text) == true);
   }

@@ -5,6 +5,8 @@
 #include "simulators/human_user.hpp"
 #include "simulators/lexical/lexical_judge.hpp"
 #include "simulators/llm_simulators.hpp"
+#include "simulators/measures/media.hpp"
+#include "simulators/measures/reference.hpp"
 #include "simulators/patience.hpp"
 #include "simulators/scripted/scripted_user.hpp"
 
@@ -19,6 +21,11 @@ void register_simulators(SimulatorCatalogs& catalogs) {
   catalogs.patiences.add(satisficing());
   catalogs.judges.add(lexical_judge());
   catalogs.judges.add(llm_judge());
+  catalogs.references.add(llm_reference());
+  catalogs.embedders.add(llm_embedder());
+  catalogs.embedders.add(exec_embedder());
+  catalogs.renderers.add(llm_renderer());
+  catalogs.renderers.add(exec_renderer());
 }
 
 }  // namespace querist

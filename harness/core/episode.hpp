@@ -23,6 +23,8 @@ struct Scores {
   std::map<std::string, double> values;
   /// Counts for metrics that are a formula on their sum; see metric.hpp.
   std::map<std::string, std::vector<double>> statistics;
+  /// What a mean is made of: a number for each hidden detail, or for each turn.
+  std::map<std::string, std::vector<double>> breakdown;
 
   bool operator==(const Scores&) const = default;
 };
@@ -45,6 +47,8 @@ struct Episode {
   std::string answer;
   Status status = Status::kOk;
   std::string error;
+  /// It is missing only because scoring failed, so its dialogue and answer are whole.
+  bool unscored = false;
   Scores scores;
 
   bool operator==(const Episode&) const = default;

@@ -62,4 +62,12 @@ Digest& Digest::add(const std::vector<std::string>& fields) {
   return *this;
 }
 
+std::string base64(std::string_view bytes) {
+  std::string text((4 * ((bytes.size() + 2) / 3)) + 1, '\0');
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                  reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
+  text.pop_back();
+  return text;
+}
+
 }  // namespace querist

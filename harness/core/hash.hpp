@@ -29,4 +29,6 @@ class Digest {
   std::string fields_;
 };
 
+std::string base64(std::string_view bytes);
+
 }  // namespace querist

@@ -40,4 +40,15 @@ constexpr const PooledMetric* find_pooled_metric(std::string_view name) {
   return nullptr;
 }
 
+struct MetricTraits {
+  bool higher_is_better = true;
+  /// Either end may be infinite.
+  double least = 0;
+  double most = 1;
+  /// The loss that a comparison lets pass, unless it is told otherwise.
+  double margin = 0.01;
+};
+
+MetricTraits traits_of(std::string_view name);
+
 }  // namespace querist

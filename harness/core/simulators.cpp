@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "metrics/text/unicode.hpp"
+
 namespace querist {
 
 std::vector<std::size_t> elicited(const Intent& intent, const Addressed& addressed) {
@@ -20,6 +22,27 @@ bool is_untold(const Intent& intent, std::size_t position, const std::vector<std
 
 std::size_t hidden_count(const Intent& intent) {
   return static_cast<std::size_t>(std::ranges::count(intent.details, true, &Detail::hidden));
+}
+
+std::vector<Detail> hidden_details(const Intent& intent) {
+  std::vector<Detail> hidden;
+  std::ranges::copy_if(intent.details, std::back_inserter(hidden), &Detail::hidden);
+  return hidden;
+}
+
+std::vector<bool> stated_in(const Judge& judge, const std::vector<Detail>& details, std::string_view text) {
+  constexpr std::size_t kOverlap = 50;
+  const Strings words = split_words(text);
+  std::vector<bool> stated(details.size());
+  for (std::size_t first = 0; first == 0 || first + kOverlap < words.size();
+       first += kJudgedWords - kOverlap) {
+    const std::vector<bool> found = judge(
+        details, join(std::span(words).subspan(first, std::min(kJudgedWords, words.size() - first)), " "));
+    for (std::size_t at = 0; at < stated.size(); ++at) {
+      stated[at] = stated[at] || found.at(at);
+    }
+  }
+  return stated;
 }
 
 }  // namespace querist

@@ -66,4 +66,9 @@ bool is_untold(const Intent& intent, std::size_t position, const std::vector<std
 
 std::size_t hidden_count(const Intent& intent);
 
+std::vector<Detail> hidden_details(const Intent& intent);
+
+/// The judge's verdicts on a text of any length, which it reads in overlapping pieces.
+std::vector<bool> stated_in(const Judge& judge, const std::vector<Detail>& details, std::string_view text);
+
 }  // namespace querist

@@ -48,6 +48,8 @@ struct Suite {
   std::function<Predictions(const Document&)> read_predictions;
   /// Set where stored answers had the intent without asking. It says why, and marks their run as privileged.
   std::string predictions_advantage;
+  /// A warning for whoever reads this split's scores.
+  std::string caveat;
   /// May be unset.
   std::function<std::vector<Example>()> training;
 };

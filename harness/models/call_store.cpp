@@ -92,28 +92,32 @@ void CallStore::absorb(const std::filesystem::path& other) {
 
 void CallStore::add_usage(const std::string& role, const Usage& usage) {
   query("INSERT INTO usage VALUES (?, ?, ?, ?)",
-        {role, usage.input_tokens, usage.output_tokens, usage.cost ? Value(*usage.cost) : Value()});
+        {role, usage.tokens ? Value(usage.tokens->input) : Value(),
+         usage.tokens ? Value(usage.tokens->output) : Value(), usage.cost ? Value(*usage.cost) : Value()});
 }
 
 std::map<std::string, Usage> CallStore::usage() {
   std::map<std::string, Usage> roles;
   const auto number = [](const Row& row, std::size_t column) { return std::get<double>(row.at(column)); };
   for (const Row& row :
-       query("SELECT role, count(*), total(input_tokens), total(output_tokens), total(cost), count(cost) "
+       query("SELECT role, count(*), total(input_tokens), total(output_tokens), total(cost), count(cost), "
+             "count(input_tokens) "
              "FROM usage GROUP BY role")) {
     roles[std::get<std::string>(row[0])] = {
         .calls = number(row, 1),
-        .input_tokens = number(row, 2),
-        .output_tokens = number(row, 3),
+        .tokens = number(row, 6) == number(row, 1) ? std::optional(Tokens{number(row, 2), number(row, 3)})
+                                                   : std::nullopt,
         .cost = number(row, 5) == number(row, 1) ? std::optional(number(row, 4)) : std::nullopt};
   }
   for (const Row& row :
        query("SELECT substr(key, 1, instr(key, ':') - 1), "
              "avg(json_extract(reply, '$.choices[0].finish_reason') IS 'length') FROM calls GROUP BY 1")) {
-    roles.try_emplace(std::get<std::string>(row[0]), Usage{.cost = 0}).first->second.truncated =
-        number(row, 1);
+    roles.try_emplace(std::get<std::string>(row[0]), Usage{.tokens = Tokens{}, .cost = 0})
+        .first->second.truncated = number(row, 1);
   }
   return roles;
 }
+
+double CallStore::spent() { return std::get<double>(query("SELECT total(cost) FROM usage").at(0).at(0)); }
 
 }  // namespace querist::models

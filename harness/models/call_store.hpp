@@ -10,6 +10,8 @@
 #include <variant>
 #include <vector>
 
+#include "harness/models/chat.hpp"
+
 struct sqlite3;
 
 namespace querist::models {
@@ -17,8 +19,8 @@ namespace querist::models {
 /// What was spent, over every reply that a server gave: those that were thrown away too.
 struct Usage {
   double calls = 0;
-  double input_tokens = 0;
-  double output_tokens = 0;
+  /// Unset where a reply gave no count.
+  std::optional<Tokens> tokens;
   /// The share of the kept replies, paid for or reused, that ran into the cap on tokens.
   double truncated = 0;
   /// Unset where a price, or a reply's count of tokens, is unknown.
@@ -42,6 +44,8 @@ class CallStore {
 
   void add_usage(const std::string& role, const Usage& usage);
   std::map<std::string, Usage> usage();
+  /// The sum of the costs that are known.
+  double spent();
 
  private:
   using Value = std::variant<std::monostate, double, std::string>;

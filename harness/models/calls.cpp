@@ -1,12 +1,14 @@
 #include "harness/models/calls.hpp"
 
+#include <fmt/format.h>
+
 #include "harness/io/files.hpp"
 
 namespace querist::models {
 
 void Calls::keep_in(const std::filesystem::path& folder) {
   if (are_made()) {
-    own_.emplace(folder / kCallsFile, false);
+    own_.emplace(folder.empty() ? ":memory:" : folder / kCallsFile, false);
   }
 }
 
@@ -14,6 +16,38 @@ void Calls::take_from(const std::filesystem::path& run, bool offline) {
   offline_ = offline;
   if (own_ && std::filesystem::exists(run / kCallsFile)) {
     own_->absorb(run / kCallsFile);
+  }
+}
+
+void Calls::pay_from(std::shared_ptr<Purse> purse) {
+  if (!purse || !own_) {
+    return;
+  }
+  for (const auto& [role, priced] : priced_) {
+    if (!priced) {
+      throw InputError(fmt::format(
+          "--max-cost needs {0}.input_price and {0}.output_price; give 0 for a free model", role));
+    }
+  }
+  purse_ = std::move(purse);
+  purse_->spent += own_->spent();
+}
+
+void Calls::rehearse() {
+  keep_in("");
+  rehearsal_ = true;
+}
+
+void Calls::permit_call(const std::string& role) const {
+  if (offline_) {
+    throw Outage(fmt::format("the replayed run made no such call to its {}", role));
+  }
+  if (purse_ && purse_->is_blind) {
+    throw InputError("a server does not count tokens, so --max-cost cannot be kept to");
+  }
+  if (purse_ && purse_->spent >= purse_->limit) {
+    throw Interrupted(fmt::format("{:.4f} is spent, and --max-cost is {}; raise it first",
+                                  purse_->spent.load(), purse_->limit));
   }
 }
 
@@ -41,6 +75,11 @@ std::string Calls::keep(const std::string& key, const std::string& request, cons
 void Calls::add_usage(const std::string& role, const Usage& usage) {
   if (own_) {
     own_->add_usage(role, usage);
+  }
+  if (purse_ && usage.cost) {
+    purse_->spent += *usage.cost;
+  } else if (purse_) {
+    purse_->is_blind = true;
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -15,32 +16,46 @@ namespace querist::models {
 
 constexpr const char* kCallsFile = "calls.sqlite";
 
+/// A spending limit, which several runs may share.
+struct Purse {
+  double limit = 0;
+  std::atomic<double> spent = 0;
+  /// A reply came whose cost is unknown.
+  std::atomic<bool> is_blind = false;
+};
+
 /// What the models of one run share: their endpoints, the run's own calls, and the cache across runs.
 class Calls {
  public:
   explicit Calls(Warn warn) : warn_(std::move(warn)) {}
 
   /// Whether any role is a model.
-  [[nodiscard]] bool are_made() const { return !endpoints_.empty(); }
+  [[nodiscard]] bool are_made() const { return !priced_.empty(); }
   [[nodiscard]] const Warn& warn() const { return warn_; }
 
-  /// While the roles are built.
+  // While the roles are built.
+  void enrol(const std::string& role, bool priced) { priced_[role] = priced; }
   Endpoint& endpoint(const std::string& base_url) {
     return endpoints_.try_emplace(base_url, base_url, warn_).first->second;
   }
 
-  /// Before the first call: keeps the run's calls in this folder. Without it, none are kept.
+  /// Before the first call: keeps the run's calls in this folder, or for an empty path in memory. Without it,
+  /// none are kept.
   void keep_in(const std::filesystem::path& folder);
-
   /// After that: takes over another run's replies. `offline` then forbids any call to a server.
   void take_from(const std::filesystem::path& run, bool offline);
+  /// After that: charges the purse with what earlier attempts spent, and stops the run once it is empty.
+  void pay_from(std::shared_ptr<Purse> purse);
+  /// In place of all that: calls are counted, and not made.
+  void rehearse();
+  [[nodiscard]] bool is_rehearsal() const { return rehearsal_; }
 
   /// Only a model with a declared revision is `reusable` across runs.
   std::optional<std::string> find(const std::string& key, const std::string& request, bool reusable);
   std::string keep(const std::string& key, const std::string& request, const std::string& reply,
                    bool reusable);
-
-  [[nodiscard]] bool is_offline() const { return offline_; }
+  /// Throws in a replay, and once the money is spent.
+  void permit_call(const std::string& role) const;
 
   void add_usage(const std::string& role, const Usage& usage);
   std::map<std::string, Usage> usage();
@@ -49,11 +64,15 @@ class Calls {
   CallStore& cache();
 
   Warn warn_;
+  /// By role.
+  std::map<std::string, bool> priced_;
   std::map<std::string, Endpoint> endpoints_;
   std::optional<CallStore> own_;
   std::once_flag cache_opened_;
   std::optional<CallStore> cache_;
+  std::shared_ptr<Purse> purse_;
   bool offline_ = false;
+  bool rehearsal_ = false;
 };
 
 }  // namespace querist::models

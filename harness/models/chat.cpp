@@ -24,18 +24,6 @@ std::string content_of(const Json& message) {
   return text;
 }
 
-void read_usage(const Json& usage, ChatReply& reply) {
-  const auto count = [&](const char* key) {
-    const std::optional<Json> value = usage.find(key);
-    return value && value->is_number() ? std::optional(value->number()) : std::nullopt;
-  };
-  reply.input_tokens = count("prompt_tokens");
-  reply.output_tokens = count("completion_tokens");
-  if (const std::optional<double> total = count("total_tokens"); total && reply.input_tokens) {
-    reply.output_tokens = std::max(reply.output_tokens.value_or(0), *total - *reply.input_tokens);
-  }
-}
-
 }  // namespace
 
 std::string without_reasoning(std::string_view text) {
@@ -65,9 +53,7 @@ std::optional<ChatReply> parse_chat_reply(const std::string& body) {
     ChatReply reply{.text = without_reasoning(content), .truncated = finish && finish->text() == "length"};
     reply.has_reasoning =
         reply.text != trim(content) || message.find("reasoning") || message.find("reasoning_content");
-    if (const std::optional<Json> usage = root.find("usage")) {
-      read_usage(*usage, reply);
-    }
+    reply.tokens = parse_tokens(body);
     return reply;
   } catch (const InputError&) {
     return std::nullopt;
@@ -81,6 +67,44 @@ std::string messages_json(const std::vector<Message>& messages) {
         fmt::format(R"({{"role":{},"content":{}}})", json_text(message.role), json_text(message.content)));
   }
   return "[" + join(items, ",") + "]";
+}
+
+std::optional<Tokens> parse_tokens(const std::string& body) {
+  const std::optional<Json> root = Json::try_parse(body);
+  const std::optional<Json> usage = root && root->is_object() ? root->find("usage") : std::nullopt;
+  const auto count = [&](const char* key, const char* other_name) -> std::optional<double> {
+    const std::optional<Json> value =
+        usage && usage->is_object() ? usage->find(usage->has(key) ? key : other_name) : std::nullopt;
+    return value && value->is_number() ? std::optional(value->number()) : std::nullopt;
+  };
+  const std::optional<double> input = count("prompt_tokens", "input_tokens");
+  const std::optional<double> output = count("completion_tokens", "output_tokens");
+  const std::optional<double> total = count("total_tokens", "");
+  if (!input || (!output && !total)) {
+    return std::nullopt;
+  }
+  return Tokens{.input = *input, .output = std::max(output.value_or(0), total.value_or(0) - *input)};
+}
+
+std::optional<Json> json_in(const std::string& text) {
+  std::optional<Json> object = Json::try_parse(replace_all(replace_all(text, "```json", ""), "```", ""));
+  return object && object->is_object() ? object : std::nullopt;
+}
+
+std::string object_schema(const std::vector<Field>& fields) {
+  Strings names;
+  Strings properties;
+  for (const auto& [name, schema] : fields) {
+    names.push_back(json_text(name));
+    properties.push_back(json_text(name) + ":" + schema);
+  }
+  return fmt::format(
+      R"({{"type":"object","properties":{{{}}},"required":[{}],"additionalProperties":false}})",
+      join(properties, ","), join(names, ","));
+}
+
+std::string list_schema(const std::string& item) {
+  return fmt::format(R"({{"type":"array","items":{}}})", item);
 }
 
 }  // namespace querist::models

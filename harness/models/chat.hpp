@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "harness/io/json.hpp"
+
 namespace querist::models {
 
 struct Message {
@@ -19,6 +21,14 @@ struct ChatRequest {
   std::uint32_t seed = 0;
   /// A JSON schema for the reply, or nothing. The server may ignore it.
   std::string schema;
+  /// The reply in a rehearsal.
+  std::string stand_in;
+};
+
+struct Tokens {
+  double input = 0;
+  /// With any that the server counts only in its total.
+  double output = 0;
 };
 
 struct ChatReply {
@@ -26,9 +36,7 @@ struct ChatReply {
   std::string text;
   bool has_reasoning = false;
   bool truncated = false;
-  std::optional<double> input_tokens;
-  /// With any that the server counts only in its total.
-  std::optional<double> output_tokens;
+  std::optional<Tokens> tokens;
 };
 
 /// None for a body that is no chat completion, or one that the server cut off or aborted.
@@ -38,5 +46,16 @@ std::optional<ChatReply> parse_chat_reply(const std::string& body);
 std::string without_reasoning(std::string_view text);
 
 std::string messages_json(const std::vector<Message>& messages);
+
+/// What a reply to any route says that it used.
+std::optional<Tokens> parse_tokens(const std::string& body);
+
+/// A model's words as one JSON object, perhaps in a code fence.
+std::optional<Json> json_in(const std::string& text);
+/// A name and its schema.
+using Field = std::pair<std::string, std::string>;
+/// The schema of an object with exactly these fields.
+std::string object_schema(const std::vector<Field>& fields);
+std::string list_schema(const std::string& item);
 
 }  // namespace querist::models

@@ -95,9 +95,13 @@ void Endpoint::throw_if_final(const HttpReply& reply, const std::string& cause) 
     stop(fmt::format("it asks for a wait of {} seconds: {}", *reply.retry_after, cause));
   }
   if (status != 200 && status != 429 &&
-      (status == 413 || mentions(reply.body, {"context_length_exceeded", "maximum context length",
-                                              "exceed_context_size", "input token count"}))) {
+      (status == 413 ||
+       mentions(reply.body, {"context_length_exceeded", "maximum context length", "exceed_context_size",
+                             "too large to process", "input token count"}))) {
     throw Rejected("the prompt is too long for the model: " + cause);
+  }
+  if (status == 400 && mentions(reply.body, {"moderation_blocked", "content_policy_violation"})) {
+    throw Outage("the server refuses this text: " + cause);
   }
   if (status == 401 || status == 403) {
     throw InputError(fmt::format("{}: {}. The option api_key_env names the variable that holds the key",

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/core/hash.hpp"
 #include "harness/core/numbers.hpp"
@@ -26,24 +27,11 @@ std::optional<double> price(const Options& options, const std::string& name) {
 
 }  // namespace
 
-std::vector<OptionSpec> model_options(const std::string& max_tokens) {
+std::vector<OptionSpec> server_options() {
   using enum OptionSpec::Type;
   return {{.name = "revision",
            .type = kText,
            .about = "Names the served weights; only then are replies reused across runs"},
-          {.name = "temperature",
-           .type = kAmount,
-           .fallback = "0",
-           .about = "Always sent, since servers' defaults differ"},
-          {.name = "top_p", .type = kAmount, .fallback = "1", .about = "Likewise"},
-          {.name = "max_tokens",
-           .type = kCount,
-           .fallback = max_tokens,
-           .about = "The cap on a reply, reasoning included"},
-          {.name = "prompt",
-           .type = kText,
-           .about = "A file to use in place of the built-in prompt",
-           .operational = true},
           {.name = "dialect",
            .fallback = "auto",
            .about = "Whose request fields to send; auto goes by the address",
@@ -65,6 +53,29 @@ std::vector<OptionSpec> model_options(const std::string& max_tokens) {
            .operational = true},
           {.name = "input_price", .type = kText, .about = "For a million tokens", .operational = true},
           {.name = "output_price", .type = kText, .about = "For a million tokens", .operational = true}};
+}
+
+OptionSpec prompt_option() {
+  return {.name = "prompt",
+          .type = OptionSpec::Type::kText,
+          .about = "A file to use in place of the built-in prompt",
+          .operational = true};
+}
+
+std::vector<OptionSpec> model_options(const std::string& max_tokens) {
+  using enum OptionSpec::Type;
+  std::vector<OptionSpec> options{{.name = "temperature",
+                                   .type = kAmount,
+                                   .fallback = "0",
+                                   .about = "Always sent, since servers' defaults differ"},
+                                  {.name = "top_p", .type = kAmount, .fallback = "1", .about = "Likewise"},
+                                  {.name = "max_tokens",
+                                   .type = kCount,
+                                   .fallback = max_tokens,
+                                   .about = "The cap on a reply, reasoning included"},
+                                  prompt_option()};
+  std::ranges::copy(server_options(), std::back_inserter(options));
+  return options;
 }
 
 Model::Address Model::parse_spec(const std::string& spec, const Options& options) {
@@ -90,15 +101,15 @@ Model::Address Model::parse_spec(const std::string& spec, const Options& options
 }
 
 // A vendor's usual variable goes to that vendor alone; any other host gets only a key that is named for it.
-std::string Model::read_key(const Address& address, const Options& options) {
-  std::string variable = options.text("api_key_env");
+std::string Model::read_key() const {
+  std::string variable = options_.text("api_key_env");
   if (!variable.empty() && !environment_variable(variable)) {
     // The name is not shown, in case the key itself was given by mistake.
     throw InputError("api_key_env must name an environment variable that is set");
   }
-  if (variable.empty() && (address.base_url + "/").starts_with(kOpenAi)) {
+  if (variable.empty() && (address_.base_url + "/").starts_with(kOpenAi)) {
     variable = "OPENAI_API_KEY";
-  } else if (variable.empty() && address.base_url.starts_with(kGemini)) {
+  } else if (variable.empty() && address_.base_url.starts_with(kGemini)) {
     variable = "GEMINI_API_KEY";
   }
   return trim(environment_variable(variable).value_or(""));
@@ -109,12 +120,21 @@ Model::Model(std::string role, const std::string& spec, Options options, std::sh
       options_(std::move(options)),
       address_(parse_spec(spec, options_)),
       calls_(std::move(calls)),
-      endpoint_(&calls_->endpoint(address_.base_url)),
-      http_(read_key(address_, options_), options_.amount("timeout")) {
-  if (options_.count("max_tokens") == 0 ||
+      endpoint_(&calls_->endpoint(address_.base_url)) {
+  if (token_cap() == 0 ||
       price(options_, "input_price").has_value() != price(options_, "output_price").has_value()) {
     throw InputError(fmt::format("{}.max_tokens must be at least 1, and its prices come as a pair", role_));
   }
+  calls_->enrol(role_, price(options_, "input_price").has_value());
+}
+
+Http& Model::http() {
+  const std::scoped_lock guard(mutex_);
+  return http_ ? *http_ : http_.emplace(read_key(), options_.amount("timeout"));
+}
+
+std::size_t Model::token_cap() const {
+  return options_.values().contains("max_tokens") ? options_.count("max_tokens") : 1;
 }
 
 std::string Model::identity() const {
@@ -143,17 +163,17 @@ std::string Model::chat_fields(const ChatRequest& request) const {
 }
 
 HttpReply Model::probe(const std::string& route, const std::string& fields) {
-  return http_.post(address_.base_url + route, body_with(fields));
+  return http().post(address_.base_url + route, body_with(fields));
 }
 
-std::string Model::post(const std::string& key, const std::string& body) {
+std::string Model::post(const Call& call, const std::string& key, const std::string& body) {
   try {
-    return endpoint_->post(http_, "/chat/completions", body, options_.count("retries"),
-                           [](const std::string& text) { return parse_chat_reply(text).has_value(); });
+    return endpoint_->post(http(), call.route, body, options_.count("retries"),
+                           [&](const std::string& text) { return call.worth(text) != Worth::kBroken; });
   } catch (const Rejected& rejected) {
     const Strings around = split(rejected.what(), "maximum context length is ");
     const auto context = parse_number<std::size_t>(around.back().substr(0, around.back().find(' ')));
-    if (context && *context <= options_.count("max_tokens")) {
+    if (context && *context <= token_cap()) {
       throw InputError(fmt::format(
           "{}.max_tokens leaves no room for any prompt in the model's context of {} tokens; lower it", role_,
           *context));
@@ -164,49 +184,70 @@ std::string Model::post(const std::string& key, const std::string& body) {
   }
 }
 
-ChatReply Model::chat(const ChatRequest& request, const std::function<bool(const ChatReply&)>& usable) {
-  const std::string body = body_with(chat_fields(request));
-  const std::string key = role_ + ":" + Digest().add(identity()).add(body).add(request.seed).hex();
+std::optional<std::string> Model::call(const Call& call) {
+  constexpr double kBytesInToken = 4;
+  if (calls_->is_rehearsal()) {
+    account_for(call, Tokens{.input = std::ceil(static_cast<double>(call.input.size()) / kBytesInToken),
+                             .output = static_cast<double>(token_cap())});
+    return std::nullopt;
+  }
+  const std::string body = body_with(call.fields);
+  const std::string key = role_ + ":" + Digest().add(identity()).add(body).add(call.seed).hex();
   const bool reusable = !options_.text("revision").empty();
   std::optional<std::string> kept = calls_->find(key, body, reusable);
   if (!kept) {
-    if (calls_->is_offline()) {
-      throw Outage(fmt::format("the replayed run made no such call to its {}", role_));
+    calls_->permit_call(role_);
+    std::string fresh = post(call, key, body);
+    account_for(call, parse_tokens(fresh));
+    const Worth worth = call.worth(fresh);
+    if (worth == Worth::kUnusable) {
+      return fresh;
     }
-    const std::string fresh = post(key, body);
-    ChatReply reply = *parse_chat_reply(fresh);
-    account_for(request, reply);
-    if (usable && !usable(reply)) {
-      return reply;
-    }
-    kept = calls_->keep(key, body, fresh, reusable && !reply.text.empty());
+    kept = calls_->keep(key, body, fresh, reusable && worth == Worth::kEveryRun);
   }
-  if (std::optional<ChatReply> reply = parse_chat_reply(*kept)) {
-    return std::move(*reply);
+  if (kept->starts_with(R"({"rejected":)")) {
+    throw Rejected(Json::parse({.name = kCallsFile, .text = *kept})["rejected"].text());
   }
-  if (const std::optional<Json> stored = Json::try_parse(*kept); stored && stored->has("rejected")) {
-    throw Rejected((*stored)["rejected"].text());
+  if (call.worth(*kept) == Worth::kBroken) {
+    throw InputError(fmt::format("{}: the reply under the key {} is damaged", kCallsFile, key));
   }
-  throw InputError(fmt::format("{}: the reply under the key {} is damaged", kCallsFile, key));
+  return kept;
 }
 
-void Model::account_for(const ChatRequest& request, const ChatReply& reply) {
-  Usage usage{.input_tokens = reply.input_tokens.value_or(0),
-              .output_tokens = reply.output_tokens.value_or(0)};
-  if (const std::optional<double> input_price = price(options_, "input_price");
-      input_price && reply.input_tokens && reply.output_tokens) {
-    usage.cost = ((*input_price * usage.input_tokens) +
-                  (price(options_, "output_price").value_or(0) * usage.output_tokens)) /
-                 1e6;
+ChatReply Model::chat(const ChatRequest& request, const std::function<bool(const ChatReply&)>& usable) {
+  const auto worth = [&](const std::string& body) {
+    const std::optional<ChatReply> reply = parse_chat_reply(body);
+    if (!reply || (usable && !usable(*reply))) {
+      return reply ? Worth::kUnusable : Worth::kBroken;
+    }
+    return reply->text.empty() ? Worth::kOwnRun : Worth::kEveryRun;
+  };
+  std::string input;
+  for (const Message& message : request.messages) {
+    input += message.content + "\n";
+  }
+  const std::optional<std::string> body = call({.route = "/chat/completions",
+                                                .fields = chat_fields(request),
+                                                .seed = request.seed,
+                                                .worth = worth,
+                                                .input = input});
+  return body ? *parse_chat_reply(*body) : ChatReply{.text = request.stand_in};
+}
+
+void Model::account_for(const Call& call, const std::optional<Tokens>& tokens) {
+  Usage usage{.tokens = tokens};
+  if (const std::optional<double> input_price = price(options_, "input_price")) {
+    const double output_price = price(options_, "output_price").value_or(0);
+    if (tokens) {
+      usage.cost = ((*input_price * tokens->input) + (output_price * tokens->output)) / 1e6;
+    } else if (*input_price + output_price == 0) {
+      usage.cost = 0;
+    }
   }
   calls_->add_usage(role_, usage);
-
   // No tokenizer packs several words into a token. Ollama cuts a long prompt and still says 200.
-  double words = 0;
-  for (const Message& message : request.messages) {
-    words += static_cast<double>(split_words(message.content).size());
-  }
-  if (words > 2000 && usage.input_tokens > 0 && usage.input_tokens < 0.75 * words) {
+  const auto words = static_cast<double>(split_words(call.input).size());
+  if (words > 2000 && tokens && tokens->input > 0 && tokens->input < 0.75 * words) {
     calls_->warn()(
         fmt::format("the {}'s server counted fewer tokens than its prompt has words, so it may be cutting "
                     "prompts short; raise its context length",

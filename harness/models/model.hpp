@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,8 +14,29 @@
 
 namespace querist::models {
 
-/// The options of a model in any role, with that role's default cap on tokens.
+/// The options of a served model in any role.
+std::vector<OptionSpec> server_options();
+/// With those of one that chats, and its role's default cap on tokens.
 std::vector<OptionSpec> model_options(const std::string& max_tokens);
+OptionSpec prompt_option();
+
+/// How long a reply deserves to be kept.
+enum class Worth : std::uint8_t {
+  kBroken,    ///< It is no reply to this route, so the call is tried again.
+  kUnusable,  ///< It is paid for and returned, but a later attempt asks again.
+  kOwnRun,
+  kEveryRun,
+};
+
+struct Call {
+  std::string route;
+  /// The body's fields after "model", as JSON.
+  std::string fields;
+  std::uint32_t seed = 0;
+  std::function<Worth(const std::string& reply)> worth;
+  /// What the model reads, for estimates.
+  std::string input;
+};
 
 /// A model behind an OpenAI-compatible server, in one role of one run. Safe from many threads.
 class Model {
@@ -22,14 +46,12 @@ class Model {
 
   /// Its name and declared revision, but not its address.
   [[nodiscard]] std::string identity() const;
-
-  /// From the run's calls, the cache or the server. A reply that is not `usable` is not kept, so that a
-  /// later attempt asks again.
+  /// The reply's body, from the run's calls, the cache or the server. In a rehearsal there is none.
+  std::optional<std::string> call(const Call& call);
+  /// A reply that is not `usable` is not kept.
   ChatReply chat(const ChatRequest& request, const std::function<bool(const ChatReply&)>& usable = {});
-
   /// Posts once to a route of the server, with "model" added to these fields, and keeps nothing.
   HttpReply probe(const std::string& route, const std::string& fields);
-
   /// The fields that `chat` sends, after "model".
   [[nodiscard]] std::string chat_fields(const ChatRequest& request) const;
 
@@ -42,17 +64,21 @@ class Model {
   };
 
   static Address parse_spec(const std::string& spec, const Options& options);
-  static std::string read_key(const Address& address, const Options& options);
+  [[nodiscard]] std::string read_key() const;
+  /// The key is read only now, so that a replay needs none.
+  Http& http();
+  [[nodiscard]] std::size_t token_cap() const;
   [[nodiscard]] std::string body_with(const std::string& fields) const;
-  std::string post(const std::string& key, const std::string& body);
-  void account_for(const ChatRequest& request, const ChatReply& reply);
+  std::string post(const Call& call, const std::string& key, const std::string& body);
+  void account_for(const Call& call, const std::optional<Tokens>& tokens);
 
   std::string role_;
   Options options_;
   Address address_;
   std::shared_ptr<Calls> calls_;
   Endpoint* endpoint_;
-  Http http_;
+  std::mutex mutex_;
+  std::optional<Http> http_;
 };
 
 }  // namespace querist::models

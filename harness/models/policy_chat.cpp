@@ -81,7 +81,9 @@ std::vector<Message> policy_messages(const PromptFile& prompt, const View& view,
   }
   std::string dialogue;
   for (const Exchange& exchange : view.dialogue) {
-    dialogue += prompt.fill("exchange", {{"question", exchange.question}, {"reply", exchange.reply}}) + "\n";
+    dialogue += prompt.fill(exchange.question.empty() ? "reply_alone" : "exchange",
+                            {{"question", exchange.question}, {"reply", exchange.reply}}) +
+                "\n";
   }
   const std::string asking = view.must_ask ? "must_ask" : "may_ask";
   const std::string usual = view.may_ask ? asking : "must_answer";

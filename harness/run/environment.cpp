@@ -1,7 +1,10 @@
 #include "harness/run/environment.hpp"
 
+#include <utility>
+
 #include "harness/core/errors.hpp"
 #include "harness/core/numbers.hpp"
+#include "harness/run/gains.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist {
@@ -88,12 +91,7 @@ void Environment::abort(Status status, std::string reason) {
 }
 
 void Environment::finish() {
-  try {
-    episode_.scores = score_episode(*world_, *task_, episode_);
-  } catch (const Outage& outage) {
-    episode_.status = Status::kMissing;
-    episode_.error = outage.what();
-  }
+  settle_scores(*world_, *task_, episode_);
   done_ = true;
 }
 
@@ -102,8 +100,9 @@ Scores score_episode(const World& world, const Task& task, const Episode& episod
     return {};
   }
   const Intent& intent = task.intents.at(episode.intent);
-  Scores scores =
-      world.suite.score({.task = task, .intent = intent, .episode = episode, .judge = world.judge});
+  const Outcome outcome{.task = task, .intent = intent, .episode = episode, .judge = world.judge};
+  Scores scores = world.suite.score(outcome);
+  add_gains(scores, world, outcome);
   const double questions =
       scores.values.try_emplace("questions", static_cast<double>(episode.dialogue.size())).first->second;
   scores.values["utility"] = scores.values.at(world.suite.headline) - (world.question_cost * questions);
@@ -111,6 +110,21 @@ Scores score_episode(const World& world, const Task& task, const Episode& episod
     scores.values["elicited"] = ratio(elicited(intent, episode.addressed).size(), hidden);
   }
   return scores;
+}
+
+void settle_scores(const World& world, const Task& task, Episode& episode) {
+  if (std::exchange(episode.unscored, false)) {
+    episode.status = Status::kOk;
+    episode.error.clear();
+  }
+  try {
+    episode.scores = score_episode(world, task, episode);
+  } catch (const Outage& outage) {
+    episode.status = Status::kMissing;
+    episode.error = outage.what();
+    episode.unscored = true;
+    episode.scores = {};
+  }
 }
 
 }  // namespace querist

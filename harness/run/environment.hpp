@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "harness/core/episode.hpp"
+#include "harness/core/measures.hpp"
 #include "harness/core/simulators.hpp"
 #include "harness/core/suite.hpp"
 
@@ -23,6 +24,11 @@ struct World {
   User user;
   Patience patience;
   Judge judge;
+  // Each of these may be unset.
+  Reference reference;
+  Embedder embedder;
+  Renderer renderer;
+
   AskMode ask = AskMode::kOpen;
   std::optional<int> max_questions;
   std::uint64_t seed = 0;
@@ -66,5 +72,8 @@ class Environment {
 
 /// The scores of a recorded episode. A missing one has none.
 Scores score_episode(const World& world, const Task& task, const Episode& episode);
+
+/// Sets them. An outage leaves the episode missing, and a later call mends that.
+void settle_scores(const World& world, const Task& task, Episode& episode);
 
 }  // namespace querist

@@ -83,8 +83,7 @@ Task recovery_task(Task task, Intent intent) {
 double weight(const Detail& detail) { return std::max(detail.importance, 0.05); }
 
 Scores score_details(const Outcome& outcome) {
-  std::vector<Detail> hidden;
-  std::ranges::copy_if(outcome.intent.details, std::back_inserter(hidden), &Detail::hidden);
+  const std::vector<Detail> hidden = hidden_details(outcome.intent);
   const std::vector<bool> delivered = outcome.episode.status == Status::kOk
                                           ? outcome.judge(hidden, outcome.episode.answer)
                                           : std::vector<bool>(hidden.size());
@@ -97,7 +96,8 @@ Scores score_details(const Outcome& outcome) {
   const double recovery = ratio(std::count(delivered.begin(), delivered.end(), true), hidden.size());
   Scores scores{.values = {{"recovery", recovery},
                            {"recovery_weighted", recovered_weight / total_weight},
-                           {fmt::format("recovery_k{}", outcome.task.k), recovery}}};
+                           {fmt::format("recovery_k{}", outcome.task.k), recovery}},
+                .breakdown = {{"delivered", {delivered.begin(), delivered.end()}}}};
   add_dialogue_scores(scores, outcome.episode);
   return scores;
 }
@@ -119,13 +119,14 @@ Profile rebuilt_profile(const Outcome& outcome) {
 
 Scores score_profile(const Outcome& outcome) {
   const Profile rebuilt = rebuilt_profile(outcome);
-  std::size_t recovered = 0;
+  std::vector<double> delivered;
   for (std::size_t at = 0; at < rebuilt.size(); ++at) {
-    const Detail& entry = outcome.intent.details[at];
-    recovered +=
-        entry.hidden && comparable_value(rebuilt[at].value) == comparable_value(entry.text) ? 1U : 0U;
+    if (const Detail& entry = outcome.intent.details[at]; entry.hidden) {
+      delivered.push_back(comparable_value(rebuilt[at].value) == comparable_value(entry.text) ? 1 : 0);
+    }
   }
-  Scores scores{.values = {{"recovery", ratio(recovered, outcome.task.k)}}};
+  Scores scores{.values = {{"recovery", ratio(std::ranges::count(delivered, 1.0), outcome.task.k)}},
+                .breakdown = {{"delivered", delivered}}};
   const Strings truth{outcome.intent.description};
   add_overlap(scores, "", outcome.episode.status == Status::kOk ? render_profile(rebuilt) : "", truth);
   add_overlap(scores, "_empty", outcome.task.prompt.context, truth);

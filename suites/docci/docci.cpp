@@ -51,16 +51,19 @@ Suite load(DataFiles& files, const Options& options, const Warn& /*warn*/) {
       .best_answer = best_description,
       .read_predictions = [](const Document& document) { return read_predictions_by_id(document); }};
   std::optional<bool> released;
+  bool is_synthesised = false;
   Json::for_each_record(files.read_main(), [&](const Json& record) {
     released = released.value_or(record.find("instance_id").has_value());
     if (*released) {
+      is_synthesised = is_synthesised || record.has("writer");
       suite.tasks.push_back(read_instance(record));
     } else {
       add_built_instance(record, files.take_hashed_split(), options, suite.tasks);
     }
   });
-  suite.protocol = released == true ? "docci@1" : "docci-rules@1";
+  suite.protocol = "docci-rules@1";
   if (released == true) {
+    suite.protocol = is_synthesised ? "docci-synth@1" : "docci@1";
     train_on_file(suite, files, "instances.train.jsonl", [](const Document& document) {
       std::vector<Task> tasks;
       Json::for_each_record(document, [&](const Json& record) { tasks.push_back(read_instance(record)); });

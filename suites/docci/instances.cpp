@@ -24,6 +24,9 @@ Task make_task(std::string id, std::string source, std::string request, Intent i
 }  // namespace
 
 Task read_instance(const Json& record) {
+  if (const std::optional<Json> format = record.find("format"); format && format->integer() != 1) {
+    format->fail("this Querist reads format 1; use a newer one");
+  }
   Intent intent{.description = record["full_spec"].text()};
   std::map<std::string, std::size_t> positions;
   for (const Json& detail : record["details"].items()) {
@@ -72,6 +75,26 @@ Task build_instance(const std::string& source, const std::string& description, s
   }
   return make_task(fmt::format("{}.k{}", source, k), source, join(request, " "),
                    {.description = description, .details = std::move(details)});
+}
+
+std::string instance_line(const Task& task, const std::string& split, const std::string& writer) {
+  const Intent& intent = task.intents.front();
+  Strings details;
+  Strings redacted;
+  for (const Detail& detail : intent.details) {
+    const std::string id = std::to_string(details.size());
+    details.push_back(fmt::format(R"({{"id":{},"text":{},"category":{},"importance":{},"check":{}}})", id,
+                                  json_text(detail.text), json_text(detail.category), detail.importance,
+                                  json_text(detail.question)));
+    if (detail.hidden) {
+      redacted.push_back(id);
+    }
+  }
+  return fmt::format(
+      R"({{"format":1,"instance_id":{},"task":"image-gen","source_id":{},"full_spec":{},"details":[{}],)"
+      R"("redacted_ids":[{}],"eroded_prompt":{},"split":{},"writer":{}}}{})",
+      json_text(task.id), json_text(task.cluster), json_text(intent.description), join(details, ","),
+      join(redacted, ","), json_text(task.prompt.request), json_text(split), json_text(writer), '\n');
 }
 
 }  // namespace querist::docci

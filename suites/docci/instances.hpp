@@ -17,4 +17,7 @@ Task read_instance(const Json& record);
 Task build_instance(const std::string& source, const std::string& description, std::vector<Detail> details,
                     std::size_t seed, std::size_t most_hidden);
 
+/// A line of that format, which also names the model that wrote it.
+std::string instance_line(const Task& task, const std::string& split, const std::string& writer);
+
 }  // namespace querist::docci

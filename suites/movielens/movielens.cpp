@@ -97,7 +97,7 @@ std::string scoring_fingerprint(const Scoring& scoring) {
   return digest.hex();
 }
 
-Suite load(DataFiles& files, const Options& options, const Warn& warn) {
+Suite load(DataFiles& files, const Options& options, const Warn& /*warn*/) {
   const Dataset dataset = read_dataset(files);
   const std::string_view split = files.is_sample() ? "test" : std::string_view(files.take_hashed_split());
   std::vector<const Viewer*> training;
@@ -112,12 +112,6 @@ Suite load(DataFiles& files, const Options& options, const Warn& warn) {
       tested.emplace_back(id, &viewer);
     }
   }
-  if (split == "train") {
-    warn(
-        "movielens: the recommender has seen the training users' held-out ratings, so ndcg10 is too high on "
-        "this split");
-  }
-
   const ProfileBuilder builder(dataset, training);
   const auto scoring = std::make_shared<Scoring>(Recommender(dataset.movies));
   std::vector<Profile> profiles;
@@ -142,6 +136,11 @@ Suite load(DataFiles& files, const Options& options, const Warn& warn) {
     return best_profile(guesses, intent, told);
   };
   suite.read_predictions = read_profiles;
+  if (split == "train") {
+    suite.caveat =
+        "movielens: the recommender has seen the training users' held-out ratings, so ndcg10 is too high on "
+        "this split";
+  }
   suite.training = [examples = split == "train" ? std::vector<Example>{} : examples] { return examples; };
   return suite;
 }

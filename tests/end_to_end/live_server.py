@@ -21,21 +21,30 @@ def is_ready(url):
         return False
 
 
-@pytest.fixture(scope="module")
-def served():
+def serve(name, file, *extra):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
     flags = f"--host 127.0.0.1 --port {port} --ctx-size 2048 --parallel 1 --threads 1 --log-disable".split()
-    with subprocess.Popen([LIVE / "bin/llama-server", "--model", LIVE / "model.gguf", *flags]) as server:
+    with subprocess.Popen([LIVE / "bin/llama-server", "--model", LIVE / file, *flags, *extra]) as server:
         try:
             while not is_ready(url):
                 assert server.poll() is None
                 time.sleep(0.2)
-            yield f"llm:SmolLM2-135M-Instruct@{url}/v1"
+            yield f"llm:{name}@{url}/v1"
         finally:
             server.kill()
+
+
+@pytest.fixture(scope="module")
+def served():
+    yield from serve("SmolLM2-135M-Instruct", "model.gguf")
+
+
+@pytest.fixture(scope="module")
+def embedder():
+    yield from serve("all-MiniLM-L6-v2", "embedder.gguf", "--embeddings")
 
 
 @pytest.mark.parametrize("suite", ["pacific", "abgcoqa", "ambignq", "docci", "movielens"])
@@ -57,3 +66,22 @@ def test_doctor_finds_what_llama_server_is_known_to_do(querist, served):
     findings = json.loads(querist("doctor", served, "--json").stdout)
     assert all(findings[name] for name in ["usage", "max_tokens", "json_schema"])
     assert not any(findings[name] for name in ["reasoning", "prompt_logprobs", "embeddings"])
+
+
+def test_llama_server_is_refused_as_a_reference(querist, served):
+    command = ["run", "--suite", "ambignq", "--policy", "oracle", *SHORT, "--out", "run"]
+    assert "no log-probabilities" in querist.refuses(*command, "--reference", served)
+
+
+def test_similarity_gain_on_real_embeddings(querist, embedder):
+    flags = ["--data", ROOT / "docs/examples/cakes.jsonl", "--embedder", embedder]
+    run = querist.run("custom", "oracle", *flags)
+    gains = [episode["scores"]["similarity_gain_text_text"] for episode in run.episodes]
+    # From Transformers' BertModel with mean pooling, on the same texts.
+    assert gains == pytest.approx([0, 0, 0], abs=2e-3)
+
+
+def test_the_model_audits(querist, served):
+    run = querist.run("ambignq", "oracle", "--split", "sample", "--limit", 4)
+    report = json.loads(querist("audit", run.folder, "--judge", served, "--json").stdout)
+    assert report["metrics"]["disclosed"]["n"] > 0

@@ -13,6 +13,16 @@ def completion(content, finish="stop", usage=None, **message):
     }
 
 
+def echoed(request):
+    """A language model of words: one that has come before has log-probability -1, and a new one -5."""
+    words = [*request["prompt"].split(), "generated"]
+    values = [None] + [-1.0 if word in words[:at] else -5.0 for at, word in enumerate(words)][1:]
+    return {
+        "choices": [{"logprobs": {"tokens": words, "token_logprobs": values}}],
+        "usage": {"prompt_tokens": len(words) - 1, "completion_tokens": 1},
+    }
+
+
 def role_of(request):
     if "response_format" in request:
         return "judge"

@@ -1,0 +1,140 @@
+#include "simulators/audit/audit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "cli/console.hpp"
+#include "cli/reopen.hpp"
+#include "cli/runner.hpp"
+#include "harness/models/calls.hpp"
+#include "harness/models/model.hpp"
+#include "metrics/text/unicode.hpp"
+
+namespace querist {
+namespace {
+
+using Audits = std::vector<std::optional<EpisodeAudit>>;
+
+/// A model audits with the judge's options, but with a prompt of its own.
+Auditor make_auditor(const Stage& stage, const std::string& prompt) {
+  const Settings& settings = stage.manifest.settings;
+  if (!settings.judge.starts_with("llm:")) {
+    return lexical_auditor();
+  }
+  OptionValues options = settings.options;
+  options.insert(stage.manifest.operation.begin(), stage.manifest.operation.end());
+  options["judge.prompt"] = prompt;
+  return llm_auditor({.argument = argument_of(settings.judge),
+                      .options = Options("judge", models::model_options("1024"), options),
+                      .calls = stage.world.calls});
+}
+
+JsonOutput episode_json(const Episode& episode, const EpisodeAudit& audit) {
+  JsonOutput json{{"task", episode.task},
+                  {"repeat", episode.repeat},
+                  {"in_request", JsonOutput::array()},
+                  {"replies", JsonOutput::array()}};
+  for (std::size_t at = 0; at < audit.in_request.size(); ++at) {
+    if (audit.in_request[at]) {
+      json["in_request"].push_back(audit.hidden[at].text);
+    }
+  }
+  for (std::size_t turn = 0; turn < audit.replies.size(); ++turn) {
+    JsonOutput given = JsonOutput::array();
+    for (std::size_t at = 0; at < audit.hidden.size(); ++at) {
+      if (const Disclosure how = audit.replies[turn][at]; how != Disclosure::kNone) {
+        given.push_back(
+            {{"detail", audit.hidden[at].text}, {"how", kDisclosureNames.at(static_cast<std::size_t>(how))}});
+      }
+    }
+    json["replies"].push_back({{"question", episode.dialogue[turn].question},
+                               {"reply", episode.dialogue[turn].reply},
+                               {"disclosed", given}});
+  }
+  return json;
+}
+
+std::string replies_table(const JsonOutput& episodes) {
+  std::vector<Strings> rows{{"task", "turn", "how", "question", "detail"}};
+  for (const JsonOutput& episode : episodes) {
+    for (const JsonOutput& detail : episode["in_request"]) {
+      rows.push_back({episode["task"], "", "in request", "", detail});
+    }
+    for (int turn = 0; const JsonOutput& reply : episode["replies"]) {
+      ++turn;
+      for (const JsonOutput& given : reply["disclosed"].empty()
+                                         ? JsonOutput::array({{{"how", "none"}, {"detail", ""}}})
+                                         : reply["disclosed"]) {
+        rows.push_back({episode["task"], std::to_string(turn), given["how"],
+                        quote(reply["question"].get<std::string>()), given["detail"]});
+      }
+    }
+  }
+  return aligned(rows) + "\n";
+}
+
+Audits audit_all(const Reopened& opened, const AuditArguments& arguments, const Warn& warn) {
+  const World& world = opened.stage.world;
+  const Auditor auditor = make_auditor(opened.stage, arguments.prompt);
+  world.calls->keep_in(arguments.out.empty() ? "" : make_folder(arguments.out));
+  Audits audits(opened.run.episodes.size());
+  work_through(audits.size(), *world.calls, arguments.threads, [&](std::size_t at) {
+    const Episode& episode = opened.run.episodes[at];
+    const Task& task = opened.task(at);
+    try {
+      if (episode.status != Status::kMissing) {
+        audits[at] = audit_episode(
+            {.task = task, .intent = task.intents[episode.intent], .episode = episode, .judge = world.judge},
+            world.suite.headline, auditor);
+      }
+    } catch (const Outage& outage) {
+      warn(fmt::format("an episode is left out: {}", outage.what()));
+    }
+  });
+  return audits;
+}
+
+}  // namespace
+
+Exit audit_command(const AuditArguments& arguments) {
+  const Warn warn = make_warner();
+  const Reopened opened = reopen(Registry(), find_run(arguments.run), arguments.changes, warn);
+  const Suite& suite = opened.stage.world.suite;
+  if (suite.ask_ends_episode) {
+    throw InputError(fmt::format(
+        "{}: in this protocol a question gets no reply, so there is nothing to audit", arguments.run));
+  }
+  const Audits audits = audit_all(opened, arguments, warn);
+  Tally tally;
+  JsonOutput episodes = JsonOutput::array();
+  for (std::size_t at = 0; at < audits.size(); ++at) {
+    if (audits[at]) {
+      episodes.push_back(episode_json(opened.run.episodes[at], *audits[at]));
+      for (const auto& [name, value] : audits[at]->observations) {
+        tally.add(name, opened.run.episodes[at].cluster, {&value, 1});
+      }
+    }
+  }
+  const Summary summary{.metrics = tally.estimates()};
+  const std::size_t missing = audits.size() - episodes.size();
+  const std::string judge = opened.stage.manifest.settings.judge;
+  const JsonOutput json{{"format", 1},
+                        {"judge", judge},
+                        {"missing", missing},
+                        {"metrics", summary_json(summary)["metrics"]},
+                        {"episodes", episodes}};
+  if (!arguments.out.empty()) {
+    write_atomically(std::filesystem::path(arguments.out) / "audit.json", pretty(json));
+  }
+  print(arguments.json
+            ? pretty(json)
+            : fmt::format(
+                  "{}{} episodes audited by {}{}\n\n{}{}", arguments.replies ? replies_table(episodes) : "",
+                  episodes.size(), judge, missing > 0 ? fmt::format("  INCOMPLETE: {} missing", missing) : "",
+                  estimates_table(summary, suite.headline), usage_table(opened.stage.world.calls->usage())));
+  return missing > 0 ? Exit::kIncomplete : Exit::kDone;
+}
+
+}  // namespace querist

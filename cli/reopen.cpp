@@ -1,0 +1,75 @@
+#include "cli/reopen.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/text/words.hpp"
+
+namespace querist {
+namespace {
+
+namespace fs = std::filesystem;
+
+Settings changed_settings(const Registry& registry, const Manifest& manifest, const Rescoring& changes) {
+  Settings settings = manifest.settings;
+  settings.options.insert(manifest.operation.begin(), manifest.operation.end());
+  for (const auto& [part, field] : kScoringParts) {
+    const auto wanted = changes.parts.find(part);
+    if (wanted != changes.parts.end() && !wanted->second.empty() && wanted->second != settings.*field) {
+      settings.*field = wanted->second == "none" ? "" : wanted->second;
+      std::erase_if(settings.options,
+                    [&](const auto& option) { return option.first.starts_with(wanted->first + "."); });
+    }
+  }
+  if (!changes.data.empty() || !fs::exists(settings.data)) {
+    settings.data = changes.data;
+  }
+  const auto available = available_options(registry, settings);
+  for (const auto& [axis, values] : given_flags({}, changes.options)) {
+    const std::string key = axis.substr(axis.find('.') + 1);
+    if (available.contains(key) && !available.at(key).scoring_only && !available.at(key).operational &&
+        is_one_of(key.substr(0, key.find('.')), "suite policy user patience")) {
+      throw InputError(fmt::format("{} bears on the dialogues, so changing it needs a new run", key));
+    }
+    settings.options[key] = values.back();
+  }
+  return complete(registry, settings);
+}
+
+bool fits(const Episode& episode, const Task& task) {
+  return episode.intent < task.intents.size() &&
+         std::ranges::all_of(
+             episode.addressed,
+             [&](const std::optional<std::size_t>& detail) {
+               return !detail || *detail < task.intents[episode.intent].details.size();
+             });
+}
+
+}  // namespace
+
+Reopened reopen(const Registry& registry, const fs::path& folder, const Rescoring& changes,
+                const Warn& warn) {
+  Reopened opened{.run = read_run(folder)};
+  opened.stage = make_stage(registry, changed_settings(registry, opened.run.manifest, changes), warn);
+  if (opened.stage.manifest.data_fingerprint != opened.run.manifest.data_fingerprint) {
+    throw InputError(fmt::format("{}: {} is not the data that this run used; give that with --data",
+                                 folder.string(), opened.stage.manifest.settings.data));
+  }
+  const std::vector<Task>& tasks = opened.stage.world.suite.tasks;
+  std::map<std::string_view, std::size_t> positions;
+  for (std::size_t at = 0; at < tasks.size(); ++at) {
+    positions[tasks[at].id] = at;
+  }
+  for (const Episode& episode : opened.run.episodes) {
+    const auto found = positions.find(episode.task);
+    if (found == positions.end() || !fits(episode, tasks[found->second])) {
+      throw InputError(fmt::format("{}: the episode of task {} does not belong to this data", folder.string(),
+                                   quote(episode.task)));
+    }
+    opened.positions.push_back(found->second);
+  }
+  return opened;
+}
+
+}  // namespace querist

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "cli/assembly.hpp"
+#include "cli/commands.hpp"
+#include "results/run_store.hpp"
+
+namespace querist {
+
+/// A stored run, back in its world.
+struct Reopened {
+  StoredRun run;
+  Stage stage;
+  /// For each episode, its task's position in the suite.
+  std::vector<std::size_t> positions;
+
+  [[nodiscard]] const Task& task(std::size_t episode) const {
+    return stage.world.suite.tasks[positions[episode]];
+  }
+};
+
+/// Refuses data that is not the run's own, and changes that bear on its dialogues.
+Reopened reopen(const Registry& registry, const std::filesystem::path& folder, const Rescoring& changes,
+                const Warn& warn);
+
+}  // namespace querist

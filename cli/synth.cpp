@@ -1,0 +1,163 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "cli/console.hpp"
+#include "cli/runner.hpp"
+#include "harness/core/hash.hpp"
+#include "harness/text/words.hpp"
+#include "metrics/text/unicode.hpp"
+#include "suites/synthesis/recipes.hpp"
+
+namespace querist {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What became of a source: a line, a reason to drop it, or after an outage neither.
+struct Yield {
+  std::string line;
+  std::string dropped;
+};
+
+struct Plan {
+  Settings settings;
+  Options writer;
+  std::string model;
+};
+
+Plan plan_of(const Registry& registry, const SynthArguments& arguments) {
+  Axes flags = given_flags(arguments.axes, arguments.options);
+  Plan plan{.model = arguments.model.substr(arguments.model.starts_with("llm:") ? 4 : 0)};
+  flags["policy"] = {"oracle"};
+  const bool judges_itself = flags.try_emplace("judge", Strings{"llm:" + plan.model}).second;
+  Settings settings = only_cell(flags);
+  choose("suite to synthesise", settings.suite, Strings{"docci", "movielens"});
+  plan.writer = Options("writer", synthesis::Writer::options(), settings.options);
+  std::erase_if(settings.options, [](const auto& option) { return option.first.starts_with("writer."); });
+  for (const auto& [name, value] : plan.writer.values()) {
+    if (judges_itself && !is_one_of(name, "prompt temperature top_p")) {
+      settings.options.emplace("judge." + name, value);
+    }
+  }
+  plan.settings = complete(registry, settings);
+  return plan;
+}
+
+std::string instances_file(const Settings& settings) {
+  if (settings.suite == "docci") {
+    return fmt::format("instances.{}.jsonl", settings.split);
+  }
+  return settings.split == "test" ? "tasks.jsonl" : settings.split + ".jsonl";
+}
+
+/// Records what the folder's instances are made from, and refuses to put others in their place.
+void claim(const fs::path& report, const fs::path& instances, const std::string& signature) {
+  if (fs::exists(report)
+          ? Json::parse(read_document(report))["signature"].text() != signature && fs::exists(instances)
+          : fs::exists(instances)) {
+    throw InputError(fmt::format("{} was written with other settings, data or prompts. Choose another --out",
+                                 instances.string()));
+  }
+  write_atomically(report, pretty({{"format", 1}, {"signature", signature}}));
+}
+
+std::string yields_table(const JsonOutput& report) {
+  std::vector<Strings> rows{{"sources", report["sources"].dump()}, {"written", report["written"].dump()}};
+  for (const auto& [reason, sources] : report["dropped"].items()) {
+    rows.push_back({"dropped", std::to_string(sources.size()), reason});
+  }
+  rows.push_back(report["missing"] == 0
+                     ? Strings{"file", "", report["file"]}
+                     : Strings{"INCOMPLETE", report["missing"].dump(), "the same command resumes"});
+  return aligned(rows);
+}
+
+}  // namespace
+
+Exit synth_command(const SynthArguments& arguments) {
+  const Registry registry;
+  const Warn warn = make_warner();
+  const Plan plan = plan_of(registry, arguments);
+  Settings settings = plan.settings;
+  const Options suite_options("suite", registry.suites.find(settings.suite).listing.options,
+                              settings.options);
+  if (settings.suite == "docci") {
+    // The writer's details are counted, and not those that the rules would find.
+    settings.options["suite.min_details"] = "0";
+  }
+  const Stage stage = make_stage(registry, settings, warn);
+  const Suite& suite = stage.world.suite;
+  models::Calls& calls = *stage.world.calls;
+  synthesis::Writer writer({.argument = plan.model, .options = plan.writer, .calls = stage.world.calls});
+  const auto write = [&, lexical = registry.simulators.judges.find("lexical").make({})](const Task& source) {
+    return suite.kind == TaskKind::kProfile
+               ? synthesis::funnel_instance(writer, source, suite)
+               : synthesis::docci_instance(writer, source,
+                                           {.seed = suite_options.count("seed"),
+                                            .least_details = suite_options.count("min_details"),
+                                            .most_hidden = suite_options.count("max_hidden"),
+                                            .judges = {lexical, stage.world.judge}},
+                                           stage.manifest.settings.split);
+  };
+  std::vector<std::size_t> sources = choose_tasks(settings, suite);
+  std::set<std::string> clusters;
+  std::erase_if(sources, [&](std::size_t at) { return !clusters.insert(suite.tasks[at].cluster).second; });
+
+  const fs::path folder = make_folder(arguments.out);
+  const File lock(folder, O_RDONLY | O_DIRECTORY);
+  if (!lock.try_lock()) {
+    throw InputError(fmt::format("{}: another querist is writing here", arguments.out));
+  }
+  const fs::path instances = folder / instances_file(stage.manifest.settings);
+  const fs::path report_file =
+      folder / fmt::format("synth.{}.{}.json", settings.suite, stage.manifest.settings.split);
+  const std::string signature = sha256(fmt::format(
+      "{} {} {} {} {} {} {}", stage.manifest.signature, writer.identity(), sources, suite_options.values(),
+      plan.writer.text("temperature"), plan.writer.text("top_p"), plan.writer.text("max_tokens")));
+  claim(report_file, instances, signature);
+  calls.keep_in(folder);
+  calls.pay_from(make_purse(arguments.max_cost));
+
+  std::vector<Yield> yields(sources.size());
+  work_through(sources.size(), calls, arguments.concurrency, [&](std::size_t at) {
+    try {
+      yields[at].line = write(suite.tasks[sources[at]]);
+    } catch (const synthesis::Dropped& dropped) {
+      yields[at].dropped = dropped.what();
+    } catch (const Outage& outage) {
+      warn(outage.what());
+    }
+  });
+
+  std::string lines;
+  std::map<std::string, Strings> dropped;
+  for (std::size_t at = 0; at < yields.size(); ++at) {
+    lines += yields[at].line;
+    if (!yields[at].dropped.empty()) {
+      dropped[yields[at].dropped].push_back(suite.tasks[sources[at]].cluster);
+    }
+  }
+  const auto missing = std::ranges::count_if(
+      yields, [](const Yield& yield) { return yield.line.empty() && yield.dropped.empty(); });
+  const bool has_file = missing == 0 && !lines.empty();
+  const JsonOutput report{{"format", 1},
+                          {"signature", signature},
+                          {"writer", writer.identity()},
+                          {"sources", sources.size()},
+                          {"written", std::ranges::count(lines, '\n')},
+                          {"dropped", dropped},
+                          {"missing", missing},
+                          {"file", has_file ? instances.filename().string() : "none"}};
+  if (has_file) {
+    write_atomically(instances, lines);
+  }
+  write_atomically(report_file, pretty(report));
+  print(arguments.json ? pretty(report) : yields_table(report) + usage_table(calls.usage()));
+  return missing > 0 ? Exit::kIncomplete : Exit::kDone;
+}
+
+}  // namespace querist

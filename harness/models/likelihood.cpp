@@ -1,0 +1,111 @@
+#include "harness/models/likelihood.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "harness/io/json.hpp"
+#include "metrics/text/unicode.hpp"
+
+namespace querist::models {
+namespace {
+
+constexpr const char* kAdvice = "Information gain needs a server that echoes a prompt's, such as vLLM";
+
+struct ScoredText {
+  Strings tokens;
+  /// The first token has none, and gets 0.
+  std::vector<double> log_probabilities;
+
+  [[nodiscard]] double sum_from(std::size_t first) const {
+    return std::accumulate(log_probabilities.begin() + static_cast<std::ptrdiff_t>(first),
+                           log_probabilities.end(), 0.0);
+  }
+};
+
+/// None unless every token of the prompt has a real value.
+std::optional<ScoredText> parse_echo(const std::string& body) {
+  constexpr double kPlaceholder = -9999;
+  try {
+    const Json root = Json::parse({.text = body});
+    const std::vector<Json> choices = root["choices"].items();
+    if (choices.empty()) {
+      return std::nullopt;
+    }
+    ScoredText text{.tokens = choices.front()["logprobs"]["tokens"].texts()};
+    const std::vector<Json> values = choices.front()["logprobs"]["token_logprobs"].items();
+    const std::int64_t echoed = std::ssize(values) - root["usage"]["completion_tokens"].integer();
+    // Some servers count a start token that they do not echo.
+    const std::int64_t unechoed = root["usage"]["prompt_tokens"].integer() - echoed;
+    if (values.size() != text.tokens.size() || echoed < 2 || echoed > std::ssize(values) || unechoed < 0 ||
+        unechoed > 1) {
+      return std::nullopt;
+    }
+    text.tokens.resize(static_cast<std::size_t>(echoed));
+    for (std::size_t at = 0; at < text.tokens.size(); ++at) {
+      text.log_probabilities.push_back(at == 0 ? 0 : values[at].number());
+    }
+    const auto [least, most] = std::ranges::minmax(text.log_probabilities);
+    return least > kPlaceholder && least < 0 && most < 1e-3 ? std::optional(text) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+Worth worth_of_echo(const std::string& body) {
+  if (!Json::try_parse(body)) {
+    return Worth::kBroken;
+  }
+  return parse_echo(body) ? Worth::kEveryRun : Worth::kUnusable;
+}
+
+std::optional<ScoredText> echo(Model& model, const std::string& text) {
+  // Several servers take a cap of 0 to mean none.
+  const std::optional<std::string> body = model.call(
+      {.route = "/completions",
+       .fields = fmt::format(R"("prompt":{},"echo":true,"logprobs":1,"max_tokens":1,"temperature":0)",
+                             json_text(text)),
+       .worth = worth_of_echo,
+       .input = text});
+  std::optional<ScoredText> scored = body ? parse_echo(*body) : std::nullopt;
+  if (body && !scored) {
+    throw InputError(
+        fmt::format("the reference's server gives no log-probabilities for a prompt's tokens. {}", kAdvice));
+  }
+  return scored;
+}
+
+}  // namespace
+
+// Tokens may merge at the join, so the two texts are compared from the first token in which they differ.
+Likelihood log_likelihood(Model& model, const std::string& context, const std::string& continuation) {
+  const std::optional<ScoredText> start = echo(model, context);
+  const std::optional<ScoredText> whole = echo(model, context + continuation);
+  if (!start || !whole) {
+    return {};
+  }
+  const auto shared = static_cast<std::size_t>(std::ranges::mismatch(start->tokens, whole->tokens).in1 -
+                                               start->tokens.begin());
+  if (shared == 0 || shared == whole->tokens.size()) {
+    throw Outage("the reference's server cut a prompt short");
+  }
+  return {.log_probability = whole->sum_from(shared) - start->sum_from(shared),
+          .tokens = whole->tokens.size() - shared};
+}
+
+// Any trained model can go on with a cycle. Values that are shifted by a token make it look impossible.
+void check_likelihoods(Model& model) {
+  constexpr double kLeastForEachToken = -2;
+  const std::string cycle = " red green blue";
+  const Likelihood next = log_likelihood(model, "Colors:" + cycle + cycle + cycle + cycle + cycle, cycle);
+  if (next.log_probability < kLeastForEachToken * static_cast<double>(next.tokens)) {
+    throw InputError(
+        fmt::format("the reference finds the sixth round of a cycle of three words unlikely (log-probability "
+                    "{:.1f}), so its "
+                    "server's values do not belong to their tokens. {}",
+                    next.log_probability, kAdvice));
+  }
+}
+
+}  // namespace querist::models

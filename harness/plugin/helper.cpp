@@ -1,0 +1,78 @@
+#include "harness/plugin/helper.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/core/hash.hpp"
+#include "harness/models/calls.hpp"
+#include "harness/plugin/plugins.hpp"
+
+namespace querist::plugins {
+
+Helper::Helper(std::string role, const Setup& setup)
+    : role_(std::move(role)),
+      command_(setup.argument),
+      identity_(checksums_of_named_files(command_) + command_),
+      timeout_(setup.options.amount("timeout")),
+      calls_(setup.calls) {
+  calls_->enrol(role_, true);
+  setup.identify(identity_);
+}
+
+OptionSpec Helper::timeout_option() {
+  return {.name = "timeout",
+          .type = OptionSpec::Type::kAmount,
+          .fallback = "600",
+          .about = "Seconds for a reply",
+          .operational = true};
+}
+
+std::optional<Json> Helper::ask(const std::string& fields, const std::string& wanted) {
+  constexpr std::size_t kLongestKeptRequest = 20'000;
+  if (calls_->is_rehearsal()) {
+    return std::nullopt;
+  }
+  const std::string key = role_ + ":" + Digest().add(identity_).add(fields).hex();
+  const std::string request = fields.size() > kLongestKeptRequest ? "" : "{" + fields + "}";
+  const std::scoped_lock guard(mutex_);
+  std::optional<std::string> kept = calls_->find(key, request, false);
+  if (!kept) {
+    calls_->permit_call(role_);
+    const Json reply = exchange(fields);
+    if (const std::optional<Json> error = reply.find("error")) {
+      throw Outage(fmt::format("the {} failed: {}", role_, error->dump()));
+    }
+    const std::string value = reply[wanted].dump();
+    calls_->add_usage(role_, {.tokens = models::Tokens{}, .cost = 0});
+    kept = calls_->keep(key, request, value, false);
+  }
+  return Json::parse({.name = fmt::format("the {}'s {}", role_, wanted), .text = *kept});
+}
+
+Json Helper::exchange(const std::string& fields) {
+  if (!child_) {
+    child_.emplace(command_, [](std::string_view) {});
+  }
+  const std::string id = std::to_string(++sent_);
+  child_->send(fmt::format(R"({{"id":{},{}}})", id, fields));
+  const Clock::time_point deadline =
+      Clock::now() + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(timeout_));
+  while (!failure_) {
+    const Child::Output output = child_->receive(deadline);
+    for (const std::string& line : output.lines) {
+      // Anything else is a stray print.
+      if (const std::optional<Json> reply = Json::try_parse(line);
+          reply && reply->is_object() && reply->has("id") && (*reply)["id"].dump() == id) {
+        return Json::parse({.name = fmt::format("the {}'s reply", role_), .text = line});
+      }
+    }
+    if (output.end || Clock::now() >= deadline) {
+      const std::string errors = child_->last_errors();
+      failure_ = fmt::format("the {} {} {}{}", role_, quote(command_),
+                             output.end.value_or(fmt::format("was silent for {} seconds", timeout_)),
+                             errors.empty() ? "" : ". Its last error output:\n" + errors);
+    }
+  }
+  throw Interrupted(*failure_);
+}
+
+}  // namespace querist::plugins

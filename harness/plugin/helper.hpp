@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "harness/core/catalog.hpp"
+#include "harness/io/json.hpp"
+#include "harness/plugin/child.hpp"
+
+namespace querist::plugins {
+
+/// A child that answers one line of JSON with another, such as an embedder. It starts at the first request
+/// that the run's calls cannot answer. Safe from many threads.
+class Helper {
+ public:
+  Helper(std::string role, const Setup& setup);
+
+  static OptionSpec timeout_option();
+
+  /// Sends these fields, and returns that field of the reply. In a rehearsal there is none.
+  std::optional<Json> ask(const std::string& fields, const std::string& wanted);
+
+ private:
+  Json exchange(const std::string& fields);
+
+  std::string role_;
+  std::string command_;
+  std::string identity_;
+  double timeout_;
+  std::shared_ptr<models::Calls> calls_;
+  std::mutex mutex_;
+  std::optional<Child> child_;
+  std::int64_t sent_ = 0;
+  std::optional<std::string> failure_;
+};
+
+}  // namespace querist::plugins

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "harness/run/environment.hpp"
+
+namespace querist {
+
+/// Throws an InputError where the world's measures do not suit its suite, or each other.
+void check_gains_apply(const World& world);
+
+/// Adds information gain where the world has a reference, and similarity gain where it has an embedder.
+void add_gains(Scores& scores, const World& world, const Outcome& outcome);
+
+}  // namespace querist

@@ -1,0 +1,189 @@
+#include "simulators/measures/media.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "harness/core/hash.hpp"
+#include "harness/io/json.hpp"
+#include "harness/models/model.hpp"
+#include "harness/plugin/helper.hpp"
+#include "harness/text/words.hpp"
+#include "metrics/text/unicode.hpp"
+
+namespace querist {
+namespace {
+
+namespace fs = std::filesystem;
+
+Embedding numbers_in(const Json& list) {
+  Embedding numbers;
+  std::ranges::transform(list.items(), std::back_inserter(numbers), &Json::number);
+  return numbers;
+}
+
+/// The field of a reply's first item, as both of OpenAI's routes give it.
+std::optional<Json> payload(const std::string& body, const std::string& field) {
+  try {
+    const std::vector<Json> items = Json::parse({.name = "the server's reply", .text = body})["data"].items();
+    return items.empty() ? std::nullopt : items.front().find(field);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+/// None in a rehearsal.
+std::optional<Json> fetch_payload(models::Model& model, models::Call call, const std::string& field) {
+  call.worth = [&](const std::string& body) {
+    if (!Json::try_parse(body)) {
+      return models::Worth::kBroken;
+    }
+    return payload(body, field) ? models::Worth::kEveryRun : models::Worth::kUnusable;
+  };
+  const std::optional<std::string> body = model.call(call);
+  if (body && !payload(*body, field)) {
+    throw InputError(
+        fmt::format("the server's reply to {} has no data[0].{}: {}", call.route, field, quote(*body)));
+  }
+  return body ? payload(*body, field) : std::nullopt;
+}
+
+Embedder with_photos(Embedder embedder, const Setup& setup) {
+  const fs::path folder = setup.options.text("images");
+  if (folder.empty()) {
+    return embedder;
+  }
+  std::map<std::string, fs::path> photos;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (is_one_of(lower(entry.path().extension().string()), ".jpg .jpeg .png") &&
+        !photos.emplace(entry.path().stem(), entry.path()).second) {
+      throw InputError(
+          fmt::format("{}: another image in the folder has the same name", entry.path().string()));
+    }
+  }
+  // DOCCI's images fill 7 GB, so their sizes stand in for their contents.
+  for (const auto& [name, path] : photos) {
+    setup.identify(fmt::format("{} {}", name, fs::file_size(path)));
+  }
+  embedder.photo = [photos, folder](const std::string& cluster) {
+    if (!photos.contains(cluster)) {
+      throw InputError(fmt::format("{}: there is no JPEG or PNG named {}", folder.string(), quote(cluster)));
+    }
+    return base64(read_bytes(photos.at(cluster)));
+  };
+  return embedder;
+}
+
+Embedder served_embedder(const Setup& setup) {
+  const auto model = std::make_shared<models::Model>("embedder", setup.argument, setup.options, setup.calls);
+  setup.identify(model->identity());
+  const auto embed = [model](const std::string& fields, const std::string& input) {
+    const std::optional<Json> list =
+        fetch_payload(*model, {.route = "/embeddings", .fields = fields, .input = input}, "embedding");
+    return list ? numbers_in(*list) : Embedding{1};
+  };
+  return with_photos(
+      {.of_text =
+           [embed](const std::string& text) {
+             return embed(fmt::format(R"("input":[{}])", json_text(text)), text);
+           },
+       // OpenAI's route takes no images. This is vLLM's form of it.
+       .of_image =
+           [embed](const std::string& image) {
+             const std::string url =
+                 fmt::format("data:image/{};base64,{}", image.starts_with("/9j/") ? "jpeg" : "png", image);
+             return embed(
+                 fmt::format(
+                     R"("messages":[{{"role":"user","content":[{{"type":"image_url","image_url":{{"url":{}}}}}]}}])",
+                     json_text(url)),
+                 "");
+           }},
+      setup);
+}
+
+Embedder child_embedder(const Setup& setup) {
+  const auto helper = std::make_shared<plugins::Helper>("embedder", setup);
+  const auto embed = [helper](std::string_view form, const std::string& input) {
+    const std::optional<Json> list =
+        helper->ask(fmt::format(R"("{}":{})", form, json_text(input)), "embedding");
+    return list ? numbers_in(*list) : Embedding{1};
+  };
+  return with_photos({.of_text = std::bind_front(embed, "text"), .of_image = std::bind_front(embed, "image")},
+                     setup);
+}
+
+Renderer served_renderer(const Setup& setup) {
+  const auto model = std::make_shared<models::Model>("renderer", setup.argument, setup.options, setup.calls);
+  setup.identify(model->identity());
+  // GPT image models always send base64, and refuse to be asked for it.
+  const std::string settings =
+      fmt::format(R"("n":1,"size":{}{})", json_text(setup.options.text("size")),
+                  contains(model->identity(), "gpt-image") ? "" : R"(,"response_format":"b64_json")");
+  return [model, settings](const std::string& text) {
+    const std::optional<Json> image =
+        fetch_payload(*model,
+                      {.route = "/images/generations",
+                       .fields = fmt::format(R"("prompt":{},{})", json_text(text), settings),
+                       .input = text},
+                      "b64_json");
+    return image ? image->text() : "";
+  };
+}
+
+Renderer child_renderer(const Setup& setup) {
+  return [helper = std::make_shared<plugins::Helper>("renderer", setup),
+          size = setup.options.text("size")](const std::string& text) {
+    const std::optional<Json> image =
+        helper->ask(fmt::format(R"("render":{},"size":{})", json_text(text), json_text(size)), "image");
+    return image ? image->text() : "";
+  };
+}
+
+Listing served(OptionSpec own, std::string about) {
+  std::vector<OptionSpec> options = models::server_options();
+  options.push_back(std::move(own));
+  return {.name = "llm", .about = std::move(about), .options = options, .argument = "MODEL"};
+}
+
+Listing child(OptionSpec own) {
+  return {.name = "exec",
+          .about = "A child process that speaks JSON Lines",
+          .options = {plugins::Helper::timeout_option(), std::move(own)},
+          .argument = "COMMAND"};
+}
+
+OptionSpec images_option() {
+  return {.name = "images",
+          .type = OptionSpec::Type::kText,
+          .about = "A folder of the real images, each named after its cluster",
+          .operational = true};
+}
+
+OptionSpec size_option() {
+  return {.name = "size", .type = OptionSpec::Type::kText, .fallback = "512x512", .about = "In pixels"};
+}
+
+}  // namespace
+
+SimulatorEntry<Embedder> llm_embedder() {
+  return {.listing = served(images_option(), "A server's embeddings route"),
+          .revision = "1",
+          .make = served_embedder};
+}
+
+SimulatorEntry<Embedder> exec_embedder() {
+  return {.listing = child(images_option()), .revision = "1", .make = child_embedder};
+}
+
+SimulatorEntry<Renderer> llm_renderer() {
+  return {.listing = served(size_option(), "A server's route for generating images"),
+          .revision = "1",
+          .make = served_renderer};
+}
+
+SimulatorEntry<Renderer> exec_renderer() {
+  return {.listing = child(size_option()), .revision = "1", .make = child_renderer};
+}
+
+}  // namespace querist

@@ -1,0 +1,57 @@
+#include "simulators/measures/reference.hpp"
+
+#include "harness/models/likelihood.hpp"
+#include "harness/models/prompt_file.hpp"
+
+namespace querist {
+namespace {
+
+std::string text_before_answer(const models::PromptFile& prompt, const View& view) {
+  std::string history;
+  for (const PastTurn& turn : view.prompt.history) {
+    history += prompt.fill("history", {{"question", turn.question}, {"answer", turn.answer}}) + "\n";
+  }
+  std::string dialogue;
+  for (const Exchange& exchange : view.dialogue) {
+    dialogue += prompt.fill("question", {{"question", exchange.question}}) + "\n";
+    dialogue += exchange.reply.empty() ? "" : prompt.fill("reply", {{"reply", exchange.reply}}) + "\n";
+  }
+  return prompt.fill("text", {{"instructions", view.instructions},
+                              {"context", view.prompt.context.empty() ? "" : view.prompt.context + "\n\n"},
+                              {"history", history},
+                              {"request", view.prompt.request},
+                              {"dialogue", dialogue}});
+}
+
+Reference make_reference(const Setup& setup) {
+  const auto model = std::make_shared<models::Model>("reference", setup.argument, setup.options, setup.calls);
+  const models::PromptFile prompt("reference", setup.options.text("prompt"));
+  setup.identify(model->identity() + " prompt " + prompt.checksum());
+  return {.check = [model] { models::check_likelihoods(*model); },
+          .log_likelihood =
+              [model, prompt, averages = setup.options.text("per") == "token"](const View& view,
+                                                                               const std::string& answer) {
+                const models::Likelihood found =
+                    models::log_likelihood(*model, text_before_answer(prompt, view), " " + answer);
+                return found.log_probability / static_cast<double>(averages ? found.tokens : 1);
+              }};
+}
+
+}  // namespace
+
+SimulatorEntry<Reference> llm_reference() {
+  std::vector<OptionSpec> options = models::server_options();
+  options.push_back(models::prompt_option());
+  options.push_back({.name = "per",
+                     .fallback = "answer",
+                     .about = "token divides by the gold answer's length",
+                     .choices = {"answer", "token"}});
+  return {.listing = {.name = "llm",
+                      .about = "A served model that scores a given text",
+                      .options = options,
+                      .argument = "MODEL"},
+          .revision = "1",
+          .make = make_reference};
+}
+
+}  // namespace querist
