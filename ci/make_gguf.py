@@ -94,8 +94,7 @@ def main(model: str, output: str) -> None:
         if count := heads.get(name.split(".")[-2]):
             # llama.cpp rotates neighbouring pairs, where Transformers rotates halves.
             weights = weights.reshape(count, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        kind = np.float16 if weights.ndim == 2 and not is_bert else np.float32
-        writer.add_tensor(names.get_name(name, try_suffixes=(".weight", ".bias")), weights.astype(kind))
+        writer.add_tensor(names.get_name(name, try_suffixes=(".weight", ".bias")), weights)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

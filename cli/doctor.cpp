@@ -28,6 +28,12 @@ class Doctor {
   /// Throws where the server cannot chat at all.
   [[nodiscard]] ChatReply greet() const { return model({}).chat(request("Say hello.")); }
 
+  [[nodiscard]] bool counts_tokens() const {
+    models::Model served = model({{"model.max_tokens", "1"}});
+    return models::parse_tokens(served.probe("/chat/completions", served.chat_fields(request("Hello."))).body)
+        .has_value();
+  }
+
   [[nodiscard]] bool obeys_cap() const {
     const std::optional<ChatReply> reply =
         chat({{"model.max_tokens", "4"}}, request("Write a long story about the sea."));
@@ -98,7 +104,7 @@ Exit doctor_command(const DoctorArguments& arguments) {
   const ChatReply greeting = doctor.greet();
   const std::vector<std::tuple<std::string, bool, std::string>> findings{
       {"chat", true, "Replies to a chat"},
-      {"usage", greeting.tokens.has_value(), "Counts tokens, which costs need"},
+      {"usage", doctor.counts_tokens(), "Counts tokens, which costs need"},
       {"reasoning", greeting.has_reasoning, "Reasons first, which uses up max_tokens"},
       {"max_tokens", doctor.obeys_cap(), "Stops at the cap, and says so"},
       {"seed", doctor.follows_seed(), "Samples alike under one seed, and not under two"},

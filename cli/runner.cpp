@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 #include <set>
 
 #include "cli/console.hpp"
@@ -239,10 +240,9 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
                           ? ". Any output of the plugin is in log.txt, and --retry-failed plays them again"
                           : ""));
   }
-  return {.folder = folder,
-          .manifest = stage.manifest,
-          .summary = writer.finish(episodes),
-          .usage = world.calls->usage()};
+  auto usage = std::async(std::launch::async, [&] { return world.calls->usage(); });
+  return {
+      .folder = folder, .manifest = stage.manifest, .summary = writer.finish(episodes), .usage = usage.get()};
 }
 
 }  // namespace querist

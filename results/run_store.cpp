@@ -8,6 +8,7 @@
 #include <set>
 
 #include "harness/core/errors.hpp"
+#include "harness/run/parallel.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/episode_lines.hpp"
 
@@ -77,12 +78,10 @@ void RunWriter::discard() {
 
 Summary RunWriter::finish(std::span<const Episode> episodes) {
   journal_.reset();
-  std::string lines;
-  for (const Episode& episode : episodes) {
-    lines += episode_line(episode);
-  }
+  Strings lines(episodes.size());
+  parallel_for(episodes.size(), 0, [&](std::size_t at) { lines[at] = episode_line(episodes[at]); });
   Summary summary = summarize(episodes);
-  write_atomically(folder_ / kEpisodes, lines);
+  write_atomically(folder_ / kEpisodes, join(lines, ""));
   write_atomically(folder_ / kSummary, pretty(summary_json(summary)));
   return summary;
 }

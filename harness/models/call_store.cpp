@@ -34,7 +34,7 @@ CallStore::CallStore(const std::filesystem::path& path, bool shared)
         fmt::format("{}: this Querist reads format {}, not {}; use a newer one", name_, kFormat, format));
   }
   for (const char* statement :
-       {"PRAGMA journal_mode = WAL", "PRAGMA user_version = 1",
+       {"PRAGMA page_size = 2048", "PRAGMA journal_mode = WAL", "PRAGMA user_version = 1",
         "CREATE TABLE IF NOT EXISTS calls (key TEXT PRIMARY KEY, request TEXT, reply TEXT)",
         "CREATE TABLE IF NOT EXISTS usage (role TEXT, input_tokens, output_tokens, cost)"}) {
     query(statement);
@@ -43,9 +43,15 @@ CallStore::CallStore(const std::filesystem::path& path, bool shared)
 
 std::vector<CallStore::Row> CallStore::query(const char* statement, const Row& parameters) {
   const std::scoped_lock guard(mutex_);
-  sqlite3_stmt* raw = nullptr;
-  int status = sqlite3_prepare_v2(database_.get(), statement, -1, &raw, nullptr);
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> prepared(raw, sqlite3_finalize);
+  int status = SQLITE_OK;
+  Statement& prepared = prepared_.try_emplace(statement, nullptr, sqlite3_finalize).first->second;
+  if (!prepared) {
+    sqlite3_stmt* fresh = nullptr;
+    status = sqlite3_prepare_v2(database_.get(), statement, -1, &fresh, nullptr);
+    prepared.reset(fresh);
+  }
+  sqlite3_stmt* raw = prepared.get();
+  const Statement in_use(raw, sqlite3_reset);
   int place = 0;
   for (const Value& parameter : parameters) {
     ++place;
@@ -53,6 +59,8 @@ std::vector<CallStore::Row> CallStore::query(const char* statement, const Row& p
       sqlite3_bind_text(raw, place, text->c_str(), static_cast<int>(text->size()), nullptr);
     } else if (const auto* number = std::get_if<double>(&parameter)) {
       sqlite3_bind_double(raw, place, *number);
+    } else {
+      sqlite3_bind_null(raw, place);
     }
   }
   std::vector<Row> rows;
@@ -80,8 +88,9 @@ std::optional<std::string> CallStore::find(const std::string& key) {
 }
 
 std::string CallStore::keep(const std::string& key, const std::string& request, const std::string& reply) {
-  query("INSERT OR IGNORE INTO calls VALUES (?, ?, ?)", {key, request, reply});
-  return find(key).value_or(reply);
+  const bool is_first =
+      !query("INSERT OR IGNORE INTO calls VALUES (?, ?, ?) RETURNING 1", {key, request, reply}).empty();
+  return is_first ? reply : find(key).value_or(reply);
 }
 
 void CallStore::absorb(const std::filesystem::path& other) {

@@ -13,6 +13,7 @@
 #include "harness/models/chat.hpp"
 
 struct sqlite3;
+struct sqlite3_stmt;
 
 namespace querist::models {
 
@@ -50,12 +51,15 @@ class CallStore {
  private:
   using Value = std::variant<std::monostate, double, std::string>;
   using Row = std::vector<Value>;
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 
   std::vector<Row> query(const char* statement, const Row& parameters = {});
 
   std::string name_;
   std::mutex mutex_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+  /// By their text, which is always a literal.
+  std::map<std::string_view, Statement> prepared_;
 };
 
 }  // namespace querist::models

@@ -53,7 +53,7 @@ std::optional<ChatReply> parse_chat_reply(const std::string& body) {
     ChatReply reply{.text = without_reasoning(content), .truncated = finish && finish->text() == "length"};
     reply.has_reasoning =
         reply.text != trim(content) || message.find("reasoning") || message.find("reasoning_content");
-    reply.tokens = parse_tokens(body);
+
     return reply;
   } catch (const InputError&) {
     return std::nullopt;

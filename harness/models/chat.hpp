@@ -36,7 +36,6 @@ struct ChatReply {
   std::string text;
   bool has_reasoning = false;
   bool truncated = false;
-  std::optional<Tokens> tokens;
 };
 
 /// None for a body that is no chat completion, or one that the server cut off or aborted.

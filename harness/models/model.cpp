@@ -215,8 +215,13 @@ std::optional<std::string> Model::call(const Call& call) {
 }
 
 ChatReply Model::chat(const ChatRequest& request, const std::function<bool(const ChatReply&)>& usable) {
+  // One body is looked at several times, and parsed once.
+  std::string parsed;
+  std::optional<ChatReply> reply;
   const auto worth = [&](const std::string& body) {
-    const std::optional<ChatReply> reply = parse_chat_reply(body);
+    if (body != parsed) {
+      reply = parse_chat_reply(parsed = body);
+    }
     if (!reply || (usable && !usable(*reply))) {
       return reply ? Worth::kUnusable : Worth::kBroken;
     }
@@ -231,7 +236,7 @@ ChatReply Model::chat(const ChatRequest& request, const std::function<bool(const
                                                 .seed = request.seed,
                                                 .worth = worth,
                                                 .input = input});
-  return body ? *parse_chat_reply(*body) : ChatReply{.text = request.stand_in};
+  return body ? *reply : ChatReply{.text = request.stand_in};
 }
 
 void Model::account_for(const Call& call, const std::optional<Tokens>& tokens) {
@@ -246,7 +251,7 @@ void Model::account_for(const Call& call, const std::optional<Tokens>& tokens) {
   }
   calls_->add_usage(role_, usage);
   // No tokenizer packs several words into a token. Ollama cuts a long prompt and still says 200.
-  const auto words = static_cast<double>(split_words(call.input).size());
+  const double words = call.input.size() < 4000 ? 0 : static_cast<double>(split_words(call.input).size());
   if (words > 2000 && tokens && tokens->input > 0 && tokens->input < 0.75 * words) {
     calls_->warn()(
         fmt::format("the {}'s server counted fewer tokens than its prompt has words, so it may be cutting "

@@ -26,7 +26,7 @@ def serve(name, file, *extra):
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
-    flags = f"--host 127.0.0.1 --port {port} --ctx-size 2048 --parallel 1 --threads 1 --log-disable".split()
+    flags = f"--host 127.0.0.1 --port {port} --ctx-size 2048 --parallel 1 --threads 2 --log-disable".split()
     with subprocess.Popen([LIVE / "bin/llama-server", "--model", LIVE / file, *flags, *extra]) as server:
         try:
             while not is_ready(url):
@@ -74,14 +74,20 @@ def test_llama_server_is_refused_as_a_reference(querist, served):
 
 
 def test_similarity_gain_on_real_embeddings(querist, embedder):
-    flags = ["--data", ROOT / "docs/examples/cakes.jsonl", "--embedder", embedder]
-    run = querist.run("custom", "oracle", *flags)
+    flags = [*SHORT, "--embedder", embedder]
+    run = querist.run("docci", "oracle", *flags)
     gains = [episode["scores"]["similarity_gain_text_text"] for episode in run.episodes]
     # From Transformers' BertModel with mean pooling, on the same texts.
-    assert gains == pytest.approx([0, 0, 0], abs=2e-3)
+    assert gains == pytest.approx([-0.1049, 0.1484], abs=2e-3)
 
 
 def test_the_model_audits(querist, served):
     run = querist.run("ambignq", "oracle", "--split", "sample", "--limit", 4)
     report = json.loads(querist("audit", run.folder, "--judge", served, "--json").stdout)
     assert report["metrics"]["disclosed"]["n"] > 0
+
+
+def test_the_model_is_put_to_writing(querist, served):
+    command = ["synth", "--suite", "movielens", "--split", "sample", "--limit", 1, "--model", served]
+    report = json.loads(querist(*command, "--set", "writer.max_tokens=48", "--out", "made", "--json").stdout)
+    assert report["written"] + len(report["dropped"]) == 1
