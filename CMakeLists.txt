@@ -20,6 +20,7 @@ endif()
 
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc data)
 find_package(indicators REQUIRED)

@@ -27,7 +27,7 @@ demo: build
 test: configure checks
 	@cmake --build --preset release --parallel $(JOBS)
 	@ctest --preset release --parallel $(JOBS)
-	@$(CHECKED) python -m pytest
+	@$(CHECKED) python -m pytest --numprocesses $(JOBS)
 
 test-live: build checks
 	@ci/setup live
@@ -39,7 +39,7 @@ sanitize:
 	@ci/setup build
 	@cmake --preset sanitize $(CONFIGURE) >/dev/null
 	@cmake --build --preset sanitize --parallel $(JOBS) --target querist_tests
-	@ctest --preset sanitize --parallel $(JOBS) --label-exclude data
+	@ctest --preset sanitize --parallel $(JOBS) --label-exclude 'data|simulation'
 
 lint: configure checks
 	@$(CHECKED) JOBS=$(JOBS) ci/lint

@@ -29,6 +29,7 @@ dependencies:
   # group: checks
   - python=3.12
   - pytest=9
+  - pytest-xdist=3
   - sacrebleu=2.6.0
   - rouge-score=0.1.2
   - nltk=3.10

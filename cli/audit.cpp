@@ -7,6 +7,7 @@
 
 #include "cli/console.hpp"
 #include "cli/reopen.hpp"
+#include "cli/revisions.hpp"
 #include "cli/runner.hpp"
 #include "harness/models/calls.hpp"
 #include "harness/models/model.hpp"
@@ -21,6 +22,9 @@ using Audits = std::vector<std::optional<EpisodeAudit>>;
 Auditor make_auditor(const Stage& stage, const std::string& prompt) {
   const Settings& settings = stage.manifest.settings;
   if (!settings.judge.starts_with("llm:")) {
+    if (!prompt.empty()) {
+      throw InputError("--prompt is for a --judge that is a model");
+    }
     return lexical_auditor();
   }
   OptionValues options = settings.options;
@@ -75,10 +79,36 @@ std::string replies_table(const JsonOutput& episodes) {
   return aligned(rows) + "\n";
 }
 
+JsonOutput heading(const Reopened& opened) {
+  return {{"format", 1},
+          {"run", std::filesystem::canonical(opened.run.folder).string()},
+          {"judge", opened.stage.manifest.settings.judge}};
+}
+
+/// Refuses a folder that holds another audit's replies.
+std::filesystem::path claim(const std::filesystem::path& out, const Reopened& opened) {
+  const std::filesystem::path report = make_folder(out) / "audit.json";
+  if (!std::filesystem::exists(report)) {
+    write_atomically(report, pretty(heading(opened)));
+  }
+  const Json earlier = Json::parse(read_document(report));
+  if (earlier["run"].text() != heading(opened)["run"].get<std::string>() ||
+      earlier["judge"].text() != opened.stage.manifest.settings.judge) {
+    throw InputError(
+        fmt::format("{} audits another run, or with another judge. Choose another --out", report.string()));
+  }
+  if (const OptionValues& options = opened.stage.manifest.settings.options;
+      earlier.has("missing") && earlier["missing"].integer() == 0 && options.contains("judge.revision")) {
+    refuse_without_revision({*options.find("judge.revision")}, out);
+  }
+  return out;
+}
+
 Audits audit_all(const Reopened& opened, const AuditArguments& arguments, const Warn& warn) {
   const World& world = opened.stage.world;
   const Auditor auditor = make_auditor(opened.stage, arguments.prompt);
-  world.calls->keep_in(arguments.out.empty() ? "" : make_folder(arguments.out));
+  world.calls->keep_in(arguments.out.empty() ? "" : claim(arguments.out, opened));
+  world.calls->pay_from(make_purse(arguments.max_cost));
   Audits audits(opened.run.episodes.size());
   work_through(audits.size(), *world.calls, arguments.threads, [&](std::size_t at) {
     const Episode& episode = opened.run.episodes[at];
@@ -120,20 +150,17 @@ Exit audit_command(const AuditArguments& arguments) {
   const Summary summary{.metrics = tally.estimates()};
   const std::size_t missing = audits.size() - episodes.size();
   const std::string judge = opened.stage.manifest.settings.judge;
-  const JsonOutput json{{"format", 1},
-                        {"judge", judge},
-                        {"missing", missing},
-                        {"metrics", summary_json(summary)["metrics"]},
-                        {"episodes", episodes}};
+  JsonOutput json = heading(opened);
+  json.update({{"missing", missing}, {"metrics", summary_json(summary)["metrics"]}, {"episodes", episodes}});
   if (!arguments.out.empty()) {
     write_atomically(std::filesystem::path(arguments.out) / "audit.json", pretty(json));
   }
   print(arguments.json
             ? pretty(json)
-            : fmt::format(
-                  "{}{} episodes audited by {}{}\n\n{}{}", arguments.replies ? replies_table(episodes) : "",
-                  episodes.size(), judge, missing > 0 ? fmt::format("  INCOMPLETE: {} missing", missing) : "",
-                  estimates_table(summary, suite.headline), usage_table(opened.stage.world.calls->usage())));
+            : fmt::format("{}{} episodes audited by {}{}\ntotal is {} on those that hide something\n\n{}{}",
+                          arguments.replies ? replies_table(episodes) : "", episodes.size(), judge,
+                          missing > 0 ? fmt::format("  INCOMPLETE: {} missing", missing) : "", suite.headline,
+                          estimates_table(summary, "total"), usage_table(opened.stage.world.calls->usage())));
   return missing > 0 ? Exit::kIncomplete : Exit::kDone;
 }
 

@@ -10,7 +10,14 @@
 // A command takes its parsed arguments, prints its results, and returns the exit status.
 namespace querist {
 
-enum class Exit : std::uint8_t { kDone = 0, kFailedCheck = 1, kBadInput = 2, kIncomplete = 4, kOurFault = 5 };
+enum class Exit : std::uint8_t {
+  kDone = 0,
+  kFailedCheck = 1,
+  kBadInput = 2,
+  kInconclusive = 3,
+  kIncomplete = 4,
+  kOurFault = 5
+};
 
 struct RunArguments {
   std::string experiment;
@@ -64,6 +71,7 @@ struct AuditArguments {
   std::string prompt;
   std::string out;
   bool replies = false;
+  std::optional<double> max_cost;
   int threads = 0;
   bool json = false;
 };
@@ -86,6 +94,53 @@ struct ExportArguments {
   /// With a suite, its tasks are written instead.
   Axes task_axes;
   std::vector<std::string> options;
+};
+
+struct PairArguments {
+  std::string base;
+  std::string candidate;
+  std::vector<std::string> metrics;
+  std::vector<std::string> margins;
+  std::string over;
+  bool on_common = false;
+  int threads = 0;
+  bool json = false;
+};
+
+struct CompareArguments : PairArguments {
+  std::string inconclusive = "fail";
+  std::string junit;
+  std::string markdown;
+};
+
+struct PowerArguments : PairArguments {
+  double power = 0.8;
+};
+
+struct SelectArguments {
+  std::vector<std::string> runs;
+  std::string metric;
+  std::string by;
+  std::string over;
+  bool on_common = false;
+  bool json = false;
+};
+
+struct RegressArguments {
+  std::vector<std::string> sources;
+  std::string formula;
+  std::vector<std::string> clusters;
+  std::string vcov;
+  std::string count_effects = "nested";
+  bool bootstrap = false;
+  std::vector<std::string> filters;
+  std::vector<std::string> references;
+  std::vector<std::string> contrasts;
+  std::string format = "text";
+  int digits = 4;
+  std::string out;
+  int threads = 0;
+  bool json = false;
 };
 
 struct NewPolicyArguments {
@@ -128,6 +183,10 @@ Exit rescore_command(const RescoreArguments& arguments);
 Exit audit_command(const AuditArguments& arguments);
 Exit synth_command(const SynthArguments& arguments);
 Exit export_command(const ExportArguments& arguments);
+Exit compare_command(const CompareArguments& arguments);
+Exit power_command(const PowerArguments& arguments);
+Exit select_command(const SelectArguments& arguments);
+Exit regress_command(const RegressArguments& arguments);
 Exit new_policy_command(const NewPolicyArguments& arguments);
 Exit check_policy_command(const CheckPolicyArguments& arguments);
 Exit doctor_command(const DoctorArguments& arguments);

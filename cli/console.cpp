@@ -11,6 +11,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "harness/io/files.hpp"
+
 namespace querist {
 namespace {
 
@@ -47,6 +49,14 @@ JsonOutput run_json(const RunResult& run) {
 void print(std::string_view text) {
   if (!(std::cout << text << std::flush)) {
     throw InputError("cannot write to standard output");
+  }
+}
+
+void write_out(const std::string& out, const std::string& text) {
+  if (out.empty() || out == "-") {
+    print(text);
+  } else {
+    write_atomically(out, text);
   }
 }
 

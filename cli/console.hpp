@@ -15,6 +15,8 @@ namespace querist {
 /// Throws if the text cannot be written, as on a full disk.
 void print(std::string_view text);
 
+/// To a file, or for none or "-" to standard output.
+void write_out(const std::string& out, const std::string& text);
 void notice(std::string_view message);
 
 /// Prints each distinct warning once.

@@ -11,14 +11,6 @@
 namespace querist {
 namespace {
 
-void write_out(const std::string& out, const std::string& text) {
-  if (out.empty() || out == "-") {
-    print(text);
-  } else {
-    write_atomically(out, text);
-  }
-}
-
 std::string task_lines(Axes flags) {
   flags["policy"] = {"oracle"};
   const Registry registry;

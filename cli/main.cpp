@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/version.hpp"
+#include "harness/core/numbers.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist {
@@ -27,10 +28,17 @@ std::pair<CLI::App&, Arguments&> add_command(CLI::App& parent, const std::string
     app.add_option("--threads", arguments->threads, "Default: one for each core")
         ->check(CLI::Range(1, kMostThreads));
   }
+  if constexpr (requires { arguments->over; }) {
+    app.add_option("--over", arguments->over,
+                   "The tag that tells training seeds apart, whose spread then enters the error");
+    app.add_flag("--on-common", arguments->on_common, "Uses only the tasks and suites that the runs share");
+  }
   if constexpr (requires { arguments->max_cost; }) {
     app.add_option("--max-cost", arguments->max_cost,
                    "Stops once this much is spent on models, earlier attempts included")
-        ->check(CLI::NonNegativeNumber);
+        ->check([](const std::string& text) {
+          return parse_number<double>(text) >= 0 ? "" : "must be a number, 0 or more";
+        });
   }
   return {app, *arguments};
 }
@@ -148,6 +156,62 @@ void add_export(CLI::App& parent, Exit& status) {
   add_repeatable(app, "--set", arguments.options, "For tasks: suite.OPTION=VALUE");
 }
 
+void add_pair(CLI::App& app, PairArguments& arguments) {
+  app.add_option("base", arguments.base, "A run, or a folder of runs")->required();
+  app.add_option("candidate", arguments.candidate, "Likewise")->required();
+  add_repeatable(app, "--metric", arguments.metrics, "Default: headline, which is each suite's own")
+      ->delimiter(',');
+}
+
+void add_comparisons(CLI::App& parent, Exit& status) {
+  auto [compare, compared] = add_command(parent, "compare", "Asks whether a candidate is worse than its base",
+                                         compare_command, status);
+  add_pair(compare, compared);
+  add_repeatable(compare, "--margin", compared.margins,
+                 "[METRIC=]VALUE: the loss that may pass (default: 0.01, and 1 for BLEU)");
+  compare.add_option("--inconclusive", compared.inconclusive, "fail (default) exits with 3; pass with 0");
+  compare.add_option("--junit", compared.junit, "Also writes JUnit XML to this file");
+  compare.add_option("--markdown", compared.markdown, "Also writes Markdown for a pull request to this file");
+
+  auto [power, pilot] =
+      add_command(parent, "power", "From a pilot pair, finds the tasks or repeats that a difference needs",
+                  power_command, status);
+  add_pair(power, pilot);
+  add_repeatable(power, "--difference,--margin", pilot.margins,
+                 "[METRIC=]VALUE: the difference to detect (default: the metric's margin)");
+  power.add_option("--power", pilot.power, "Default: 0.8")->check(CLI::Range(0.5, 0.999));
+
+  auto [select, selected] = add_command(parent, "select", "Finds the best checkpoint, and those tied with it",
+                                        select_command, status);
+  select.add_option("runs", selected.runs, "Runs, or folders of runs")->required();
+  select.add_option("--metric", selected.metric, "Default: the headline");
+  select.add_option("--by", selected.by,
+                    "The tag that orders the curve (default: step, or else the folders' names)");
+}
+
+void add_regress(CLI::App& parent, Exit& status) {
+  auto [app, arguments] = add_command(
+      parent, "regress", "Least squares with fixed effects and clustered errors", regress_command, status);
+  app.add_option("sources", arguments.sources, "A CSV table, or runs")->required();
+  app.add_option("--formula", arguments.formula, "As in 'y ~ x + a*b + factor(c) | effect'")->required();
+  add_repeatable(app, "--cluster", arguments.clusters, "One column, or two (default for runs: cluster)")
+      ->delimiter(',');
+  app.add_option("--vcov", arguments.vcov,
+                 "cr2 (default), cr0, cr1 (two-way default) or cr3; unclustered, hc1 or iid");
+  app.add_option("--count-effects", arguments.count_effects,
+                 "For cr1: nested (default) counts effects within clusters once; full counts each level");
+  app.add_flag("--bootstrap", arguments.bootstrap,
+               "Takes intervals and p-values from the wild cluster bootstrap");
+  add_repeatable(app, "--where", arguments.filters, "Keeps the rows that pass, as in 'ask != none'");
+  add_repeatable(app, "--reference", arguments.references,
+                 "COLUMN=LEVEL: the level that the others are measured from");
+  add_repeatable(app, "--contrast", arguments.contrasts,
+                 "COLUMN, COLUMN=LEVEL or 'COLUMN=LEVEL vs LEVEL'; adjusted together by Benjamini-Hochberg");
+  app.add_option("--format", arguments.format, "text (default), markdown or latex");
+  app.add_option("--digits", arguments.digits, "Default: 4")->check(CLI::Range(0, 12));
+  app.add_option("--out", arguments.out, "The file to write (default: standard output)");
+}
+
 void add_policy(CLI::App& parent, Exit& status) {
   CLI::App& policy = *parent.add_subcommand("policy", "Starts and checks plugins")->require_subcommand(1);
   auto [create, created] = add_command(policy, "new", "Writes a working plugin", new_policy_command, status);
@@ -217,8 +281,8 @@ Exit dispatch(std::span<char*> words) {
   CLI::App app("Measures how well an assistant asks clarifying questions.", "querist");
   app.set_version_flag("--version", "querist " + version());
   app.require_subcommand(1);
-  for (const auto add : {add_run, add_score, add_rescore, add_audit, add_synth, add_export, add_policy,
-                         add_model_commands, add_list, add_data}) {
+  for (const auto add : {add_run, add_score, add_comparisons, add_regress, add_rescore, add_audit, add_synth,
+                         add_export, add_policy, add_model_commands, add_list, add_data}) {
     add(app, status);
   }
   check_command_names(app, words.subspan(1));

@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/reopen.hpp"
+#include "cli/revisions.hpp"
 #include "cli/runner.hpp"
 #include "harness/models/calls.hpp"
 #include "results/run_store.hpp"
@@ -15,14 +16,24 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The same name at another address may be other weights, so the old replies are not its own.
-bool keeps_models(const Settings& before, const Settings& now) {
-  return std::ranges::all_of(kScoringParts, [&](const auto& part) {
-    const std::string& was = before.*part.second;
-    const std::string& is = now.*part.second;
-    return was == is || !was.starts_with("llm:") ||
-           was.substr(0, was.rfind("@http")) != is.substr(0, is.rfind("@http"));
-  });
+/// A folder that has been scored into holds the replies of whatever then stood behind the models' names.
+void check_earlier_attempt(const RunWriter& writer, const Settings& wanted, const fs::path& out,
+                           const Warn& warn) {
+  if (is_complete(out)) {
+    OptionValues scoring = wanted.options;
+    std::erase_if(scoring, [](const auto& option) {
+      return option.first.starts_with("policy.") || option.first.starts_with("user.");
+    });
+    refuse_without_revision(scoring, out);
+  }
+  if (writer.earlier()) {
+    warn_of_moved_models(writer.earlier()->settings, wanted, warn);
+  }
+}
+
+/// A run's path below the one folder of runs that was given; with several, its name.
+fs::path place_below(const fs::path& run, const std::vector<std::string>& given) {
+  return given.size() == 1 ? run.lexically_relative(given.front()) : fs::canonical(run).filename();
 }
 
 RunResult rescore(const Registry& registry, const fs::path& folder, const fs::path& out,
@@ -32,12 +43,14 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
   StoredRun& run = opened.run;
   const World& world = opened.stage.world;
   const Manifest& wanted = opened.stage.manifest;
-  const bool same_models = keeps_models(run.manifest.settings, wanted.settings);
+  // The same name at another address may be other weights, so the old replies are not its own.
+  const std::vector<std::string> moved = moved_roles(run.manifest.settings, wanted.settings);
   const bool in_place = fs::exists(out) && fs::equivalent(out, folder);
-  if (in_place && (!same_models || wanted.signature != run.manifest.signature ||
+  if (in_place && (!moved.empty() || wanted.signature != run.manifest.signature ||
                    wanted.measures != run.manifest.measures)) {
     throw InputError(fmt::format(
-        "{}: scoring with other settings makes another run; give it a folder with --out", folder.string()));
+        "{}: scoring with other settings, prompts or files makes another run; give it a folder with --out",
+        folder.string()));
   }
   const std::string split = run.manifest.settings.split;
   run.manifest.settings = wanted.settings;
@@ -54,8 +67,9 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
   }
   models::Calls& calls = *world.calls;
   calls.keep_in(out);
-  if (!in_place && same_models) {
-    calls.take_from(folder, false);
+  if (!in_place) {
+    check_earlier_attempt(writer, wanted.settings, out, warn);
+    calls.take_from(folder, false, moved);
   }
   calls.pay_from(purse);
   check_reference(world, writer);
@@ -89,7 +103,7 @@ Exit rescore_command(const RescoreArguments& arguments) {
   for (const fs::path& folder : folders) {
     fs::path out = folder;
     if (!arguments.out.empty()) {
-      out = is_grid ? arguments.out / fs::canonical(folder).filename() : fs::path(arguments.out);
+      out = is_grid ? arguments.out / place_below(folder, arguments.runs) : fs::path(arguments.out);
     }
     results.push_back(rescore(registry, folder, out, arguments, purse, warn));
   }

@@ -5,6 +5,7 @@
 #include "cli/assembly.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/revisions.hpp"
 #include "cli/runner.hpp"
 
 namespace querist {
@@ -49,6 +50,18 @@ std::vector<Cell> completed(const Registry& registry, std::vector<Cell> cells) {
   return distinct;
 }
 
+/// While the marker stands, the grid's finished runs are part of the attempt that is being resumed.
+void begin_grid(const std::vector<Cell>& cells, const std::filesystem::path& marker, bool retries) {
+  for (const Cell& cell : cells) {
+    if (const auto folder = marker.parent_path() / cell.folder;
+        !retries && !std::filesystem::exists(marker) && is_complete(folder)) {
+      refuse_without_revision(cell.settings.options, folder);
+    }
+  }
+  make_folder(marker.parent_path());
+  write_atomically(marker, "The same command resumes this grid.\n");
+}
+
 }  // namespace
 
 Exit run_command(const RunArguments& arguments) {
@@ -65,11 +78,17 @@ Exit run_command(const RunArguments& arguments) {
   }
 
   const bool is_grid = !arguments.experiment.empty() || grid.size() > 1;
+  check_distinct_models(cells);
+  const std::filesystem::path marker = out / "unfinished";
+  if (is_grid && !arguments.dry_run) {
+    begin_grid(cells, marker, arguments.retry_failed);
+  }
   Runner runner(registry,
                 {.threads = arguments.threads > 0 ? arguments.threads : experiment.threads,
                  .concurrency = arguments.concurrency > 0 ? arguments.concurrency : experiment.concurrency,
                  .retry_failed = arguments.retry_failed,
                  .replay = arguments.replay,
+                 .resumes_grid = is_grid,
                  .purse = make_purse(arguments.max_cost)});
   std::vector<RunResult> results;
   results.reserve(cells.size());
@@ -81,7 +100,11 @@ Exit run_command(const RunArguments& arguments) {
     report_estimate(results, arguments.json);
     return Exit::kDone;
   }
-  return report(results, is_grid, arguments.json);
+  const Exit status = report(results, is_grid, arguments.json);
+  if (is_grid && status == Exit::kDone) {
+    std::filesystem::remove(marker);
+  }
+  return status;
 }
 
 }  // namespace querist

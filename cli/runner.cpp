@@ -7,6 +7,7 @@
 #include <set>
 
 #include "cli/console.hpp"
+#include "cli/revisions.hpp"
 #include "harness/core/hash.hpp"
 #include "harness/models/calls.hpp"
 #include "harness/run/breaker.hpp"
@@ -17,28 +18,6 @@ namespace querist {
 namespace {
 
 bool is_ok(const Episode& episode) { return !episode.task.empty() && episode.status == Status::kOk; }
-
-/// A role whose served model has no declared revision, if there is one.
-std::string role_without_revision(const Settings& settings) {
-  const auto found = std::ranges::find_if(settings.options, [](const auto& option) {
-    return option.first.ends_with(".revision") && option.second.empty();
-  });
-  return found == settings.options.end() ? "" : found->first.substr(0, found->first.find('.'));
-}
-
-void warn_of_moved_models(const Settings& before, const Settings& now, const Warn& warn) {
-  std::map<std::string, std::string Settings::*> roles(kScoringParts.begin(), kScoringParts.end());
-  roles.insert({{"policy", &Settings::policy}, {"user", &Settings::user}});
-  for (const auto& [role, spec] : roles) {
-    if (const auto revision = now.options.find(role + ".revision");
-        before.*spec != now.*spec && revision != now.options.end() && revision->second.empty()) {
-      warn(
-          fmt::format("the {} is now at another address, and has no revision; other weights there would mix "
-                      "two models in one run",
-                      role));
-    }
-  }
-}
 
 void complete_manifest(Manifest& manifest, const Player& player, const Suite& suite,
                        const std::vector<std::size_t>& tasks) {
@@ -171,6 +150,9 @@ RunResult Runner::rehearse(const Settings& settings) const {
           ? make_player(*registry_, settings, {.world = world, .warn = warn_})
           : Player{.act = [](const Environment& environment) { return stand_in_move(environment.view()); }};
   world.calls->rehearse();
+  if (world.reference.check) {
+    world.reference.check();
+  }
   const std::vector<std::size_t> tasks = choose_tasks(settings, world.suite);
   const auto repeats = static_cast<std::size_t>(settings.repeats);
   parallel_for(world.calls->are_made() ? tasks.size() * repeats : 0, pace_.threads, [&](std::size_t at) {
@@ -202,12 +184,8 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
 
   std::vector<Episode> episodes;
   const std::vector<Job> jobs = plan(world, tasks, settings.repeats, writer, episodes);
-  if (const std::string role = role_without_revision(settings);
-      !role.empty() && jobs.empty() && writer.is_finished()) {
-    throw InputError(fmt::format(
-        "{} is a finished run of a served model, and other weights may now stand behind its name. "
-        "Choose another --out; a run with --set {}.revision=LABEL is reused",
-        folder.string(), role));
+  if (jobs.empty() && writer.is_finished() && !pace_.resumes_grid) {
+    refuse_without_revision(settings.options, folder);
   }
   if (writer.earlier()) {
     warn_of_moved_models(writer.earlier()->settings, stage.manifest.settings, warn_);

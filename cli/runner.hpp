@@ -19,6 +19,8 @@ struct Pace {
   bool retry_failed = false;
   /// A run, or a folder of runs, whose calls stand in for the servers.
   std::string replay;
+  /// The grid as a whole is unfinished, so its finished runs are part of this attempt.
+  bool resumes_grid = false;
   /// Null for no limit.
   std::shared_ptr<models::Purse> purse;
 };

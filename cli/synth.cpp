@@ -6,10 +6,12 @@
 #include <set>
 
 #include "cli/console.hpp"
+#include "cli/revisions.hpp"
 #include "cli/runner.hpp"
 #include "harness/core/hash.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
+#include "simulators/speaker.hpp"
 #include "suites/synthesis/recipes.hpp"
 
 namespace querist {
@@ -55,12 +57,16 @@ std::string instances_file(const Settings& settings) {
 }
 
 /// Records what the folder's instances are made from, and refuses to put others in their place.
-void claim(const fs::path& report, const fs::path& instances, const std::string& signature) {
+void claim(const fs::path& report, const fs::path& instances, const std::string& signature,
+           const Options& writer) {
   if (fs::exists(report)
           ? Json::parse(read_document(report))["signature"].text() != signature && fs::exists(instances)
           : fs::exists(instances)) {
     throw InputError(fmt::format("{} was written with other settings, data or prompts. Choose another --out",
                                  instances.string()));
+  }
+  if (fs::exists(instances)) {
+    refuse_without_revision({{"writer.revision", writer.text("revision")}}, instances);
   }
   write_atomically(report, pretty({{"format", 1}, {"signature", signature}}));
 }
@@ -118,7 +124,7 @@ Exit synth_command(const SynthArguments& arguments) {
   const std::string signature = sha256(fmt::format(
       "{} {} {} {} {} {} {}", stage.manifest.signature, writer.identity(), sources, suite_options.values(),
       plan.writer.text("temperature"), plan.writer.text("top_p"), plan.writer.text("max_tokens")));
-  claim(report_file, instances, signature);
+  claim(report_file, instances, signature, plan.writer);
   calls.keep_in(folder);
   calls.pay_from(make_purse(arguments.max_cost));
 
@@ -128,8 +134,10 @@ Exit synth_command(const SynthArguments& arguments) {
       yields[at].line = write(suite.tasks[sources[at]]);
     } catch (const synthesis::Dropped& dropped) {
       yields[at].dropped = dropped.what();
+    } catch (const Unusable& error) {
+      yields[at].dropped = error.what();
     } catch (const Outage& outage) {
-      warn(outage.what());
+      warn(fmt::format("{}: {}", suite.tasks[sources[at]].cluster, outage.what()));
     }
   });
 
@@ -157,7 +165,10 @@ Exit synth_command(const SynthArguments& arguments) {
   }
   write_atomically(report_file, pretty(report));
   print(arguments.json ? pretty(report) : yields_table(report) + usage_table(calls.usage()));
-  return missing > 0 ? Exit::kIncomplete : Exit::kDone;
+  if (missing > 0) {
+    return Exit::kIncomplete;
+  }
+  return has_file ? Exit::kDone : Exit::kFailedCheck;
 }
 
 }  // namespace querist

@@ -29,7 +29,10 @@ std::string optional_text(const Json& object, const char* key) {
   return object.has(key) ? object[key].text() : "";
 }
 
-/// A model is the same wherever it is served.
+std::string shown(const std::string& value) { return value.empty() ? "unset" : quote(value); }
+
+}  // namespace
+
 std::string without_address(const std::string& spec) {
   return spec.starts_with("llm:") ? spec.substr(0, spec.rfind("@http")) : spec;
 }
@@ -58,10 +61,6 @@ Fields named_settings(const Settings& settings) {
   }
   return fields;
 }
-
-std::string shown(const std::string& value) { return value.empty() ? "unset" : quote(value); }
-
-}  // namespace
 
 std::string manifest_json(const Manifest& manifest) {
   const Settings& settings = manifest.settings;
@@ -165,6 +164,17 @@ std::vector<std::string> changes(const Manifest& stored, const Manifest& wanted)
     found.emplace_back("a prompt, file or image of the reference, embedder or renderer differs");
   }
   return found;
+}
+
+std::string policy_label(const Settings& settings) {
+  if (!settings.name.empty()) {
+    return settings.name;
+  }
+  return settings.policy.starts_with("llm:") ? without_address(settings.policy).substr(4) : settings.policy;
+}
+
+std::string condition_label(const Settings& settings) {
+  return settings.ask == "none" ? "none" : settings.ask + ", " + settings.patience;
 }
 
 }  // namespace querist

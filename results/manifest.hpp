@@ -73,7 +73,17 @@ struct Manifest {
 std::string manifest_json(const Manifest& manifest);
 Manifest parse_manifest(const Document& document);
 
+/// A model is the same wherever it is served.
+std::string without_address(const std::string& spec);
+/// By flag, as in "--seed" and "--set suite.seed". Paths are left out.
+std::map<std::string, std::string> named_settings(const Settings& settings);
+
 /// Each way in which `wanted` is another run than `stored`, by name. Files that only moved are no change.
 std::vector<std::string> changes(const Manifest& stored, const Manifest& wanted);
+
+/// Its --name, or else its SPEC without a server's address.
+std::string policy_label(const Settings& settings);
+/// Such as "open, patient".
+std::string condition_label(const Settings& settings);
 
 }  // namespace querist

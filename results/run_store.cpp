@@ -8,6 +8,7 @@
 #include <set>
 
 #include "harness/core/errors.hpp"
+#include "harness/io/json.hpp"
 #include "harness/run/parallel.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/episode_lines.hpp"
@@ -86,10 +87,15 @@ Summary RunWriter::finish(std::span<const Episode> episodes) {
   return summary;
 }
 
+bool is_complete(const fs::path& folder) {
+  return fs::exists(folder / kSummary) &&
+         Json::parse(read_document(folder / kSummary))["counts"]["missing"].integer() == 0;
+}
+
 StoredRun read_run(const fs::path& folder) {
   StoredRun run{.folder = folder, .manifest = parse_manifest(read_document(folder / kManifest))};
   if (!fs::exists(folder / kSummary)) {
-    throw InputError(fmt::format(
+    throw Unfinished(fmt::format(
         "{}: the run is unfinished; give its `querist run` command again to resume it", folder.string()));
   }
   run.episodes = parse_episodes(read_document(folder / kEpisodes));
@@ -136,6 +142,12 @@ fs::path find_run(const std::string& path) {
         fmt::format("{} holds {} runs; name one, such as {}", path, runs.size(), runs.front().string()));
   }
   return runs.front();
+}
+
+std::vector<StoredRun> read_runs(std::span<const std::string> paths) {
+  std::vector<StoredRun> runs;
+  std::ranges::transform(find_runs(paths), std::back_inserter(runs), read_run);
+  return runs;
 }
 
 }  // namespace querist

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "harness/core/episode.hpp"
+#include "harness/core/errors.hpp"
 #include "harness/io/files.hpp"
 #include "results/manifest.hpp"
 #include "results/summary.hpp"
@@ -51,6 +52,13 @@ struct StoredRun {
   std::vector<Episode> episodes;
 };
 
+struct Unfinished : InputError {
+  using InputError::InputError;
+};
+
+/// Whether the folder holds a finished run that misses no episode.
+bool is_complete(const std::filesystem::path& folder);
+
 /// Refuses a run that is unfinished or has lost episodes.
 StoredRun read_run(const std::filesystem::path& folder);
 
@@ -59,5 +67,8 @@ std::vector<std::filesystem::path> find_runs(std::span<const std::string> paths)
 
 /// The same, where exactly one run is wanted.
 std::filesystem::path find_run(const std::string& path);
+
+/// Reads all that `find_runs` finds.
+std::vector<StoredRun> read_runs(std::span<const std::string> paths);
 
 }  // namespace querist

@@ -6,11 +6,12 @@
 #include <set>
 
 #include "metrics/text/unicode.hpp"
+#include "results/natural_order.hpp"
 
 namespace querist {
 namespace {
 
-std::string policy_label(const Manifest& manifest) {
+std::string marked_policy(const Manifest& manifest) {
   const Settings& settings = manifest.settings;
   return (settings.name.empty() ? settings.policy : settings.name) +
          (manifest.privileged ? " (privileged)" : "");
@@ -26,11 +27,6 @@ Strings estimate_cells(const Estimate& estimate) {
 Strings joined(Strings left, const Strings& right) {
   left.insert(left.end(), right.begin(), right.end());
   return left;
-}
-
-/// Puts recovery_k2 before recovery_k10.
-std::pair<std::string, std::size_t> natural_key(const std::string& name) {
-  return {name.substr(0, name.find_last_not_of("0123456789") + 1), name.size()};
 }
 
 std::string mean_of(const Summary& summary, const std::string& metric) {
@@ -118,7 +114,7 @@ std::string metrics_table(const RunResult& run) {
   const Counts& counts = run.summary.counts;
   const Settings& settings = manifest.settings;
   return aligned({{fmt::format("{} ({}), {}, ask {}, {} {} user", manifest.protocol, settings.split,
-                               policy_label(manifest), settings.ask, settings.patience, settings.user)},
+                               marked_policy(manifest), settings.ask, settings.patience, settings.user)},
                   {fmt::format("{} episodes of {} tasks in {} clusters  {}", counts.episodes, counts.tasks,
                                counts.clusters, remarks(run))}}) +
          "\n" + estimates_table(run.summary, manifest.headline) + usage_table(run.usage);
@@ -131,12 +127,15 @@ std::string runs_table(std::span<const RunResult> runs) {
   for (const RunResult& run : runs) {
     const Settings& settings = run.manifest.settings;
     const auto headline = run.summary.metrics.find(run.manifest.headline);
-    const Strings label{settings.suite,
-                        settings.split,
-                        policy_label(run.manifest),
-                        settings.ask,
-                        settings.ask == "none" ? "-" : settings.patience,
-                        run.manifest.headline};
+    const Strings label{
+        settings.suite,
+        settings.split,
+        marked_policy(run.manifest),
+        settings.ask,
+        settings.ask == "none"
+            ? "-"
+            : settings.patience + (settings.user == "scripted" ? "" : " " + without_address(settings.user)),
+        run.manifest.headline};
     labels.insert(label);
     rows.push_back(joined(
         joined(label, headline == run.summary.metrics.end() ? Strings(3) : estimate_cells(headline->second)),

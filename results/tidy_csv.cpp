@@ -5,14 +5,12 @@
 #include <algorithm>
 #include <set>
 
+#include "harness/core/numbers.hpp"
 #include "harness/io/csv.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist {
 namespace {
-
-/// A row as named cells. Rows of one table have the same names in the same order.
-using Cells = std::vector<std::pair<std::string, std::string>>;
 
 template <typename Value>
 std::string cell(const std::optional<Value>& value) {
@@ -32,16 +30,17 @@ void add_keys(std::set<std::string>& keys, const Map& values) {
 }
 
 /// Puts the columns that describe a run around each row's own.
-class Table {
+class Describer {
  public:
-  explicit Table(std::span<const StoredRun> runs) {
+  explicit Describer(std::span<const StoredRun> runs) {
     for (const StoredRun& run : runs) {
       add_keys(options_, run.manifest.settings.options);
       add_keys(tags_, run.manifest.settings.tags);
     }
   }
 
-  void add(const StoredRun& run, const Cells& own) {
+  /// `derived` cells give way to a score or tag of the same name.
+  [[nodiscard]] Cells row(const StoredRun& run, const Cells& own, const Cells& derived = {}) const {
     const Settings& settings = run.manifest.settings;
     Cells cells{{"run", run.folder.string()},
                 {"name", settings.name},
@@ -56,7 +55,10 @@ class Table {
                 {"ask", settings.ask},
                 {"max_questions", cell(settings.max_questions)},
                 {"seed", std::to_string(settings.seed)},
-                {"signature", run.manifest.signature}};
+                {"signature", run.manifest.signature},
+                {"reference", settings.reference},
+                {"embedder", settings.embedder},
+                {"renderer", settings.renderer}};
     cells.insert(cells.end(), own.begin(), own.end());
     for (const std::string& option : options_) {
       cells.emplace_back(option, cell(settings.options, option));
@@ -65,27 +67,50 @@ class Table {
       const bool taken = std::ranges::find(cells, tag, &Cells::value_type::first) != cells.end();
       cells.emplace_back(taken ? "tag." + tag : tag, cell(settings.tags, tag));
     }
-    if (text_.empty()) {
-      write(cells, &Cells::value_type::first);
+    for (const auto& named : derived) {
+      if (std::ranges::find(cells, named.first, &Cells::value_type::first) == cells.end()) {
+        cells.push_back(named);
+      }
     }
-    write(cells, &Cells::value_type::second);
+    return cells;
   }
-
-  [[nodiscard]] const std::string& text() const { return text_; }
 
  private:
-  void write(const Cells& cells, std::string Cells::value_type::* part) {
-    Strings fields;
-    for (const auto& named : cells) {
-      fields.push_back(named.*part);
-    }
-    text_ += csv_line(fields);
-  }
-
   std::set<std::string> options_;
   std::set<std::string> tags_;
-  std::string text_;
 };
+
+void append_csv(std::string& text, const Cells& cells) {
+  const auto write = [&](std::string Cells::value_type::* part) {
+    Strings fields;
+    std::ranges::transform(cells, std::back_inserter(fields), part);
+    text += csv_line(fields);
+  };
+  if (text.empty()) {
+    write(&Cells::value_type::first);
+  }
+  write(&Cells::value_type::second);
+}
+
+Cells derived_cells(const Settings& settings, const Episode& episode) {
+  std::size_t question_words = 0;
+  std::size_t reply_words = 0;
+  for (const Exchange& exchange : episode.dialogue) {
+    question_words += split_words(exchange.question).size();
+    reply_words += split_words(exchange.reply).size();
+  }
+  const auto measure = [&](auto value) {
+    return episode.status == Status::kMissing ? "" : fmt::format("{}", value);
+  };
+  return {{"label", policy_label(settings)},
+          {"condition", policy_label(settings) + ", " + condition_label(settings)},
+          {"asked", measure(episode.dialogue.empty() ? 0 : 1)},
+          {"question_words", measure(question_words)},
+          {"reply_words", measure(reply_words)},
+          {"words_per_question", measure(ratio(question_words, episode.dialogue.size()))},
+          {"words_per_reply", measure(ratio(reply_words, episode.dialogue.size()))},
+          {"answer_words", measure(split_words(episode.answer).size())}};
+}
 
 std::string transcript(const Episode& episode) {
   Strings lines;
@@ -97,14 +122,18 @@ std::string transcript(const Episode& episode) {
 
 }  // namespace
 
-std::string episodes_csv(std::span<const StoredRun> runs, bool with_text) {
+void for_each_episode_row(std::span<const StoredRun> runs, bool with_text,
+                          const std::function<void(const Cells&)>& visit) {
   std::set<std::string> metrics;
   for (const StoredRun& run : runs) {
     for (const Episode& episode : run.episodes) {
       add_keys(metrics, episode.scores.values);
     }
   }
-  Table table(runs);
+  // Only some suites score these, and the derived cells have them for all.
+  metrics.erase("question_words");
+  metrics.erase("reply_words");
+  const Describer describer(runs);
   for (const StoredRun& run : runs) {
     for (const Episode& episode : run.episodes) {
       Cells cells{{"task", episode.task},
@@ -121,34 +150,40 @@ std::string episodes_csv(std::span<const StoredRun> runs, bool with_text) {
         cells.emplace_back("dialogue", transcript(episode));
         cells.emplace_back("answer", episode.answer);
       }
-      table.add(run, cells);
+      visit(describer.row(run, cells, derived_cells(run.manifest.settings, episode)));
     }
   }
-  return table.text();
+}
+
+std::string episodes_csv(std::span<const StoredRun> runs, bool with_text) {
+  std::string text;
+  for_each_episode_row(runs, with_text, [&](const Cells& cells) { append_csv(text, cells); });
+  return text;
 }
 
 std::string summaries_csv(std::span<const StoredRun> runs) {
-  Table table(runs);
+  const Describer describer(runs);
+  std::string text;
   for (const StoredRun& run : runs) {
     const Summary summary = summarize(run.episodes);
     for (const auto& [name, estimate] : summary.metrics) {
       const auto error = [&uncertainty = estimate.uncertainty](double Uncertainty::* field) {
         return uncertainty ? fmt::format("{}", (*uncertainty).*field) : "";
       };
-      table.add(run, {{"metric", name},
-                      {"value", fmt::format("{}", estimate.value)},
-                      {"se", error(&Uncertainty::se)},
-                      {"ci_low", error(&Uncertainty::low)},
-                      {"ci_high", error(&Uncertainty::high)},
-                      {"df", error(&Uncertainty::df)},
-                      {"method", error_method(name)},
-                      {"n", std::to_string(estimate.count)},
-                      {"clusters", std::to_string(estimate.clusters)},
-                      {"policy_errors", std::to_string(summary.counts.policy_errors)},
-                      {"missing", std::to_string(summary.counts.missing)}});
+      append_csv(text, describer.row(run, {{"metric", name},
+                                           {"value", fmt::format("{}", estimate.value)},
+                                           {"se", error(&Uncertainty::se)},
+                                           {"ci_low", error(&Uncertainty::low)},
+                                           {"ci_high", error(&Uncertainty::high)},
+                                           {"df", error(&Uncertainty::df)},
+                                           {"method", error_method(name)},
+                                           {"n", std::to_string(estimate.count)},
+                                           {"clusters", std::to_string(estimate.clusters)},
+                                           {"policy_errors", std::to_string(summary.counts.policy_errors)},
+                                           {"missing", std::to_string(summary.counts.missing)}}));
     }
   }
-  return table.text();
+  return text;
 }
 
 }  // namespace querist

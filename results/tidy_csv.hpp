@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 
@@ -7,7 +8,12 @@
 
 namespace querist {
 
-/// A row for each episode, and a column for each setting, tag and per-episode score.
+/// A row as named cells. Rows of one table have the same names in the same order.
+using Cells = std::vector<std::pair<std::string, std::string>>;
+
+/// A row for each episode, and a column for each setting, tag, per-episode score and measure of the dialogue.
+void for_each_episode_row(std::span<const StoredRun> runs, bool with_text,
+                          const std::function<void(const Cells&)>& visit);
 std::string episodes_csv(std::span<const StoredRun> runs, bool with_text);
 
 /// A row for each run and metric, with its error.

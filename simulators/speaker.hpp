@@ -9,6 +9,11 @@
 
 namespace querist {
 
+/// The server is up, but its model does not do what was asked.
+struct Unusable : Outage {
+  using Outage::Outage;
+};
+
 /// A model with its role's prompt, whose unusable replies are an outage and never a result.
 class Speaker {
  public:
@@ -31,10 +36,10 @@ class Speaker {
         return reply.text;
       }
       if (reply.truncated) {
-        throw Outage("the " + role_ + " used up " + role_ + ".max_tokens before it replied");
+        throw Unusable("the " + role_ + " used up " + role_ + ".max_tokens before it replied");
       }
     }
-    throw Outage("the " + role_ + " gave no usable reply in three tries");
+    throw Unusable("the " + role_ + " gave no usable reply in three tries");
   }
 
  private:

@@ -20,6 +20,8 @@ class CsvReader {
     }
   }
 
+  [[nodiscard]] char separator() const { return field_ends_.front(); }
+
   /// Reads the next row that is not blank into `row`, all of its fields.
   bool next(Row& row) {
     while (!rest_.empty()) {
@@ -79,6 +81,23 @@ class CsvReader {
   std::size_t line_ = 1;
 };
 
+/// Case counts only where it tells two columns apart.
+std::size_t position_in(const Row& header, std::string_view column) {
+  for (const auto spelling : {+[](std::string_view name) { return trim(name); },
+                              +[](std::string_view name) { return lower(trim(name)); }}) {
+    const auto count = std::ranges::count(header.fields, spelling(column), spelling);
+    if (count > 1) {
+      header.fail(fmt::format("the header has the column {} twice", quote(column)));
+    }
+    if (count == 1) {
+      return static_cast<std::size_t>(std::ranges::find(header.fields, spelling(column), spelling) -
+                                      header.fields.begin());
+    }
+  }
+  header.fail(fmt::format("expected a header with the column \"{}\", found {}", column,
+                          quote(join(header.fields, ","))));
+}
+
 void check_width(const Row& row, std::size_t width) {
   if (row.fields.size() != width) {
     row.fail(fmt::format("expected {} fields, found {}{}", width, row.fields.size(),
@@ -111,21 +130,18 @@ void for_each_csv_row(const Document& document, std::span<const std::string_view
   const Strings header = whole.fields;
   std::vector<std::size_t> positions;
   for (const std::string_view column : columns) {
-    const auto found =
-        std::ranges::find(header, lower(column), [](const std::string& name) { return lower(trim(name)); });
-    if (found == header.end()) {
-      whole.fail(fmt::format("expected a header with the column \"{}\", found {}", column,
-                             quote(join(header, ","))));
-    }
-    positions.push_back(static_cast<std::size_t>(found - header.begin()));
+    positions.push_back(position_in(whole, column));
   }
-  Row row{.document = &document, .columns = columns, .fields = Strings(columns.size())};
+  Row row{.document = &document,
+          .columns = columns,
+          .fields = Strings(columns.size()),
+          .separator = reader.separator()};
   while (reader.next(whole)) {
     check_width(whole, header.size());
     row.line = whole.line;
     row.terminated = whole.terminated;
     for (std::size_t i = 0; i < positions.size(); ++i) {
-      row.fields[i] = std::move(whole.fields[positions[i]]);
+      row.fields[i] = whole.fields[positions[i]];
     }
     visit(row);
   }

@@ -19,6 +19,7 @@ struct Row {
   std::vector<std::string> fields;
   /// False for a last row without a line break, which may be cut short.
   bool terminated = true;
+  char separator = ',';
 
   [[nodiscard]] std::int64_t integer(std::size_t field) const;
   [[nodiscard]] double number(std::size_t field) const;

@@ -93,9 +93,12 @@ std::string CallStore::keep(const std::string& key, const std::string& request, 
   return is_first ? reply : find(key).value_or(reply);
 }
 
-void CallStore::absorb(const std::filesystem::path& other) {
+void CallStore::absorb(const std::filesystem::path& other, const std::vector<std::string>& except_roles) {
   query("ATTACH ? AS other", {other.string()});
-  query("INSERT OR IGNORE INTO calls SELECT key, request, reply FROM other.calls");
+  query(
+      "INSERT OR IGNORE INTO calls SELECT key, request, reply FROM other.calls "
+      "WHERE substr(key, 1, instr(key, ':') - 1) NOT IN (SELECT value FROM json_each(?))",
+      {json_list(except_roles)});
   query("DETACH other");
 }
 

@@ -41,7 +41,7 @@ class CallStore {
   std::string keep(const std::string& key, const std::string& request, const std::string& reply);
 
   /// Copies another store's replies, but not its usage.
-  void absorb(const std::filesystem::path& other);
+  void absorb(const std::filesystem::path& other, const std::vector<std::string>& except_roles);
 
   void add_usage(const std::string& role, const Usage& usage);
   std::map<std::string, Usage> usage();

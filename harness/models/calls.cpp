@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "harness/io/files.hpp"
 
 namespace querist::models {
@@ -12,10 +14,11 @@ void Calls::keep_in(const std::filesystem::path& folder) {
   }
 }
 
-void Calls::take_from(const std::filesystem::path& run, bool offline) {
+void Calls::take_from(const std::filesystem::path& run, bool offline,
+                      const std::vector<std::string>& except_roles) {
   offline_ = offline;
   if (own_ && std::filesystem::exists(run / kCallsFile)) {
-    own_->absorb(run / kCallsFile);
+    own_->absorb(run / kCallsFile, except_roles);
   }
 }
 
@@ -28,6 +31,9 @@ void Calls::pay_from(std::shared_ptr<Purse> purse) {
       throw InputError(fmt::format(
           "--max-cost needs {0}.input_price and {0}.output_price; give 0 for a free model", role));
     }
+  }
+  if (std::ranges::any_of(own_->usage(), [](const auto& role) { return !role.second.cost; })) {
+    warn_("earlier calls had no price, and do not count towards --max-cost");
   }
   purse_ = std::move(purse);
   purse_->spent += own_->spent();

@@ -43,7 +43,8 @@ class Calls {
   /// none are kept.
   void keep_in(const std::filesystem::path& folder);
   /// After that: takes over another run's replies. `offline` then forbids any call to a server.
-  void take_from(const std::filesystem::path& run, bool offline);
+  void take_from(const std::filesystem::path& run, bool offline,
+                 const std::vector<std::string>& except_roles = {});
   /// After that: charges the purse with what earlier attempts spent, and stops the run once it is empty.
   void pay_from(std::shared_ptr<Purse> purse);
   /// In place of all that: calls are counted, and not made.

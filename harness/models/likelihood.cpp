@@ -53,11 +53,25 @@ std::optional<ScoredText> parse_echo(const std::string& body) {
   }
 }
 
-Worth worth_of_echo(const std::string& body) {
+/// Tokens may spell other letters in their own way, but must hold every ASCII letter and digit of the text.
+bool is_whole(const ScoredText& scored, const std::string& text) {
+  const std::string echoed = join(scored.tokens, "");
+  std::size_t next = 0;
+  return std::ranges::all_of(text, [&](char letter) {
+    if (letter < '0' || letter > 'z' || is_ascii_punctuation(static_cast<char32_t>(letter))) {
+      return true;
+    }
+    next = echoed.find(letter, next);
+    return next++ != std::string::npos;
+  });
+}
+
+Worth worth_of_echo(const std::string& body, const std::string& text) {
   if (!Json::try_parse(body)) {
     return Worth::kBroken;
   }
-  return parse_echo(body) ? Worth::kEveryRun : Worth::kUnusable;
+  const std::optional<ScoredText> scored = parse_echo(body);
+  return scored && is_whole(*scored, text) ? Worth::kEveryRun : Worth::kUnusable;
 }
 
 std::optional<ScoredText> echo(Model& model, const std::string& text) {
@@ -66,12 +80,15 @@ std::optional<ScoredText> echo(Model& model, const std::string& text) {
       {.route = "/completions",
        .fields = fmt::format(R"("prompt":{},"echo":true,"logprobs":1,"max_tokens":1,"temperature":0)",
                              json_text(text)),
-       .worth = worth_of_echo,
+       .worth = [&](const std::string& reply) { return worth_of_echo(reply, text); },
        .input = text});
   std::optional<ScoredText> scored = body ? parse_echo(*body) : std::nullopt;
   if (body && !scored) {
     throw InputError(
         fmt::format("the reference's server gives no log-probabilities for a prompt's tokens. {}", kAdvice));
+  }
+  if (scored && !is_whole(*scored, text)) {
+    throw Outage("the reference's server cut a prompt short; raise its context length");
   }
   return scored;
 }
@@ -88,7 +105,7 @@ Likelihood log_likelihood(Model& model, const std::string& context, const std::s
   const auto shared = static_cast<std::size_t>(std::ranges::mismatch(start->tokens, whole->tokens).in1 -
                                                start->tokens.begin());
   if (shared == 0 || shared == whole->tokens.size()) {
-    throw Outage("the reference's server cut a prompt short");
+    throw Outage("the reference's server gives the answer no tokens of its own");
   }
   return {.log_probability = whole->sum_from(shared) - start->sum_from(shared),
           .tokens = whole->tokens.size() - shared};

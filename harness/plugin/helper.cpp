@@ -26,7 +26,8 @@ OptionSpec Helper::timeout_option() {
           .operational = true};
 }
 
-std::optional<Json> Helper::ask(const std::string& fields, const std::string& wanted) {
+std::optional<Json> Helper::ask(const std::string& fields, const std::string& wanted,
+                                bool (*is_sound)(const Json&)) {
   constexpr std::size_t kLongestKeptRequest = 20'000;
   if (calls_->is_rehearsal()) {
     return std::nullopt;
@@ -40,6 +41,9 @@ std::optional<Json> Helper::ask(const std::string& fields, const std::string& wa
     const Json reply = exchange(fields);
     if (const std::optional<Json> error = reply.find("error")) {
       throw Outage(fmt::format("the {} failed: {}", role_, error->dump()));
+    }
+    if (!is_sound(reply[wanted])) {
+      throw Outage(fmt::format("the {} gave an unusable {}", role_, wanted));
     }
     const std::string value = reply[wanted].dump();
     calls_->add_usage(role_, {.tokens = models::Tokens{}, .cost = 0});
@@ -59,9 +63,10 @@ Json Helper::exchange(const std::string& fields) {
   while (!failure_) {
     const Child::Output output = child_->receive(deadline);
     for (const std::string& line : output.lines) {
-      // Anything else is a stray print.
-      if (const std::optional<Json> reply = Json::try_parse(line);
-          reply && reply->is_object() && reply->has("id") && (*reply)["id"].dump() == id) {
+      // Anything else is a stray print. A broken reply, as with a NaN, is reported by the parser.
+      const std::optional<Json> reply = Json::try_parse(line);
+      if (reply ? reply->is_object() && reply->has("id") && (*reply)["id"].dump() == id
+                : line.starts_with(R"({"id")")) {
         return Json::parse({.name = fmt::format("the {}'s reply", role_), .text = line});
       }
     }

@@ -21,7 +21,8 @@ class Helper {
   static OptionSpec timeout_option();
 
   /// Sends these fields, and returns that field of the reply. In a rehearsal there is none.
-  std::optional<Json> ask(const std::string& fields, const std::string& wanted);
+  std::optional<Json> ask(const std::string& fields, const std::string& wanted,
+                          bool (*is_sound)(const Json&));
 
  private:
   Json exchange(const std::string& fields);

@@ -1,22 +1,13 @@
 #include "metrics/stats/clustered.hpp"
 
 #include <algorithm>
-#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
+#include <numeric>
+
+#include "metrics/stats/inference.hpp"
 
 namespace querist {
 namespace {
-
-ClusterSum total_of(std::span<const ClusterSum> clusters) {
-  ClusterSum total;
-  std::size_t count = 0;
-  for (const ClusterSum& cluster : clusters) {
-    total.add(cluster.sums);
-    count += cluster.count;
-  }
-  total.count = count;
-  return total;
-}
 
 /// With an intercept alone, a cluster's leverage is its share of the observations, and both the CR2
 /// variance and its degrees of freedom have closed forms.
@@ -42,7 +33,7 @@ Estimate linear_estimate(std::span<const ClusterSum> clusters, const ClusterSum&
   }
   const double se = std::sqrt(variance);
   const double df = 1 / squares;
-  const double reach = boost::math::quantile(boost::math::students_t(df), 0.975) * se;
+  const double reach = t_quantile(df, 1 - (kAlpha / 2)) * se;
   estimate.uncertainty = {.se = se, .df = df, .low = value - reach, .high = value + reach};
   return estimate;
 }
@@ -55,6 +46,25 @@ void ClusterSum::add(std::span<const double> statistics) {
   for (std::size_t i = 0; i < statistics.size(); ++i) {
     sums[i] += statistics[i];
   }
+}
+
+ClusterSum total_of(std::span<const ClusterSum> clusters) {
+  ClusterSum total;
+  std::size_t count = 0;
+  for (const ClusterSum& cluster : clusters) {
+    total.add(cluster.sums);
+    count += cluster.count;
+  }
+  total.count = count;
+  return total;
+}
+
+double sample_variance(std::span<const double> values) {
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+  return std::accumulate(values.begin(), values.end(), 0.0,
+                         [&](double sum, double value) { return sum + ((value - mean) * (value - mean)); }) /
+         (count - 1);
 }
 
 Estimate clustered_mean(std::span<const ClusterSum> clusters) {

@@ -17,6 +17,10 @@ struct ClusterSum {
   void add(std::span<const double> statistics);
 };
 
+ClusterSum total_of(std::span<const ClusterSum> clusters);
+/// Needs two values.
+double sample_variance(std::span<const double> values);
+
 struct Uncertainty {
   double se = 0;
   double df = 0;

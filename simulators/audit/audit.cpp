@@ -85,7 +85,7 @@ EpisodeAudit audit_episode(const Outcome& outcome, const std::string& headline, 
     }
   }
   audit.observations.insert(audit.observations.end(), shares.begin(), shares.end());
-  audit.observations.emplace_back(headline, scores.values.at(headline));
+  audit.observations.emplace_back("total", scores.values.at(headline));
   return audit;
 }
 

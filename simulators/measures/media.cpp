@@ -23,6 +23,16 @@ Embedding numbers_in(const Json& list) {
   return numbers;
 }
 
+/// An image, or a vector that has a direction. Anything else is not worth keeping.
+bool is_sound(const Json& value) {
+  if (!value.is_list()) {
+    return value.is_text() && !value.text().empty();
+  }
+  const std::vector<Json> items = value.items();
+  return std::ranges::all_of(items, &Json::is_number) &&
+         std::ranges::any_of(items, [](const Json& item) { return item.number() != 0; });
+}
+
 /// The field of a reply's first item, as both of OpenAI's routes give it.
 std::optional<Json> payload(const std::string& body, const std::string& field) {
   try {
@@ -39,7 +49,8 @@ std::optional<Json> fetch_payload(models::Model& model, models::Call call, const
     if (!Json::try_parse(body)) {
       return models::Worth::kBroken;
     }
-    return payload(body, field) ? models::Worth::kEveryRun : models::Worth::kUnusable;
+    const std::optional<Json> value = payload(body, field);
+    return value && is_sound(*value) ? models::Worth::kEveryRun : models::Worth::kUnusable;
   };
   const std::optional<std::string> body = model.call(call);
   if (body && !payload(*body, field)) {
@@ -53,6 +64,9 @@ Embedder with_photos(Embedder embedder, const Setup& setup) {
   const fs::path folder = setup.options.text("images");
   if (folder.empty()) {
     return embedder;
+  }
+  if (!fs::is_directory(folder)) {
+    throw InputError(fmt::format("embedder.images: {} is not a folder", folder.string()));
   }
   std::map<std::string, fs::path> photos;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
@@ -106,7 +120,7 @@ Embedder child_embedder(const Setup& setup) {
   const auto helper = std::make_shared<plugins::Helper>("embedder", setup);
   const auto embed = [helper](std::string_view form, const std::string& input) {
     const std::optional<Json> list =
-        helper->ask(fmt::format(R"("{}":{})", form, json_text(input)), "embedding");
+        helper->ask(fmt::format(R"("{}":{})", form, json_text(input)), "embedding", is_sound);
     return list ? numbers_in(*list) : Embedding{1};
   };
   return with_photos({.of_text = std::bind_front(embed, "text"), .of_image = std::bind_front(embed, "image")},
@@ -134,8 +148,8 @@ Renderer served_renderer(const Setup& setup) {
 Renderer child_renderer(const Setup& setup) {
   return [helper = std::make_shared<plugins::Helper>("renderer", setup),
           size = setup.options.text("size")](const std::string& text) {
-    const std::optional<Json> image =
-        helper->ask(fmt::format(R"("render":{},"size":{})", json_text(text), json_text(size)), "image");
+    const std::optional<Json> image = helper->ask(
+        fmt::format(R"("render":{},"size":{})", json_text(text), json_text(size)), "image", is_sound);
     return image ? image->text() : "";
   };
 }

@@ -142,6 +142,10 @@ std::string read_funnel(const Json& reply, std::vector<Detail>& ranked) {
         throw Dropped("an answer does not state its entry");
       }
       next->question = said(pair, "question");
+      // A choice between values gives none away.
+      if (!contains(next->question, " or ") && contains(lower(next->question), lower(next->text))) {
+        throw Dropped("a question states its answer");
+      }
     }
     pairs.push_back(fmt::format(R"({{"tags":{},"question":{},"answer":{}}})", json_list(tags),
                                 json_text(said(pair, "question")), json_text(said(pair, "answer"))));

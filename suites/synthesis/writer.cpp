@@ -18,15 +18,22 @@ std::vector<OptionSpec> Writer::options() {
 void Writer::write(const std::function<std::string()>& ask, const std::string& schema,
                    const std::function<void(const Json&)>& accept) {
   constexpr std::uint32_t kAttempts = 3;
+  const auto is_written = [](const models::ChatReply& reply) {
+    return !reply.text.empty() || reply.truncated;
+  };
   std::string reason;
   for (std::uint32_t attempt = 0; attempt < kAttempts; ++attempt) {
     models::ChatReply reply;
     try {
       reply = model_.chat({.messages = {{"system", prompt_.fill("system")}, {"user", ask()}},
                            .seed = attempt,
-                           .schema = schema});
+                           .schema = schema},
+                          is_written);
     } catch (const models::Rejected&) {
       throw Dropped("the prompt is too long for the model");
+    }
+    if (!is_written(reply)) {
+      throw Outage("the writer's reply is empty");
     }
     try {
       const std::optional<Json> object = models::json_in(reply.text);

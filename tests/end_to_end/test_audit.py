@@ -54,7 +54,7 @@ def test_each_detail_is_traced_to_its_source(querist, leaky):
     ]
     assert episode["in_request"] == [DETAILS[3]]
     assert values == pytest.approx(
-        {"recovery": 1, "disclosed": 3 / 5, "in_request": 1 / 5, "from_asking": 2 / 5}
+        {"total": 1, "disclosed": 3 / 5, "in_request": 1 / 5, "from_asking": 2 / 5}
         | dict.fromkeys(["from_volunteered", "from_request", "from_guessing"], 1 / 5)
         | dict.fromkeys(["asked_specifically", "asked_by_topic", "leak_rate"], 1 / 3)
     )
@@ -75,12 +75,27 @@ def numbered(numbers):
 
 def test_a_model_audits_and_resumes(querist, model, leaky):
     model.respond = as_auditor(numbered("12345"))
-    flags = [leaky.folder, "--judge", model.spec, "--out", "audit"]
+    flags = [leaky.folder, "--judge", model.spec, "--out", "audit", "--set", "judge.revision=1"]
     report, values = audit(querist, *flags)
     assert (values["leak_rate"], values["from_volunteered"], values["in_request"]) == (1, 1, 0)
     model.requests.clear()
     assert audit(querist, *flags)[0] == report
     assert not model.requests
+    assert "another judge" in querist.refuses("audit", leaky.folder, "--out", "audit")
+
+
+def test_a_yes_discloses_what_the_question_said(querist, model, tmp_path):
+    model.respond = lambda request: completion("Yes." if role_of(request) == "user" else "Is the wall pink?")
+    flags = [
+        "--data",
+        write_lines(tmp_path / "tasks.jsonl", [TASK]),
+        "--max-questions",
+        1,
+        "--user",
+        model.spec,
+    ]
+    values = audit(querist, querist.run("custom", model.spec, *flags).folder)[1]
+    assert (values["disclosed"], values["asked_specifically"]) == (1 / 5, 1)
 
 
 @pytest.mark.parametrize("numbers", ["", "1234", "123456", "12344", "123455"])
@@ -104,4 +119,4 @@ def test_the_oracle_asks_for_all_that_it_is_told(querist, suite):
     values = audit(querist, run.folder)[1]
     assert (values["asked_specifically"] > 0.9, values["disclosed"]) == (True, 1)
     shares = sum(value for name, value in values.items() if name.startswith("from_"))
-    assert shares == pytest.approx(values[run.manifest["headline"]])
+    assert shares == pytest.approx(values["total"])

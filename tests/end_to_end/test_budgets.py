@@ -41,6 +41,13 @@ def test_a_spending_limit_holds_over_attempts_and_cells(querist, model):
     for limit, calls in [(0.9, 5), (0.9, 5), (6.9, 35)]:
         assert "--max-cost" in querist(*command, *PRICES, "--max-cost", limit, status=4).stderr
         assert len(model.requests) == calls
+    querist(*command)
+    assert len(model.requests) == 60
+
+
+def test_one_name_and_revision_may_not_stand_for_two_servers(querist, model):
+    twins = ["--policy", model.spec, "--policy", model.spec.replace("/v1", "/v2")]
+    assert "one name" in querist.refuses(*QUESTIONS, *twins, "--set", "policy.revision=1", "--out", "grid")
 
 
 def test_uncounted_tokens_are_unknown_and_defeat_a_limit(querist, model):
@@ -73,20 +80,18 @@ def test_rescoring_needs_no_key_of_a_role_that_it_does_not_call(querist, model):
 @pytest.mark.parametrize(
     ("name", "cells"), [("learning-to-clarify", 15), ("cigask", 9), ("preference-elicitation", 4)]
 )
-def test_the_papers_grids_run_and_resume(querist, model, name, cells):
+def test_the_papers_grids_run(querist, model, name, cells):
     roles = (
         "BASE PATIENT_TRAINED IMPATIENT_TRAINED ENVIRONMENT POLICY LARGE_USER MEDIUM_USER SMALL_USER TUNED"
     )
     querist.environment |= {role: f"{role}@{model.url}" for role in [*roles.split(), "SIMULATOR"]}
     instances = ROOT / "suites/docci/sample/docci_descriptions.jsonlines"
-    querist.environment |= {"REVISION": "1", "INSTANCES": str(instances)}
+    querist.environment |= {"INSTANCES": str(instances)}
     split = "all" if cells == 15 else "sample"
     command = ["run", ROOT / "docs/examples" / f"{name}.toml", "--split", split, "--limit", 2, "--json"]
     runs = json.loads(querist(*command).stdout)["runs"]
     assert len({run["folder"] for run in runs}) == cells
-    model.requests.clear()
-    querist(*command)
-    assert not model.requests
+    assert "finished run" in querist.refuses(*command)
 
 
 def test_a_policy_can_be_shown_replies_alone(querist, model):

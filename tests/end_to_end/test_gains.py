@@ -112,6 +112,22 @@ def test_a_server_without_true_prompt_logprobs_is_refused_first(querist, model, 
     querist(*command)
 
 
+def test_a_cut_prompt_gives_no_gain_and_a_scored_folder_no_stale_one(querist, model, soup):
+    command = [
+        "rescore",
+        querist.run("custom", "oracle", *soup).folder,
+        "--reference",
+        model.spec,
+        "--out",
+        "x",
+    ]
+    model.respond = lambda request: echoed({"prompt": " ".join(request["prompt"].split()[-25:])})
+    assert "cut a prompt short" in querist(*command, status=4).stderr
+    model.respond = echoed
+    querist(*command)
+    assert "reference.revision" in querist.refuses(*command)
+
+
 def test_measures_are_refused_where_they_mean_nothing(querist, model, helper):
     command = ["run", "--policy", "oracle", "--split", "sample", "--out", "run", "--suite"]
     turns = ["pacific", "--set", "suite.protocol=turns"]

@@ -64,7 +64,7 @@ def test_written_instances_hide_what_they_say_and_run(querist, synth, tmp_path):
 @pytest.mark.parametrize("fault", [{"request": " ".join(f"A {t}." for t in THINGS)}, {"delivered": True}])
 def test_a_request_that_either_judge_finds_leaky_is_rejected(synth, model, fault):
     model.respond = writing(lambda reply, _: fault if reply.keys() == fault.keys() else reply)
-    report = synth()
+    report = synth(status=1)
     assert (report["written"], len(report["dropped"]["the request states a hidden detail"])) == (0, 6)
 
 
@@ -89,7 +89,7 @@ def test_a_second_try_is_told_what_leaked(synth, model):
 )
 def test_a_bad_decomposition_is_dropped_with_its_reason(synth, model, details, reason):
     model.respond = writing(lambda *_: {"details": details})
-    assert len(synth()["dropped"][reason]) == 6
+    assert len(synth(status=1)["dropped"][reason]) == 6
 
 
 def test_an_outage_drops_nothing_and_resuming_repeats_no_call(synth, model, tmp_path):
@@ -114,6 +114,11 @@ def test_the_forward_process_orders_a_profile_and_its_questions(querist, synth, 
     ("key", "spoil", "reason"),
     [
         ("tags", lambda tags: [tags[0], *tags[:-1]], "the ranking does not name each tag once"),
+        (
+            "pairs",
+            lambda pairs: [p | {"question": p["answer"]} for p in pairs],
+            "a question states its answer",
+        ),
         ("pairs", lambda pairs: pairs[::-1], "the questions do not follow the ranking"),
         ("pairs", lambda pairs: pairs[:-1], "the questions do not follow the ranking"),
         ("pairs", lambda pairs: [p | {"answer": "?"} for p in pairs], "an answer does not state its entry"),
@@ -121,4 +126,4 @@ def test_the_forward_process_orders_a_profile_and_its_questions(querist, synth, 
 )
 def test_a_broken_funnel_is_dropped(synth, model, key, spoil, reason):
     model.respond = writing(lambda reply, _: {key: spoil(reply[key])} if key in reply else reply)
-    assert list(synth(suite="movielens")["dropped"]) == [reason]
+    assert list(synth(suite="movielens", status=1)["dropped"]) == [reason]

@@ -1,12 +1,14 @@
 // Expected values are from R: clubSandwich 0.5.8, conf_int(lm(y ~ 1), vcov = "CR2", cluster = g).
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_vector.hpp>
 #include <cmath>
 
 #include "harness/core/random.hpp"
 #include "harness/io/csv.hpp"
 #include "metrics/stats/clustered.hpp"
 #include "metrics/stats/confusion.hpp"
+#include "metrics/stats/regression.hpp"
 #include "tests/support.hpp"
 
 namespace querist {
@@ -87,6 +89,28 @@ TEST_CASE("The interval of a pooled F1 covers the truth about 95% of the time") 
   }
   CHECK(covered >= 925);
   CHECK(covered <= 975);
+}
+
+TEST_CASE("Holm's and Benjamini and Hochberg's adjustments equal R's p.adjust") {
+  const std::vector raw{0.01, 0.04, 0.03, 0.6, 0.03, 0.002};
+  CHECK_THAT(holm(raw), Catch::Matchers::Approx(std::vector{0.05, 0.12, 0.12, 0.6, 0.12, 0.012}));
+  CHECK_THAT(benjamini_hochberg(raw),
+             Catch::Matchers::Approx(std::vector{0.03, 0.048, 0.045, 0.6, 0.045, 0.012}));
+}
+
+TEST_CASE("CR2 with crossed effects equals clubSandwich") {
+  const Factor rows{.codes = {0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3}, .levels = 4};
+  const Factor columns{.codes = {0, 1, 2, 0, 1, 2, 0, 1, 2, 0, 1}, .levels = 3};
+  const Regression regression(
+      {.outcome = {3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5},
+       .regressors = {.rows = 11, .columns = 1, .values = {2, 7, 1, 8, 2, 8, 1, 8, 2, 8, 4}},
+       .names = {"x"},
+       .effects = {rows, columns},
+       .clusters = {rows}},
+      {});
+  const LinearEstimate slope = regression.estimate(std::vector<std::vector<double>>{{1}}).front();
+  CHECK(slope.se == Approx(0.197747111825));
+  CHECK(slope.df == Approx(1.99594807938));
 }
 
 }  // namespace querist

@@ -1,0 +1,180 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "cli/console.hpp"
+#include "cli/registry.hpp"
+#include "harness/core/numbers.hpp"
+#include "harness/run/parallel.hpp"
+#include "metrics/text/unicode.hpp"
+#include "results/compare/gate_output.hpp"
+#include "results/compare/selection.hpp"
+
+// The commands that pair runs by task: compare, power and select.
+namespace querist {
+namespace {
+
+Matching matching_of(const std::string& over, bool on_common) {
+  Matching matching{.over = over, .on_common = on_common};
+  const Registry registry;
+  for (const SuiteEntry& suite : registry.suites.entries()) {
+    for (const OptionSpec& option : suite.listing.options) {
+      if (option.scoring_only) {
+        matching.scoring_options.insert("suite." + option.name);
+      }
+    }
+  }
+  return matching;
+}
+
+std::map<std::string, double> margins_of(const Strings& given) {
+  std::map<std::string, double> margins;
+  for (const std::string& text : given) {
+    const std::size_t equals = text.find('=');
+    const std::optional<double> margin = parse_number<double>(text.substr(equals + 1));
+    if (!margin || *margin < 0) {
+      throw InputError(fmt::format("--margin takes VALUE or METRIC=VALUE, with a value of 0 or more, not {}",
+                                   quote(text)));
+    }
+    margins[equals == std::string::npos ? "" : text.substr(0, equals)] = *margin;
+  }
+  return margins;
+}
+
+/// An outage that stopped a run is no fault of the command.
+std::vector<StoredRun> read_finished(const Strings& paths) {
+  try {
+    return read_runs(paths);
+  } catch (const Unfinished& error) {
+    throw Outage(error.what());
+  }
+}
+
+Gate gate_of(const PairArguments& arguments) {
+  const std::vector<StoredRun> base = read_finished({arguments.base});
+  const std::vector<StoredRun> candidate = read_finished({arguments.candidate});
+  Strings left_out;
+  const std::vector<Matchup> matchups =
+      match(base, candidate, matching_of(arguments.over, arguments.on_common),
+            [&](const std::string& warning) { left_out.push_back(warning); });
+  Gate gate;
+  with_threads(arguments.threads, [&] {
+    gate = run_gate(matchups, {.metrics = arguments.metrics, .margins = margins_of(arguments.margins)});
+  });
+  gate.warnings.insert(gate.warnings.begin(), left_out.begin(), left_out.end());
+  return gate;
+}
+
+std::string count_text(const std::optional<std::size_t>& count) {
+  return count ? std::to_string(*count) : "no number";
+}
+
+}  // namespace
+
+Exit compare_command(const CompareArguments& arguments) {
+  const bool lenient =
+      choose("choice for --inconclusive", arguments.inconclusive, Strings{"fail", "pass"}) == 1;
+  const Gate gate = gate_of(arguments);
+  std::ranges::for_each(gate.warnings, make_warner());
+  if (!arguments.junit.empty()) {
+    write_out(arguments.junit, gate_junit(gate, lenient));
+  }
+  if (!arguments.markdown.empty()) {
+    write_out(arguments.markdown, gate_markdown(gate));
+  }
+  if (arguments.junit != "-" && arguments.markdown != "-") {
+    print(arguments.json ? gate_json(gate) : gate_text(gate));
+  }
+  // In the order of the verdicts.
+  return std::array{Exit::kDone, lenient ? Exit::kDone : Exit::kInconclusive, Exit::kIncomplete,
+                    Exit::kFailedCheck}
+      .at(static_cast<std::size_t>(gate.verdict));
+}
+
+Exit power_command(const PowerArguments& arguments) {
+  const Gate gate = gate_of(arguments);
+  Table table{
+      .rows = {{"suite", "metric", "tasks", "repeats", "detectable", "to detect", "tasks needed",
+                "or repeats"}},
+      .notes = {fmt::format("At the 5% level, with {:g}% power. A pilot's own error is noisy, so leave room.",
+                            100 * arguments.power)}};
+  JsonOutput rows = JsonOutput::array();
+  for (const Comparison& pilot : gate.comparisons) {
+    if (pilot.task_error.variance == 0 || pilot.margin == 0) {
+      throw InputError(fmt::format("{} {}: {}", pilot.label(), pilot.metric,
+                                   pilot.margin == 0
+                                       ? "--difference must be above 0"
+                                       : "a pilot needs two different policies, and more than one cluster"));
+    }
+    if (pilot.difference->method.starts_with("gaffke")) {
+      table.notes.push_back(fmt::format("{} {}: only {} tasks differ, so the needs are overstated.",
+                                        pilot.label(), pilot.metric, pilot.differing));
+    }
+    const Needs needs = needs_of(pilot, pilot.margin, arguments.power);
+    table.rows.push_back({pilot.label(), pilot.metric, std::to_string(pilot.tasks),
+                          std::to_string(pilot.repeats), decimals(needs.detectable, 4),
+                          fmt::format("{:.4g}", pilot.margin), count_text(needs.tasks),
+                          pilot.repeat_variance ? count_text(needs.repeats) : "unknown"});
+    rows.push_back({{"suite", pilot.suite},
+                    {"condition", pilot.condition},
+                    {"metric", pilot.metric},
+                    {"n", pilot.tasks},
+                    {"clusters", pilot.clusters},
+                    {"repeats", pilot.repeats},
+                    {"se", pilot.se()},
+                    {"detectable", needs.detectable},
+                    {"difference", pilot.margin},
+                    {"tasks_needed", or_null(needs.tasks)},
+                    {"repeats_needed", or_null(needs.repeats)}});
+  }
+  if (gate.comparisons.front().repeats == 1) {
+    table.notes.emplace_back("What repeats would add shows only in a pilot with --repeats 2 or more.");
+  }
+  print(arguments.json ? pretty({{"power", arguments.power}, {"comparisons", rows}}) : plain(table));
+  if (std::ranges::any_of(gate.comparisons, [](const Comparison& pilot) { return pilot.missing > 0; })) {
+    notice("warning: the pilot has missing episodes, which are left out");
+    return Exit::kIncomplete;
+  }
+  return Exit::kDone;
+}
+
+Exit select_command(const SelectArguments& arguments) {
+  const std::vector<StoredRun> runs = read_finished(arguments.runs);
+  const Manifest& first = runs.front().manifest;
+  const std::string by = arguments.by.empty() && first.settings.tags.contains("step") ? "step" : arguments.by;
+  const std::vector<Checkpoint> checkpoints =
+      rank_checkpoints(runs, by, arguments.metric.empty() ? first.headline : arguments.metric,
+                       matching_of(arguments.over, arguments.on_common));
+  if (first.settings.split == "test") {
+    notice(
+        "warning: these runs are on the test split; choose on validation, or the test score is no longer "
+        "held out");
+  }
+  JsonOutput json{
+      {"metric", checkpoints.front().against_best.metric}, {"best", nullptr}, {"tied", JsonOutput::array()}};
+  Exit status = Exit::kDone;
+  for (const Checkpoint& checkpoint : checkpoints) {
+    const Comparison& gap = checkpoint.against_best;
+    json["curve"].push_back(
+        {{"name", checkpoint.name},
+         {"run", checkpoint.side.folder()},
+         {"value", gap.tasks == 0 ? JsonOutput() : JsonOutput(gap.candidate)},
+         {"difference", gap.difference ? JsonOutput(gap.difference->value) : nullptr},
+         {"ci", gap.difference ? JsonOutput{gap.difference->inference.low, gap.difference->inference.high}
+                               : nullptr},
+         {"p_adjusted", gap.p_adjusted},
+         {"standing", checkpoint.standing}});
+    if (checkpoint.standing == "best") {
+      json["best"] = checkpoint.name;
+    } else if (checkpoint.standing == "tied") {
+      json["tied"].push_back(checkpoint.name);
+    } else if (checkpoint.standing == "incomplete") {
+      status = Exit::kIncomplete;
+    }
+  }
+  print(arguments.json ? pretty(json) : plain(curve_table(checkpoints, by)));
+  return status;
+}
+
+}  // namespace querist

@@ -1,0 +1,73 @@
+#include "cli/revisions.hpp"
+
+#include <fmt/format.h>
+
+namespace querist {
+namespace {
+
+std::map<std::string, std::string> specs_by_role(const Settings& settings) {
+  std::map<std::string, std::string> specs{{"policy", settings.policy}, {"user", settings.user}};
+  for (const auto& [role, field] : kScoringParts) {
+    specs[role] = settings.*field;
+  }
+  return specs;
+}
+
+std::string revision_of(const Settings& settings, const std::string& role) {
+  const auto found = settings.options.find(role + ".revision");
+  return found == settings.options.end() ? "" : found->second;
+}
+
+}  // namespace
+
+void refuse_without_revision(const OptionValues& options, const std::filesystem::path& folder) {
+  for (const auto& [key, value] : options) {
+    if (key.ends_with(".revision") && value.empty()) {
+      throw InputError(fmt::format(
+          "{} is a finished run of a served model, and other weights may now stand behind its name. "
+          "Choose another --out; a run with --set {}=LABEL is reused",
+          folder.string(), key));
+    }
+  }
+}
+
+std::vector<std::string> moved_roles(const Settings& before, const Settings& now) {
+  const auto earlier = specs_by_role(before);
+  std::vector<std::string> roles;
+  for (const auto& [role, spec] : specs_by_role(now)) {
+    if (spec != earlier.at(role) && without_address(spec) == without_address(earlier.at(role))) {
+      roles.push_back(role);
+    }
+  }
+  return roles;
+}
+
+void warn_of_moved_models(const Settings& before, const Settings& now, const Warn& warn) {
+  for (const std::string& role : moved_roles(before, now)) {
+    if (revision_of(now, role).empty()) {
+      warn(
+          fmt::format("the {} is now at another address, and has no revision; other weights there would mix "
+                      "two models in one run",
+                      role));
+    }
+  }
+}
+
+void check_distinct_models(std::span<const Cell> cells) {
+  std::map<std::vector<std::string>, std::string> seen;
+  for (const Cell& cell : cells) {
+    for (const auto& [role, spec] : specs_by_role(cell.settings)) {
+      const std::string revision = revision_of(cell.settings, role);
+      const std::string& first =
+          seen.try_emplace({role, without_address(spec), revision}, spec).first->second;
+      if (!revision.empty() && first != spec) {
+        throw InputError(
+            fmt::format("{} and {} have one name and revision, so each would get the other's kept replies; "
+                        "serve them under different names, or run them apart with different revisions",
+                        quote(first), quote(spec)));
+      }
+    }
+  }
+}
+
+}  // namespace querist

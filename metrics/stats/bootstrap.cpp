@@ -1,0 +1,210 @@
+#include "metrics/stats/bootstrap.hpp"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/random/gamma_distribution.hpp>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <random>
+#include <utility>
+
+namespace querist {
+namespace {
+
+constexpr std::size_t kDraws = 9999;
+/// Unlike the standard distributions, it is the same under every compiler.
+using Engine = std::mt19937_64;
+
+/// Each block of draws has a stream of its own, whichever thread takes it.
+template <typename Draw>
+auto draw_many(std::size_t count, const Draw& draw) {
+  constexpr std::size_t kBlock = 512;
+  std::vector<std::invoke_result_t<Draw, std::size_t, Engine&>> draws(count);
+  tbb::parallel_for(std::size_t{0}, count, kBlock, [&](std::size_t first) {
+    Engine engine(first);
+    for (std::size_t at = first; at < std::min(count, first + kBlock); ++at) {
+      draws[at] = draw(at, engine);
+    }
+  });
+  return draws;
+}
+
+/// One draw's t statistic as a function of d, the estimate minus its value under the null: the numerator is
+/// linear in d, and the variance quadratic.
+struct WildDraw {
+  std::array<double, 2> numerator{};
+  std::array<double, 3> variance{};
+};
+
+class WildTest {
+ public:
+  explicit WildTest(const WildProblem& problem)
+      : problem_(&problem),
+        length_(std::inner_product(problem.direction.begin(), problem.direction.end(),
+                                   problem.direction.begin(), 0.0)),
+        own_(problem.scores.front().size()) {
+    constexpr std::size_t kLeastForRademacher = 12;
+    constexpr std::size_t kMostListed = 14;
+    for (std::size_t cluster = 0; cluster < own_.size(); ++cluster) {
+      for (std::size_t at = 0; at < problem.direction.size(); ++at) {
+        own_[cluster][0] += problem.direction[at] * problem.scores[at][cluster];
+        own_[cluster][1] += problem.direction[at] * problem.pulls[at][cluster] / length_;
+      }
+      variance_ += own_[cluster][0] * own_[cluster][0];
+    }
+    const bool takes_webb = own_.size() < kLeastForRademacher;
+    // A pattern and its negation give the same test, so the last cluster's sign stays put.
+    const bool lists_all = !takes_webb && own_.size() <= kMostListed;
+    draws_ = draw_many(lists_all ? std::size_t{1} << (own_.size() - 1) : kDraws + 1, [&](std::size_t number,
+                                                                                         Engine& engine) {
+      const std::array sizes{std::sqrt(0.5), 1.0, std::sqrt(1.5)};
+      // The first draw is the sample itself.
+      std::vector<double> weights(own_.size(), 1);
+      for (std::size_t cluster = 0; number > 0 && cluster < weights.size(); ++cluster) {
+        const std::uint64_t bits = lists_all ? number >> cluster : engine();
+        weights[cluster] = (bits % 2 == 0 ? 1 : -1) * (takes_webb ? sizes.at(bits / 2 % 3) : 1);
+      }
+      return refit(weights);
+    });
+  }
+
+  [[nodiscard]] double p_value(double gap) const {
+    // The slack lets a draw that equals the sample count, whatever the rounding.
+    const double observed = (1 - 1e-10) * gap * gap / variance_;
+    const auto beyond = std::ranges::count_if(draws_, [&](const WildDraw& draw) {
+      const double numerator = draw.numerator[0] + (gap * draw.numerator[1]);
+      return numerator * numerator >=
+             observed * (draw.variance[0] + (gap * (draw.variance[1] + (gap * draw.variance[2]))));
+    });
+    return static_cast<double>(beyond) / static_cast<double>(draws_.size());
+  }
+
+  /// The gap of this sign at which the test starts to reject.
+  [[nodiscard]] double critical_gap(double sign) const {
+    constexpr int kDoublings = 10;
+    constexpr int kHalvings = 28;
+    double kept = 0;
+    double rejected = 2 * sign * std::sqrt(variance_);
+    for (int step = 0; p_value(rejected) >= kAlpha; ++step) {
+      if (step == kDoublings) {
+        return sign * std::numeric_limits<double>::infinity();
+      }
+      kept = std::exchange(rejected, 2 * rejected);
+    }
+    for (int step = 0; step < kHalvings; ++step) {
+      const double middle = std::midpoint(kept, rejected);
+      (p_value(middle) >= kAlpha ? kept : rejected) = middle;
+    }
+    return kept;
+  }
+
+ private:
+  [[nodiscard]] WildDraw refit(const std::vector<double>& weights) const {
+    WildDraw draw;
+    std::vector<std::array<double, 2>> scores(own_.size());
+    for (std::size_t cluster = 0; cluster < own_.size(); ++cluster) {
+      scores[cluster] = {weights[cluster] * own_[cluster][0], weights[cluster] * own_[cluster][1]};
+      draw.numerator[0] += scores[cluster][0];
+      draw.numerator[1] += scores[cluster][1];
+    }
+    for (std::size_t at = 0; at < problem_->direction.size(); ++at) {
+      const std::vector<double>& pulls = problem_->pulls[at];
+      const double shift =
+          std::inner_product(weights.begin(), weights.end(), problem_->scores[at].begin(), 0.0);
+      const double tilt = std::inner_product(weights.begin(), weights.end(), pulls.begin(), 0.0) / length_;
+      for (std::size_t cluster = 0; cluster < own_.size(); ++cluster) {
+        scores[cluster][0] -= pulls[cluster] * shift;
+        scores[cluster][1] -= pulls[cluster] * tilt;
+      }
+    }
+    for (const auto& [constant, slope] : scores) {
+      draw.variance[0] += constant * constant;
+      draw.variance[1] += 2 * constant * slope;
+      draw.variance[2] += slope * slope;
+    }
+    return draw;
+  }
+
+  const WildProblem* problem_;
+  double length_;
+  /// Each cluster's score under the null, as a constant and a slope in d.
+  std::vector<std::array<double, 2>> own_;
+  double variance_ = 0;
+  std::vector<WildDraw> draws_;
+};
+
+}  // namespace
+
+Inference wild_bootstrap(const WildProblem& problem) {
+  const WildTest test(problem);
+  return {.low = problem.estimate - test.critical_gap(1),
+          .high = problem.estimate - test.critical_gap(-1),
+          .p = test.p_value(problem.estimate)};
+}
+
+Inference wild_bootstrap(std::span<const ClusterSum> clusters) {
+  const ClusterSum total = total_of(clusters);
+  const double unit = 1 / std::sqrt(static_cast<double>(total.count));
+  WildProblem problem{.estimate = total.sums[0] / static_cast<double>(total.count),
+                      .direction = {unit},
+                      .scores = {{}},
+                      .pulls = {{}}};
+  for (const ClusterSum& cluster : clusters) {
+    const auto count = static_cast<double>(cluster.count);
+    problem.scores[0].push_back(unit * (cluster.sums[0] - (count * problem.estimate)));
+    problem.pulls[0].push_back(unit * unit * unit * count);
+  }
+  return wild_bootstrap(problem);
+}
+
+double bootstrap_error(std::span<const ClusterSum> clusters, const SumFormula& formula) {
+  const std::vector<double> draws = draw_many(kDraws, [&](std::size_t, Engine& engine) {
+    ClusterSum sample;
+    for (std::size_t taken = 0; taken < clusters.size(); ++taken) {
+      sample.add(clusters[engine() % clusters.size()].sums);
+    }
+    return formula(sample.sums);
+  });
+  // Resampling shrinks the variance of a mean by (G - 1) / G.
+  const auto count = static_cast<double>(clusters.size());
+  return std::sqrt(sample_variance(draws) * count / (count - 1));
+}
+
+Inference gaffke_bounds(std::span<const ClusterSum> clusters, double limit) {
+  // Equal clusters share one gamma weight, so thousands that are all 0 cost no more than a few.
+  std::map<std::pair<double, double>, double> kinds;
+  for (const ClusterSum& cluster : clusters) {
+    ++kinds[{cluster.sums[0], static_cast<double>(cluster.count)}];
+  }
+  const double usual_size =
+      static_cast<double>(total_of(clusters).count) / static_cast<double>(clusters.size());
+  std::vector<std::array<double, 2>> draws = draw_many(4 * (kDraws + 1), [&](std::size_t, Engine& engine) {
+    const auto gamma = [&](double shape) { return boost::random::gamma_distribution<double>(shape)(engine); };
+    const double unseen = usual_size * gamma(1);
+    double sum = 0;
+    double count = unseen;
+    for (const auto& [kind, copies] : kinds) {
+      const double weight = gamma(copies);
+      sum += weight * kind.first;
+      count += weight * kind.second;
+    }
+    // The second is negated, so that both bounds are lower ones.
+    return std::array{(sum - (limit * unseen)) / count, (-sum - (limit * unseen)) / count};
+  });
+  Inference found;
+  for (const std::size_t side : {0U, 1U}) {
+    const auto end = [&](const std::array<double, 2>& draw) { return draw.at(side); };
+    const auto quantile =
+        draws.begin() + static_cast<std::ptrdiff_t>(kAlpha / 2 * static_cast<double>(draws.size())) - 1;
+    std::ranges::nth_element(draws, quantile, {}, end);
+    (side == 0 ? found.low : found.high) = side == 0 ? end(*quantile) : -end(*quantile);
+    const auto below = std::ranges::count_if(draws, [](double bound) { return bound <= 0; }, end);
+    found.p = std::min(found.p, 2 * static_cast<double>(below + 1) / static_cast<double>(draws.size() + 1));
+  }
+  return found;
+}
+
+}  // namespace querist

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace querist {
+
+/// Tests are two-sided at this level, and intervals cover the rest.
+constexpr double kAlpha = 0.05;
+
+/// Infinite `df` gives the normal distribution's.
+double t_quantile(double df, double probability);
+
+/// An interval, and the p-value against 0.
+struct Inference {
+  double low = 0;
+  double high = 0;
+  double p = 1;
+};
+
+/// Needs a positive `se`.
+Inference t_inference(double estimate, double se, double df);
+
+/// One of several independent sources of error.
+struct VarianceTerm {
+  double variance = 0;
+  double df = 1;
+};
+
+/// Their sum, with Welch and Satterthwaite's degrees of freedom.
+VarianceTerm combined(std::span<const VarianceTerm> terms);
+
+// Adjusted p-values, in the order given.
+std::vector<double> holm(std::span<const double> p_values);
+std::vector<double> benjamini_hochberg(std::span<const double> p_values);
+
+}  // namespace querist

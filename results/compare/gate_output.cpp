@@ -1,0 +1,186 @@
+#include "results/compare/gate_output.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "metrics/text/unicode.hpp"
+#include "results/table.hpp"
+
+namespace querist {
+namespace {
+
+constexpr int kDigits = 4;
+
+std::string name_of(Verdict verdict) {
+  return std::string(kVerdictNames.at(static_cast<std::size_t>(verdict)));
+}
+
+/// The largest few losses, and then the largest few gains.
+std::vector<Mover> top_movers(const Comparison& comparison, std::size_t each) {
+  const auto is_loss = [&](const Mover& mover) {
+    return (mover.candidate < mover.base) == comparison.higher_is_better;
+  };
+  const std::vector<Mover>& all = comparison.movers;
+  const auto losses = static_cast<std::size_t>(std::ranges::count_if(all, is_loss));
+  std::vector<Mover> top;
+  std::copy_n(all.begin(), std::min(each, losses), std::back_inserter(top));
+  std::copy_n(all.rbegin(), std::min(each, all.size() - losses), std::back_inserter(top));
+  return top;
+}
+
+/// Why it did not pass, and what would help.
+std::string remark_on(const Comparison& comparison) {
+  if (comparison.verdict == Verdict::kIncomplete) {
+    return fmt::format("{} episodes are missing{}; resume the run", comparison.missing,
+                       comparison.bounds ? fmt::format(", so the difference lies within {}",
+                                                       interval_text(comparison.bounds->front(),
+                                                                     comparison.bounds->back(), kDigits))
+                                         : "");
+  }
+  if (comparison.verdict != Verdict::kInconclusive || !comparison.difference) {
+    return "";
+  }
+  const std::optional<std::size_t> more = more_tasks_to_settle(comparison);
+  if (more) {
+    return fmt::format("about {} more tasks would settle it, if the difference holds", *more);
+  }
+  return comparison.seed_errors.empty() ? "no number of tasks would settle it at this margin"
+                                        : "more tasks would not settle it, but more training seeds might";
+}
+
+Strings row_of(const Comparison& comparison) {
+  const auto value = [&](double number) {
+    return comparison.tasks == 0 ? "undefined" : decimals(number, kDigits);
+  };
+  const std::optional<Difference>& difference = comparison.difference;
+  return {comparison.label(),
+          comparison.metric + (comparison.higher_is_better ? "" : " (lower is better)"),
+          value(comparison.base),
+          value(comparison.candidate),
+          value(comparison.candidate - comparison.base),
+          difference ? interval_text(difference->inference.low, difference->inference.high, kDigits)
+                     : "undefined",
+          fmt::format("{:.4g}", comparison.margin),
+          difference ? p_text(comparison.p_adjusted) : "undefined",
+          std::to_string(comparison.tasks),
+          difference ? difference->method : "",
+          name_of(comparison.verdict)};
+}
+
+Table comparisons_table(const Gate& gate) {
+  Table table{.rows = {{"suite", "metric", "base", "candidate", "difference", "95% interval", "margin",
+                        "p (Holm)", "tasks", "method", "verdict"}}};
+  for (const Comparison& comparison : gate.comparisons) {
+    table.rows.push_back(row_of(comparison));
+    if (const std::string remark = remark_on(comparison); !remark.empty()) {
+      table.notes.push_back(fmt::format("{} {}: {}.", comparison.label(), comparison.metric, remark));
+    }
+  }
+  return table;
+}
+
+Table movers_table(const Gate& gate) {
+  Table table{.rows = {{"suite", "metric", "base", "candidate", "task"}}};
+  for (const Comparison& comparison : gate.comparisons) {
+    for (const Mover& mover : top_movers(comparison, gate.comparisons.size() == 1 ? 5 : 2)) {
+      table.rows.push_back({comparison.label(), comparison.metric, decimals(mover.base, 3),
+                            decimals(mover.candidate, 3), mover.task});
+    }
+  }
+  return table;
+}
+
+JsonOutput comparison_json(const Comparison& comparison) {
+  const std::optional<Difference>& difference = comparison.difference;
+  const auto value = [&](double number) { return comparison.tasks == 0 ? JsonOutput() : JsonOutput(number); };
+  JsonOutput json{{"suite", comparison.suite},
+                  {"condition", comparison.condition},
+                  {"metric", comparison.metric},
+                  {"direction", comparison.higher_is_better ? "higher" : "lower"},
+                  {"base", value(comparison.base)},
+                  {"candidate", value(comparison.candidate)},
+                  {"difference", value(comparison.candidate - comparison.base)},
+                  {"margin", comparison.margin},
+                  {"se", nullptr},
+                  {"ci", nullptr},
+                  {"method", nullptr},
+                  {"p", nullptr},
+                  {"p_adjusted", nullptr},
+                  {"n", comparison.tasks},
+                  {"clusters", comparison.clusters},
+                  {"verdict", name_of(comparison.verdict)},
+                  {"differing", comparison.differing},
+                  {"missing", comparison.missing},
+                  {"bounds", or_null(comparison.bounds)},
+                  {"more_tasks", or_null(more_tasks_to_settle(comparison))},
+                  {"movers", JsonOutput::array()}};
+  if (difference) {
+    json.update({{"se", comparison.se()},
+                 {"ci", {difference->inference.low, difference->inference.high}},
+                 {"method", difference->method},
+                 {"p", difference->inference.p},
+                 {"p_adjusted", comparison.p_adjusted}});
+  }
+  for (const Mover& mover : top_movers(comparison, 10)) {
+    json["movers"].push_back({{"task", mover.task}, {"base", mover.base}, {"candidate", mover.candidate}});
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string gate_text(const Gate& gate) {
+  const Table movers = movers_table(gate);
+  return fmt::format("{}{}\nverdict: {}\n", plain(comparisons_table(gate)),
+                     movers.rows.size() > 1 ? "\nThe tasks that moved most:\n" + plain(movers) : "",
+                     name_of(gate.verdict));
+}
+
+std::string gate_json(const Gate& gate) {
+  JsonOutput comparisons = JsonOutput::array();
+  std::ranges::transform(gate.comparisons, std::back_inserter(comparisons), comparison_json);
+  return pretty(
+      {{"verdict", name_of(gate.verdict)}, {"comparisons", comparisons}, {"warnings", gate.warnings}});
+}
+
+std::string gate_markdown(const Gate& gate) {
+  Table table = comparisons_table(gate);
+  for (const std::string& warning : gate.warnings) {
+    table.notes.push_back("Note: " + warning + ".");
+  }
+  const Table movers = movers_table(gate);
+  return fmt::format(
+      "### Querist: {}\n\n{}{}", name_of(gate.verdict), markdown(table),
+      movers.rows.size() > 1
+          ? fmt::format("\n<details><summary>The tasks that moved most</summary>\n\n{}\n</details>\n",
+                        markdown(movers))
+          : "");
+}
+
+std::string gate_junit(const Gate& gate, bool inconclusive_passes) {
+  // In the order of the verdicts.
+  const Strings elements{"", inconclusive_passes ? "skipped" : "failure", "error", "failure"};
+  std::map<std::string, int> counts;
+  std::string cases;
+  for (const Comparison& comparison : gate.comparisons) {
+    const Strings row = row_of(comparison);
+    const std::string message =
+        xml_text(trim(fmt::format("{}: {} against {}; difference {} {}, margin {}. {}", row.back(), row[3],
+                                  row[2], row[4], row[5], row[6], remark_on(comparison))));
+    const std::string& element = elements.at(static_cast<std::size_t>(comparison.verdict));
+    ++counts[element];
+    cases +=
+        fmt::format("    <testcase classname=\"{}\" name=\"{}\">{}<system-out>{}</system-out></testcase>\n",
+                    xml_text(comparison.label()), xml_text(comparison.metric),
+                    element.empty() ? "" : fmt::format("<{} message=\"{}\"/>", element, message), message);
+  }
+  return fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+      "  <testsuite name=\"querist\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n{}  "
+      "</testsuite>\n</testsuites>\n",
+      gate.comparisons.size(), counts["failure"], counts["error"], counts["skipped"], cases);
+}
+
+}  // namespace querist

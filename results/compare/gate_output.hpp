@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "results/compare/gate.hpp"
+
+namespace querist {
+
+/// For a terminal, without the warnings.
+std::string gate_text(const Gate& gate);
+std::string gate_json(const Gate& gate);
+/// For a pull request.
+std::string gate_markdown(const Gate& gate);
+/// A test case for each comparison.
+std::string gate_junit(const Gate& gate, bool inconclusive_passes);
+
+}  // namespace querist

@@ -1,0 +1,213 @@
+#include "results/compare/sides.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/text/words.hpp"
+#include "metrics/text/unicode.hpp"
+
+namespace querist {
+namespace {
+
+bool shapes_environment(const std::string& flag) {
+  const std::string part = flag.starts_with("--set ") ? flag.substr(6, flag.find('.') - 6) : flag.substr(2);
+  return is_one_of(part, "suite user judge patience ask max-questions seed split");
+}
+
+/// Each way in which two environments differ, with what to do about it.
+Strings differences(const Manifest& base, const Manifest& candidate, const Matching& matching) {
+  Strings found;
+  if (base.protocol != candidate.protocol) {
+    found.push_back(
+        fmt::format("the protocol is {} against {}, so run the candidate under the base's older protocol",
+                    base.protocol, candidate.protocol));
+  }
+  auto ours = named_settings(base.settings);
+  auto theirs = named_settings(candidate.settings);
+  for (const auto& [flag, value] : ours) {
+    if (shapes_environment(flag) && theirs.contains(flag) && value != theirs[flag]) {
+      const bool is_scoring = flag == "--judge" || flag.starts_with("--set judge.") ||
+                              matching.scoring_options.contains(flag.substr(flag.find(' ') + 1));
+      found.push_back(fmt::format(
+          "{} is {} against {}, {}", flag, quote(value), quote(theirs[flag]),
+          is_scoring ? "which `querist rescore` can change" : "so run one again with the other's"));
+    }
+  }
+  if (found.empty()) {
+    found.emplace_back(base.data_fingerprint != candidate.data_fingerprint
+                           ? "their data differs, so run both on the same --data; --tasks chooses within it"
+                           : "a prompt or version of the user or judge differs; for the judge, `querist "
+                             "rescore` both, and for the user, run one again");
+  }
+  return found;
+}
+
+std::string prompt_in(const std::string& identity) {
+  const std::size_t start = identity.rfind(" prompt ");
+  return start == std::string::npos ? "" : identity.substr(start);
+}
+
+const Side* with_signature(const std::vector<Side>& sides, const Side& wanted) {
+  const auto found = std::ranges::find(sides, wanted.manifest().signature,
+                                       [](const Side& side) { return side.manifest().signature; });
+  return found == sides.end() ? nullptr : &*found;
+}
+
+/// Refuses a side that has no partner, naming what keeps it from the nearest one.
+void report_unmatched(const std::vector<Side>& ours, const std::vector<Side>& theirs, bool ours_are_base,
+                      const Matching& matching, const Warn& warn) {
+  for (const Side& side : ours) {
+    if (with_signature(theirs, side) != nullptr) {
+      continue;
+    }
+    const auto distance = [&](const Side& other) {
+      const bool is_free = with_signature(ours, other) == nullptr &&
+                           other.manifest().settings.suite == side.manifest().settings.suite;
+      return std::pair(!is_free, differences(side.manifest(), other.manifest(), matching).size());
+    };
+    const Side& nearest = *std::ranges::min_element(theirs, {}, distance);
+    if (!distance(nearest).first || (ours.size() == 1 && theirs.size() == 1)) {
+      check_comparable(*(ours_are_base ? side : nearest).runs.front(),
+                       *(ours_are_base ? nearest : side).runs.front(), matching);
+    }
+    const std::string lack =
+        fmt::format("the {} has no run like {} ({}, {})", ours_are_base ? "candidate" : "base", side.folder(),
+                    side.manifest().settings.suite, condition_label(side.manifest().settings));
+    if (!matching.on_common) {
+      throw InputError(lack + "; run it, or leave it out with --on-common");
+    }
+    warn(lack + ", so it is left out");
+  }
+}
+
+void name_conditions(std::vector<Matchup>& matchups) {
+  const auto settings_of = [](const Matchup& matchup) -> const Settings& {
+    return matchup.base.manifest().settings;
+  };
+  for (Matchup& matchup : matchups) {
+    const Settings& own = settings_of(matchup);
+    const auto alike = [&](bool in_condition) {
+      return std::ranges::count_if(
+          matchups,
+          [&](const Settings& other) {
+            return other.suite == own.suite &&
+                   (!in_condition || condition_label(other) == condition_label(own));
+          },
+          settings_of);
+    };
+    if (alike(false) > 1) {
+      matchup.condition =
+          alike(true) > 1 ? matchup.base.runs.front()->folder.filename().string() : condition_label(own);
+    }
+  }
+}
+
+}  // namespace
+
+std::size_t Side::missing() const {
+  std::size_t count = 0;
+  for (const StoredRun* run : runs) {
+    count += static_cast<std::size_t>(std::ranges::count(run->episodes, Status::kMissing, &Episode::status));
+  }
+  return count;
+}
+
+std::vector<Side> by_environment(std::span<const StoredRun> runs) {
+  std::vector<Side> sides;
+  std::map<std::string, std::size_t> places;
+  for (const StoredRun& run : runs) {
+    const std::size_t place = places.try_emplace(run.manifest.signature, sides.size()).first->second;
+    sides.resize(places.size());
+    sides[place].runs.push_back(&run);
+  }
+  return sides;
+}
+
+void check_seeds(const Side& side, const Matching& matching) {
+  if (side.runs.size() == 1) {
+    return;
+  }
+  if (matching.over.empty()) {
+    throw InputError(
+        fmt::format("{} and {} are two runs of one environment on one side; name one, or give --over TAG if "
+                    "they are training seeds",
+                    side.folder(), side.runs[1]->folder.string()));
+  }
+  std::map<std::string, std::string> seen;
+  for (const StoredRun* run : side.runs) {
+    const auto seed = run->manifest.settings.tags.find(matching.over);
+    if (seed == run->manifest.settings.tags.end()) {
+      throw InputError(
+          fmt::format("{} has no tag {}, which --over names", run->folder.string(), quote(matching.over)));
+    }
+    if (!seen.emplace(seed->second, run->folder.string()).second) {
+      throw InputError(fmt::format("{} and {} have the same {}, {}", seen[seed->second], run->folder.string(),
+                                   matching.over, quote(seed->second)));
+    }
+    check_comparable(*side.runs.front(), *run, matching);
+  }
+}
+
+void check_comparable(const StoredRun& base, const StoredRun& candidate, const Matching& matching) {
+  const std::string both = fmt::format("{} and {}", base.folder.string(), candidate.folder.string());
+  if (base.manifest.signature != candidate.manifest.signature) {
+    throw InputError(fmt::format("{} ran in different environments: {}", both,
+                                 join(differences(base.manifest, candidate.manifest, matching), "; ")));
+  }
+  if (base.manifest.tasks_fingerprint != candidate.manifest.tasks_fingerprint && !matching.on_common) {
+    throw InputError(
+        fmt::format("{} ran different tasks ({} and {}); --on-common compares those that they share", both,
+                    base.manifest.task_count, candidate.manifest.task_count));
+  }
+}
+
+std::vector<Matchup> match(std::span<const StoredRun> base, std::span<const StoredRun> candidate,
+                           const Matching& matching, const Warn& warn) {
+  const std::vector<Side> ours = by_environment(base);
+  const std::vector<Side> theirs = by_environment(candidate);
+  report_unmatched(ours, theirs, true, matching, warn);
+  report_unmatched(theirs, ours, false, matching, warn);
+  std::vector<Matchup> matchups;
+  for (const Side& side : ours) {
+    if (const Side* other = with_signature(theirs, side)) {
+      check_seeds(side, matching);
+      check_seeds(*other, matching);
+      check_comparable(*side.runs.front(), *other->runs.front(), matching);
+      matchups.push_back({.base = side, .candidate = *other});
+    }
+  }
+  if (matchups.empty()) {
+    throw InputError("the base and the candidate have no suite and environment in common");
+  }
+  name_conditions(matchups);
+  return matchups;
+}
+
+std::vector<std::string> confounds(const Manifest& base, const Manifest& candidate) {
+  Strings found;
+  const std::string ours = prompt_in(base.policy_identity);
+  const std::string theirs = prompt_in(candidate.policy_identity);
+  const auto parser = [](const Manifest& manifest) {
+    return manifest.settings.policy.starts_with("llm:")
+               ? manifest.policy_identity.substr(0, manifest.policy_identity.find(' '))
+               : "";
+  };
+  if (ours != theirs) {
+    found.emplace_back("prompt");
+  }
+  if (ours.empty() != theirs.empty() ||
+      (!parser(base).empty() && !parser(candidate).empty() && parser(base) != parser(candidate))) {
+    found.emplace_back("parser");
+  }
+  for (const auto& [key, value] : base.settings.options) {
+    const auto other = candidate.settings.options.find(key);
+    if (key.starts_with("policy.") && key != "policy.revision" && other != candidate.settings.options.end() &&
+        other->second != value) {
+      found.push_back(fmt::format("{} ({} against {})", key, value, other->second));
+    }
+  }
+  return found;
+}
+
+}  // namespace querist

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "results/run_store.hpp"
+
+// Which runs may be compared, and with which.
+namespace querist {
+
+/// One policy in one environment: a run for each training seed. The runs must outlive it.
+struct Side {
+  std::vector<const StoredRun*> runs;
+
+  [[nodiscard]] const Manifest& manifest() const { return runs.front()->manifest; }
+  [[nodiscard]] std::string folder() const { return runs.front()->folder.string(); }
+  [[nodiscard]] std::size_t missing() const;
+};
+
+struct Matching {
+  /// The tag that tells training seeds apart, if any.
+  std::string over;
+  /// Tasks and suites that only one side has are left out, and not refused.
+  bool on_common = false;
+  /// The options that `rescore` may change, such as "suite.question_cost".
+  std::set<std::string> scoring_options;
+};
+
+struct Matchup {
+  Side base;
+  Side candidate;
+  /// Tells apart the matchups of one suite; else empty.
+  std::string condition;
+};
+
+/// Runs by signature, in the order in which the signatures first come.
+std::vector<Side> by_environment(std::span<const StoredRun> runs);
+
+/// Throws unless the side's runs are training seeds of one policy.
+void check_seeds(const Side& side, const Matching& matching);
+/// Throws unless both have the same environment and tasks, naming the difference and its mend.
+void check_comparable(const StoredRun& base, const StoredRun& candidate, const Matching& matching);
+
+std::vector<Matchup> match(std::span<const StoredRun> base, std::span<const StoredRun> candidate,
+                           const Matching& matching, const Warn& warn);
+
+/// What differs between two policies besides their weights: their prompt, parser or sampling.
+std::vector<std::string> confounds(const Manifest& base, const Manifest& candidate);
+
+}  // namespace querist

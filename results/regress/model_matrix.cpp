@@ -1,0 +1,165 @@
+#include "results/regress/model_matrix.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "metrics/text/unicode.hpp"
+
+namespace querist {
+
+double ModelMatrix::Piece::at(std::size_t row) const {
+  return variable->numbers.empty() ? static_cast<double>(variable->levels.factor.codes[row] == level)
+                                   : variable->numbers[row];
+}
+
+ModelMatrix::ModelMatrix(const Frame& frame, Formula formula,
+                         const std::map<std::string, std::string>& references)
+    : frame_(&frame), formula_(std::move(formula)) {
+  if (formula_.has_intercept) {
+    regressors_.push_back({.name = "(Intercept)"});
+  }
+  bool has_constant = formula_.has_intercept || !formula_.effects.empty();
+  for (const Term& term : formula_.terms) {
+    for (const std::string& column : term) {
+      if (!variables_.contains(column)) {
+        add_variable(column, references.contains(column) ? references.at(column) : "");
+      }
+    }
+    add_regressors(term, has_constant);
+  }
+  for (const auto& [column, level] : references) {
+    if (!variables_.contains(column)) {
+      throw InputError(
+          fmt::format("--reference names {}, which is no regressor of the formula", quote(column)));
+    }
+  }
+}
+
+void ModelMatrix::add_variable(const std::string& column, const std::string& reference) {
+  constexpr std::size_t kMostUnaskedLevels = 50;
+  const bool is_factor = formula_.factors.contains(column) || !reference.empty();
+  Variable& variable = variables_[column];
+  if (!is_factor && frame_->holds_numbers(column)) {
+    variable.numbers = frame_->numbers(column);
+    return;
+  }
+  variable.levels = frame_->levels(column, reference);
+  const Strings& names = variable.levels.names;
+  if (names.size() < 2) {
+    throw InputError(fmt::format("the column {} has only one level, {}, so it is collinear with a constant",
+                                 column, quote(names.front())));
+  }
+  if (!is_factor && names.size() > kMostUnaskedLevels) {
+    throw InputError(
+        fmt::format("the column {0} holds no number but {1} different texts, such as {2}; write factor({0}), "
+                    "or absorb it after a |",
+                    column, names.size(), quote(names.front())));
+  }
+}
+
+// A factor drops its first level where the model also has the term without it.
+void ModelMatrix::add_regressors(const Term& term, bool& has_constant) {
+  constexpr std::size_t kMostRegressors = 2000;
+  std::vector<Regressor> products(1);
+  for (const std::string& column : term) {
+    const Variable& variable = variables_.at(column);
+    const Strings& levels = variable.levels.names;
+    Term rest = term;
+    std::erase(rest, column);
+    const bool drops_first =
+        !levels.empty() && (rest.empty() ? std::exchange(has_constant, true) : formula_.has(rest));
+    std::vector<Regressor> longer;
+    for (std::uint32_t level = drops_first ? 1 : 0; level < std::max<std::size_t>(levels.size(), 1);
+         ++level) {
+      for (Regressor product : products) {
+        product.name += fmt::format("{}{}{}", product.pieces.empty() ? "" : ":", column,
+                                    levels.empty() ? "" : "=" + levels[level]);
+        product.pieces.push_back({.variable = &variable, .level = level});
+        longer.push_back(std::move(product));
+      }
+      if (regressors_.size() + longer.size() > kMostRegressors) {
+        throw InputError(fmt::format("{} makes over {} regressors; absorb it after a |", join(term, ":"),
+                                     kMostRegressors));
+      }
+    }
+    products = std::move(longer);
+  }
+  std::ranges::move(products, std::back_inserter(regressors_));
+}
+
+std::vector<Factor> ModelMatrix::effects() const {
+  std::vector<Factor> effects;
+  for (const Term& term : formula_.effects) {
+    effects.push_back(frame_->levels(term.front()).factor);
+    for (const std::string& column : std::span(term).subspan(1)) {
+      effects.back() = crossed(effects.back(), frame_->levels(column).factor);
+    }
+  }
+  return effects;
+}
+
+Strings ModelMatrix::names() const {
+  Strings names;
+  std::ranges::transform(regressors_, std::back_inserter(names), &Regressor::name);
+  return names;
+}
+
+Design ModelMatrix::design(std::span<const std::string> clusters) const {
+  Design design{.outcome = frame_->numbers(formula_.outcome),
+                .regressors = {.rows = frame_->rows(), .columns = regressors_.size()},
+                .names = names(),
+                .effects = effects()};
+  std::ranges::fill(design.regressors.values, 1);
+  for (std::size_t at = 0; at < regressors_.size(); ++at) {
+    for (const Piece& piece : regressors_[at].pieces) {
+      for (std::size_t row = 0; double& value : design.regressors.column(at)) {
+        value *= piece.at(row++);
+      }
+    }
+  }
+  for (const std::string& column : clusters) {
+    design.clusters.push_back(frame_->levels(column).factor);
+  }
+  return design;
+}
+
+std::vector<std::vector<double>> ModelMatrix::cell_means(const Factor& cells) const {
+  for (const Factor& effect : effects()) {
+    if (effect.levels > 1 && is_nested(cells, effect)) {
+      throw InputError(fmt::format(
+          "--contrast cannot compare levels of {}, which is absorbed; move it before the |", effect.name));
+    }
+  }
+  std::vector<std::size_t> example(cells.levels);
+  for (std::size_t row = 0; row < cells.codes.size(); ++row) {
+    example[cells.codes[row]] = row;
+  }
+  std::set<const Variable*> fixed;
+  for (const auto& [column, variable] : variables_) {
+    if (is_nested(cells, frame_->levels(column).factor)) {
+      fixed.insert(&variable);
+    }
+  }
+  std::vector<std::vector<double>> means(cells.levels);
+  for (const Regressor& regressor : regressors_) {
+    const auto product = [&](std::size_t row, bool of_fixed) {
+      double value = 1;
+      for (const Piece& piece : regressor.pieces) {
+        value *= fixed.contains(piece.variable) == of_fixed ? piece.at(row) : 1;
+      }
+      return value;
+    };
+    double others = 0;
+    for (std::size_t row = 0; row < frame_->rows(); ++row) {
+      others += product(row, false);
+    }
+    for (std::size_t cell = 0; cell < cells.levels; ++cell) {
+      means[cell].push_back(product(example[cell], true) * others / static_cast<double>(frame_->rows()));
+    }
+  }
+  return means;
+}
+
+}  // namespace querist

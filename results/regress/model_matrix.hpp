@@ -1,0 +1,75 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "metrics/stats/regression.hpp"
+#include "results/regress/formula.hpp"
+#include "results/regress/frame.hpp"
+
+namespace querist {
+
+/// A formula's regressors, coded as R codes them.
+class ModelMatrix {
+ public:
+  /// The frame must outlive it. `references` gives a factor's omitted level, by column.
+  ModelMatrix(const Frame& frame, Formula formula, const std::map<std::string, std::string>& references);
+
+  [[nodiscard]] Design design(std::span<const std::string> clusters) const;
+  [[nodiscard]] std::vector<std::string> names() const;
+
+  /// For each cell, the regressors' means if every row were in it: a variable that the cells fix takes the
+  /// cell's value, and the others stay as they are.
+  [[nodiscard]] std::vector<std::vector<double>> cell_means(const Factor& cells) const;
+
+ private:
+  /// A column of numbers, or of levels.
+  struct Variable {
+    std::vector<double> numbers;
+    Levels levels;
+  };
+
+  /// A variable's number, or whether it has this level.
+  struct Piece {
+    const Variable* variable;
+    std::uint32_t level = 0;
+
+    [[nodiscard]] double at(std::size_t row) const;
+  };
+
+  /// The product of its pieces.
+  struct Regressor {
+    std::string name;
+    std::vector<Piece> pieces;
+  };
+
+  void add_variable(const std::string& column, const std::string& reference);
+  void add_regressors(const Term& term, bool& has_constant);
+  [[nodiscard]] std::vector<Factor> effects() const;
+
+  const Frame* frame_;
+  Formula formula_;
+  std::map<std::string, Variable> variables_;
+  std::vector<Regressor> regressors_;
+};
+
+/// The cells that the columns' levels make together, and pairs of them to compare.
+struct Contrasts {
+  struct Pair {
+    std::string name;
+    /// The levels that the other columns hold meanwhile.
+    std::string within;
+    std::size_t cell = 0;
+    std::size_t against = 0;
+  };
+
+  Factor cells;
+  std::vector<Pair> pairs;
+};
+
+/// The column that "COLUMN", "COLUMN=LEVEL" or "COLUMN=LEVEL vs LEVEL" names.
+std::string contrast_column(const std::string& contrast);
+Contrasts plan_contrasts(const Frame& frame, std::span<const std::string> wanted);
+
+}  // namespace querist

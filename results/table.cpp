@@ -1,0 +1,146 @@
+#include "results/table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "metrics/text/unicode.hpp"
+#include "results/text_table.hpp"
+
+namespace querist {
+namespace {
+
+using Escapes = std::map<char32_t, std::string_view>;
+
+/// Control characters become spaces.
+std::string escaped(std::string_view text, const Escapes& escapes) {
+  std::string safe;
+  for (const char32_t letter : decode(text)) {
+    if (const auto found = escapes.find(letter); found != escapes.end()) {
+      safe += found->second;
+    } else {
+      append(safe, is_control(letter) || letter == 0xFFFE || letter == 0xFFFF ? U' ' : letter);
+    }
+  }
+  return safe;
+}
+
+bool is_numeric(const std::string& cell) {
+  return std::ranges::all_of(decode(cell), [](char32_t letter) {
+    return is_ascii_digit(letter) ||
+           std::u32string_view(U"+-–.,[]()<%± e").find(letter) != std::u32string_view::npos;
+  });
+}
+
+bool holds_numbers(const Table& table, std::size_t column) {
+  return std::all_of(table.rows.begin() + 1, table.rows.end(), [&](const Strings& row) {
+    return column >= row.size() || is_numeric(row[column]) || row[column] == "undefined";
+  });
+}
+
+}  // namespace
+
+std::string markdown_text(std::string_view text) {
+  Escapes escapes{{'\\', "\\\\"}, {'`', "\\`"},   {'*', "\\*"},  {'|', "\\|"}, {'$', "\\$"},
+                  {'~', "\\~"},   {'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}};
+  // These do no harm in the usual places, such as intervals and the names of metrics, which so stay readable.
+  if (contains(text, "](") || contains(text, "][") || contains(text, "]:")) {
+    escapes.insert({{'[', "\\["}, {']', "\\]"}});
+  }
+  const std::u32string letters = U' ' + decode(text) + U' ';
+  const auto is_inside = [&](std::size_t at) { return is_word_letter(letters[at]) && letters[at] != '_'; };
+  for (std::size_t at = 0; at < letters.size(); ++at) {
+    if (letters[at] == '_' && !(is_inside(at - 1) && is_inside(at + 1))) {
+      escapes.emplace('_', "\\_");
+    }
+  }
+  return escaped(text, escapes);
+}
+
+std::string latex_text(std::string_view text) {
+  const std::string safe = escaped(text, {{'\\', "\\textbackslash{}"},
+                                          {'{', "\\{"},
+                                          {'}', "\\}"},
+                                          {'&', "\\&"},
+                                          {'%', "\\%"},
+                                          {'$', "\\$"},
+                                          {'#', "\\#"},
+                                          {'_', "\\_"},
+                                          {'^', "\\textasciicircum{}"},
+                                          {'~', "\\textasciitilde{}"},
+                                          {'<', "\\textless{}"},
+                                          {'>', "\\textgreater{}"},
+                                          {'|', "\\textbar{}"},
+                                          {'[', "{[}"},
+                                          {'*', "{*}"},
+                                          {'`', "\\`{}"},
+                                          {U'±', "$\\pm$"},
+                                          {U'†', "\\dag{}"},
+                                          {U'‡', "\\ddag{}"}});
+  const std::string dashed = is_numeric(std::string(text))
+                                 ? replace_all(safe, "-", "$-$")
+                                 : replace_all(replace_all(safe, "--", "-{}-"), "--", "-{}-");
+  return replace_all(dashed, "–", "--");
+}
+
+std::string xml_text(std::string_view text) {
+  return escaped(text, {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}, {'\'', "&#39;"}});
+}
+
+std::string plain(const Table& table) {
+  std::vector<Strings> notes;
+  std::ranges::transform(table.notes, std::back_inserter(notes),
+                         [](const std::string& note) { return Strings{note}; });
+  return aligned(table.rows) + (notes.empty() ? "" : "\n" + aligned(notes));
+}
+
+std::string markdown(const Table& table) {
+  std::string text;
+  for (Strings cells : table.rows) {
+    cells.resize(table.rows.front().size());
+    std::ranges::transform(cells, cells.begin(), markdown_text);
+    const bool is_header = text.empty();
+    text += fmt::format("| {} |\n", join(cells, " | "));
+    for (std::size_t column = 0; is_header && column < cells.size(); ++column) {
+      text += fmt::format("|---{}{}", holds_numbers(table, column) ? ":" : "",
+                          column + 1 == cells.size() ? "|\n" : "");
+    }
+  }
+  for (const std::string& note : table.notes) {
+    text += fmt::format("\n{}\n", markdown_text(note));
+  }
+  return text;
+}
+
+std::string latex(const Table& table) {
+  std::string columns;
+  while (columns.size() < table.rows.front().size()) {
+    columns += holds_numbers(table, columns.size()) ? 'r' : 'l';
+  }
+  std::string body;
+  for (Strings cells : table.rows) {
+    cells.resize(columns.size());
+    std::ranges::transform(cells, cells.begin(), latex_text);
+    body += fmt::format("{} \\\\\n{}", join(cells, " & "), body.empty() ? "\\midrule\n" : "");
+  }
+  std::string text =
+      fmt::format("\\begin{{tabular}}{{{}}}\n\\toprule\n{}\\bottomrule\n\\end{{tabular}}\n", columns, body);
+  for (const std::string& note : table.notes) {
+    text += fmt::format("\\par\\smallskip{{\\footnotesize\\noindent {}\\par}}\n", latex_text(note));
+  }
+  return text;
+}
+
+std::string decimals(double value, int digits) {
+  const std::string text = fmt::format("{:.{}f}", value, digits);
+  return text.find_first_not_of("-0.") == std::string::npos ? replace_all(text, "-", "") : text;
+}
+
+std::string interval_text(double low, double high, int digits) {
+  return fmt::format("[{}, {}]", decimals(low, digits), decimals(high, digits));
+}
+
+std::string p_text(double p) { return p < 0.0001 ? "<0.0001" : decimals(p, 4); }
+
+}  // namespace querist
