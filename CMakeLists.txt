@@ -15,7 +15,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  # Without this, ccache keeps nothing that uses the precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 
 find_package(CLI11 REQUIRED)
@@ -50,13 +51,25 @@ if(QUERIST_SANITIZE)
   target_compile_definitions(querist_options INTERFACE _GLIBCXX_ASSERTIONS)
 endif()
 
+# The lowest layer builds the precompiled header, and the others share it.
+function(querist_precompile target)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
+  if(target STREQUAL querist_metrics)
+    target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp)
+  else()
+    target_precompile_headers(${target} REUSE_FROM querist_metrics)
+  endif()
+endfunction()
+
 # Makes the library querist_<layer> from every source file under the current folder.
 function(querist_layer layer)
-  cmake_parse_arguments(LAYER "" "" "PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(LAYER "" "" "PUBLIC;PRIVATE;EXCEPT" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/(main|examples/[^/]+)\\.cpp$")
+  list(REMOVE_ITEM sources "" ${LAYER_EXCEPT})
   add_library(querist_${layer} STATIC ${sources})
   target_link_libraries(querist_${layer} PUBLIC querist_options ${LAYER_PUBLIC} PRIVATE ${LAYER_PRIVATE})
+  querist_precompile(querist_${layer})
 endfunction()
 
 # Compiles the files that the patterns match into a layer, where `function` returns them.

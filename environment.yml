@@ -30,6 +30,7 @@ dependencies:
   - python=3.12
   - pytest=9
   - pytest-xdist=3
+  - selenium=4
   - sacrebleu=2.6.0
   - rouge-score=0.1.2
   - nltk=3.10

@@ -1,5 +1,10 @@
-querist_layer(cli
-  PUBLIC querist_suites querist_simulators querist_policies querist_results
+# Tests and benchmarks need the parts put together, but none of the commands.
+file(GLOB assembly assembly.cpp registry.cpp version.cpp)
+add_library(querist_assembly STATIC ${assembly})
+target_link_libraries(querist_assembly PUBLIC querist_suites querist_simulators querist_policies querist_results)
+
+querist_layer(cli EXCEPT ${assembly}
+  PUBLIC querist_assembly
   PRIVATE indicators::indicators tomlplusplus::tomlplusplus)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS QUERIST_VERSION="${PROJECT_VERSION}")
 

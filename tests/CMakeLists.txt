@@ -3,7 +3,8 @@ include(Catch)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(querist_tests ${sources})
-target_link_libraries(querist_tests PRIVATE querist_cli querist::plugin Catch2::Catch2WithMain)
+target_link_libraries(querist_tests PRIVATE querist_assembly querist::plugin Catch2::Catch2WithMain)
+querist_precompile(querist_tests)
 add_dependencies(querist_tests curious curious_library)
 target_compile_definitions(querist_tests PRIVATE
   EXAMPLE_PROGRAM="$<TARGET_FILE:curious>" EXAMPLE_LIBRARY="$<TARGET_FILE:curious_library>")
