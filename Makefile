@@ -9,7 +9,7 @@ CHECKED := PATH="$(TOOLS)/checks/bin:$$PATH"
 CONFIGURE := -DQUERIST_WERROR=ON -DCMAKE_PREFIX_PATH="$(TOOLS)/build" \
 	-DCMAKE_CXX_COMPILER="$(TOOLS)/build/bin/x86_64-conda-linux-gnu-c++" --log-level=WARNING
 
-.PHONY: build configure checks demo test test-live sanitize lint format bench clean
+.PHONY: build configure checks demo published check-published test test-live test-pages sanitize lint format bench clean
 
 build: configure
 	@cmake --build --preset release --parallel $(JOBS) --target querist
@@ -34,6 +34,19 @@ test-live: build checks
 	@test -f .tools/live/model.gguf || .tools/live/bin/python ci/make_gguf.py $(LIVE_MODEL) .tools/live/model.gguf
 	@test -f .tools/live/embedder.gguf || .tools/live/bin/python ci/make_gguf.py $(LIVE_EMBEDDER) .tools/live/embedder.gguf
 	@$(CHECKED) python -m pytest tests/end_to_end/live_server.py
+
+test-pages: build checks
+	@ci/setup-pages
+	@$(CHECKED) python -m pytest tests/end_to_end/pages.py
+
+published: build
+	@ci/publish results/published
+
+# Only rounded tables are compared: the last digits of the others may differ between C libraries.
+check-published: build
+	@ci/publish build/published-tables
+	@diff results/published/leaderboard.md build/published-tables/leaderboard.md
+	@diff results/published/leaderboard.csv build/published-tables/leaderboard.csv
 
 sanitize:
 	@ci/setup build

@@ -4,7 +4,7 @@ add_library(querist_assembly STATIC ${assembly})
 target_link_libraries(querist_assembly PUBLIC querist_suites querist_simulators querist_policies querist_results)
 
 querist_layer(cli EXCEPT ${assembly}
-  PUBLIC querist_assembly
+  PUBLIC querist_analysis querist_assembly
   PRIVATE indicators::indicators tomlplusplus::tomlplusplus)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS QUERIST_VERSION="${PROJECT_VERSION}")
 

@@ -143,6 +143,51 @@ struct RegressArguments {
   bool json = false;
 };
 
+struct BoardArguments {
+  std::vector<std::string> runs;
+  std::vector<std::string> columns;
+  std::vector<std::string> rows;
+  /// Old and new names, in turn.
+  std::vector<std::string> renames;
+  std::vector<std::string> beside;
+  std::vector<std::string> reported;
+  std::string group_by;
+  std::string seed_tag;
+  std::optional<int> digits;
+  bool percent = false;
+  std::string board;
+  std::string title = "Querist";
+  std::string out;
+};
+
+struct LeaderboardArguments : BoardArguments {
+  std::string format = "markdown";
+  std::string pin;
+  bool json = false;
+};
+
+struct ReportArguments : BoardArguments {
+  std::string data;
+  std::string svg;
+  bool no_transcripts = false;
+};
+
+struct ShowArguments {
+  std::string run;
+  std::string task;
+  std::optional<int> repeat;
+  std::string data;
+  bool context = false;
+  bool json = false;
+};
+
+struct VerifyArguments {
+  std::vector<std::string> runs;
+  Rescoring changes;
+  std::string board;
+  bool json = false;
+};
+
 struct NewPolicyArguments {
   std::string name;
   std::string language = "python";
@@ -187,6 +232,10 @@ Exit compare_command(const CompareArguments& arguments);
 Exit power_command(const PowerArguments& arguments);
 Exit select_command(const SelectArguments& arguments);
 Exit regress_command(const RegressArguments& arguments);
+Exit leaderboard_command(const LeaderboardArguments& arguments);
+Exit report_command(const ReportArguments& arguments);
+Exit show_command(const ShowArguments& arguments);
+Exit verify_runs_command(const VerifyArguments& arguments);
 Exit new_policy_command(const NewPolicyArguments& arguments);
 Exit check_policy_command(const CheckPolicyArguments& arguments);
 Exit doctor_command(const DoctorArguments& arguments);

@@ -66,6 +66,20 @@ Gate gate_of(const PairArguments& arguments) {
   return gate;
 }
 
+void keep_common_tasks(std::vector<StoredRun>& runs) {
+  std::map<std::string, std::set<const StoredRun*>> holders;
+  for (const StoredRun& run : runs) {
+    std::ranges::for_each(run.episodes, [&](const Episode& episode) { holders[episode.task].insert(&run); });
+  }
+  for (StoredRun& run : runs) {
+    std::erase_if(run.episodes,
+                  [&](const Episode& episode) { return holders[episode.task].size() < runs.size(); });
+    if (run.episodes.empty()) {
+      throw InputError("the runs have no task in common");
+    }
+  }
+}
+
 std::string count_text(const std::optional<std::size_t>& count) {
   return count ? std::to_string(*count) : "no number";
 }
@@ -140,12 +154,15 @@ Exit power_command(const PowerArguments& arguments) {
 }
 
 Exit select_command(const SelectArguments& arguments) {
-  const std::vector<StoredRun> runs = read_finished(arguments.runs);
+  std::vector<StoredRun> runs = read_finished(arguments.runs);
+  if (arguments.on_common) {
+    keep_common_tasks(runs);
+  }
   const Manifest& first = runs.front().manifest;
   const std::string by = arguments.by.empty() && first.settings.tags.contains("step") ? "step" : arguments.by;
-  const std::vector<Checkpoint> checkpoints =
-      rank_checkpoints(runs, by, arguments.metric.empty() ? first.headline : arguments.metric,
-                       matching_of(arguments.over, arguments.on_common));
+  const std::vector<Checkpoint> checkpoints = rank_checkpoints(
+      runs, by, arguments.metric.empty() || arguments.metric == kHeadline ? first.headline : arguments.metric,
+      matching_of(arguments.over, arguments.on_common));
   if (first.settings.split == "test") {
     notice(
         "warning: these runs are on the test split; choose on validation, or the test score is no longer "
@@ -171,6 +188,9 @@ Exit select_command(const SelectArguments& arguments) {
       json["tied"].push_back(checkpoint.name);
     } else if (checkpoint.standing == "incomplete") {
       status = Exit::kIncomplete;
+    } else if (checkpoint.standing == "undefined") {
+      notice("warning: " + quote(checkpoint.name) +
+             " cannot be tested, which needs paired tasks in more than one cluster");
     }
   }
   print(arguments.json ? pretty(json) : plain(curve_table(checkpoints, by)));

@@ -212,6 +212,58 @@ void add_regress(CLI::App& parent, Exit& status) {
   app.add_option("--out", arguments.out, "The file to write (default: standard output)");
 }
 
+void add_board(CLI::App& app, BoardArguments& arguments) {
+  app.add_option("runs", arguments.runs, "Runs, or folders of runs")->required();
+  add_repeatable(app, "--column", arguments.columns,
+                 "SUITE[/ASK[/PATIENCE]][:METRIC]; chooses and orders the columns");
+  add_repeatable(app, "--row", arguments.rows, "A row's label; chooses and orders the rows");
+  add_repeatable(app, "--rename", arguments.renames, "OLD NEW, for a row or a column")->type_size(2);
+  add_repeatable(app, "--beside", arguments.beside,
+                 "Metrics, cost or none (default: questions,ask_recall,ask_fpr,cost)")
+      ->delimiter(',');
+  add_repeatable(app, "--reported", arguments.reported,
+                 "A CSV file of other people's numbers, or papers for the bundled one");
+  app.add_option("--group-by", arguments.group_by, "The tag whose values are the rows");
+  app.add_option("--over", arguments.seed_tag, "The tag that tells apart the training seeds of one row");
+  app.add_option("--digits", arguments.digits, "Decimals of a score")->check(CLI::Range(0, 12));
+  app.add_flag("--percent", arguments.percent, "Shows scores from 0 to 100");
+  app.add_option("--board", arguments.board, "A board file, whose columns every run must fit");
+  app.add_option("--title", arguments.title, "For a page");
+}
+
+void add_presentations(CLI::App& parent, Exit& status) {
+  auto [board, ranked] =
+      add_command(parent, "leaderboard", "Writes a table of policies, with intervals and ties",
+                  leaderboard_command, status);
+  add_board(board, ranked);
+  board.add_option("--format", ranked.format, "markdown (default), latex, csv, json or html");
+  board.add_option("--out", ranked.out, "The file to write (default: standard output)");
+  board.add_option("--pin", ranked.pin, "Also writes a board file for these columns and rows");
+
+  auto [page, shown] = add_command(
+      parent, "report", "Writes one HTML file with tables, plots and transcripts", report_command, status);
+  add_board(page, shown);
+  page.add_option("--out", shown.out, "Default: report.html");
+  page.add_option("--svg", shown.svg, "Also writes the plots into this folder");
+  page.add_option("--data", shown.data, "Where the runs' data is now");
+  page.add_flag("--no-transcripts", shown.no_transcripts,
+                "Leaves out the dialogues, and all the data's text");
+
+  auto [show, episode] = add_command(parent, "show", "Prints a dialogue", show_command, status);
+  show.add_option("run", episode.run, "A run")->required();
+  show.add_option("task", episode.task, "A task's id")->required();
+  show.add_option("--repeat", episode.repeat, "Default: all");
+  show.add_option("--data", episode.data, "Where the run's data is now");
+  show.add_flag("--context", episode.context, "Adds the table or story, and the earlier turns");
+
+  auto [verify, checked] = add_command(parent, "verify", "Recomputes a run from its transcripts and its data",
+                                       verify_runs_command, status);
+  verify.add_option("runs", checked.runs, "Runs, or folders of runs")->required();
+  verify.add_option("--data", checked.changes.data, "Your own copy of the data");
+  verify.add_option("--board", checked.board, "A board file, whose columns every run must fit");
+  add_repeatable(verify, "--set", checked.changes.options, "ROLE.prompt=FILE, where a prompt has moved");
+}
+
 void add_policy(CLI::App& parent, Exit& status) {
   CLI::App& policy = *parent.add_subcommand("policy", "Starts and checks plugins")->require_subcommand(1);
   auto [create, created] = add_command(policy, "new", "Writes a working plugin", new_policy_command, status);
@@ -281,8 +333,9 @@ Exit dispatch(std::span<char*> words) {
   CLI::App app("Measures how well an assistant asks clarifying questions.", "querist");
   app.set_version_flag("--version", "querist " + version());
   app.require_subcommand(1);
-  for (const auto add : {add_run, add_score, add_comparisons, add_regress, add_rescore, add_audit, add_synth,
-                         add_export, add_policy, add_model_commands, add_list, add_data}) {
+  for (const auto add :
+       {add_run, add_score, add_comparisons, add_regress, add_presentations, add_rescore, add_audit,
+        add_synth, add_export, add_policy, add_model_commands, add_list, add_data}) {
     add(app, status);
   }
   check_command_names(app, words.subspan(1));

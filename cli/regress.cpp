@@ -44,7 +44,7 @@ Frame read_frame(const RegressArguments& arguments, const std::set<std::string>&
     std::ranges::move(released, std::back_inserter(runs));
   }
   std::ranges::move(read_runs(ours), std::back_inserter(runs));
-  if (std::ranges::any_of(runs, [&](const StoredRun& run) {
+  if (arguments.filters.empty() && std::ranges::any_of(runs, [&](const StoredRun& run) {
         return run.manifest.protocol != runs.front().manifest.protocol;
       })) {
     warn("the runs are of several suites or protocols, whose tasks and clusters may share ids by chance");
@@ -94,6 +94,14 @@ Analysis analyse(const RegressArguments& arguments, const Warn& warn) {
   std::set<std::string> columns = formula.columns();
   columns.insert(clusters.begin(), clusters.end());
   std::ranges::transform(arguments.contrasts, std::inserter(columns, columns.end()), contrast_column);
+  for (const Term& effect : formula.effects) {
+    if (std::ranges::find_first_of(arguments.contrasts, effect, {}, contrast_column) !=
+        arguments.contrasts.end()) {
+      throw InputError(
+          fmt::format("--contrast cannot compare levels within {}, which is absorbed; move it before the |",
+                      join(effect, ":")));
+    }
+  }
   std::map<std::string, std::string> references;
   for (const std::string& reference : arguments.references) {
     const std::size_t equals = reference.find('=');
@@ -138,7 +146,8 @@ JsonOutput estimate_json(const LinearEstimate& estimate) {
           {"se", defined(estimate.se)},
           {"df", defined(estimate.df)},
           {"p", defined(inference.p)},
-          {"ci", defined({inference.low, inference.high})}};
+          {"ci", std::isfinite(inference.high - inference.low) ? defined({inference.low, inference.high})
+                                                               : nullptr}};
 }
 
 std::string analysis_json(const Analysis& found, const RegressArguments& arguments) {
@@ -211,6 +220,8 @@ void warn_of_weak_errors(const Analysis& found, const Warn& warn) {
           fmt::format("the error of {} is undefined: it does not vary between clusters, or its two-way "
                       "variance is negative",
                       quote(name)));
+    } else if (estimate.rests_on_one_cluster) {
+      warn(fmt::format("{} rests mostly on one cluster, so its error is far too small", quote(name)));
     } else if (estimate.df < kFewDegrees) {
       warn(fmt::format("{} has {:.1f} degrees of freedom, too few to trust its p-value", quote(name),
                        estimate.df));

@@ -7,9 +7,19 @@
 #include "harness/text/words.hpp"
 
 namespace querist {
-namespace {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+void check_data(const StoredRun& run, const Stage& stage) {
+  if (stage.manifest.data_fingerprint != run.manifest.data_fingerprint) {
+    throw InputError(fmt::format("{}: {} is not the data that this run used; give that with --data",
+                                 run.folder.string(), stage.manifest.settings.data));
+  }
+}
+
+}  // namespace
 
 Settings changed_settings(const Registry& registry, const Manifest& manifest, const Rescoring& changes) {
   Settings settings = manifest.settings;
@@ -37,25 +47,11 @@ Settings changed_settings(const Registry& registry, const Manifest& manifest, co
   return complete(registry, settings);
 }
 
-bool fits(const Episode& episode, const Task& task) {
-  return episode.intent < task.intents.size() &&
-         std::ranges::all_of(
-             episode.addressed,
-             [&](const std::optional<std::size_t>& detail) {
-               return !detail || *detail < task.intents[episode.intent].details.size();
-             });
-}
-
-}  // namespace
-
 Reopened reopen(const Registry& registry, const fs::path& folder, const Rescoring& changes,
                 const Warn& warn) {
   Reopened opened{.run = read_run(folder)};
   opened.stage = make_stage(registry, changed_settings(registry, opened.run.manifest, changes), warn);
-  if (opened.stage.manifest.data_fingerprint != opened.run.manifest.data_fingerprint) {
-    throw InputError(fmt::format("{}: {} is not the data that this run used; give that with --data",
-                                 folder.string(), opened.stage.manifest.settings.data));
-  }
+  check_data(opened.run, opened.stage);
   const std::vector<Task>& tasks = opened.stage.world.suite.tasks;
   std::map<std::string_view, std::size_t> positions;
   for (std::size_t at = 0; at < tasks.size(); ++at) {
@@ -70,6 +66,21 @@ Reopened reopen(const Registry& registry, const fs::path& folder, const Rescorin
     opened.positions.push_back(found->second);
   }
   return opened;
+}
+
+std::vector<Task> tasks_of(const Registry& registry, const StoredRun& run, const std::string& data) {
+  const Settings& stored = run.manifest.settings;
+  Manifest bare{.settings = {.suite = stored.suite,
+                             .policy = "oracle",
+                             .data = stored.data,
+                             .split = stored.split,
+                             .options = stored.options}};
+  std::erase_if(bare.settings.options,
+                [](const auto& option) { return !option.first.starts_with("suite."); });
+  Stage stage =
+      make_stage(registry, changed_settings(registry, bare, {.data = data}), [](const std::string&) {});
+  check_data(run, stage);
+  return std::move(stage.world.suite.tasks);
 }
 
 }  // namespace querist

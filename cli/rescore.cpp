@@ -85,6 +85,7 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
       warn(fmt::format("{}: an episode has no scores: {}", out.string(), episode.error));
     }
   });
+  writer.record_cost(run.policy_cost);
   return {.folder = out,
           .manifest = run.manifest,
           .summary = writer.finish(run.episodes),

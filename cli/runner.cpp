@@ -9,6 +9,7 @@
 #include "cli/console.hpp"
 #include "cli/revisions.hpp"
 #include "harness/core/hash.hpp"
+#include "harness/core/numbers.hpp"
 #include "harness/models/calls.hpp"
 #include "harness/run/breaker.hpp"
 #include "harness/run/parallel.hpp"
@@ -18,6 +19,19 @@ namespace querist {
 namespace {
 
 bool is_ok(const Episode& episode) { return !episode.task.empty() && episode.status == Status::kOk; }
+
+/// What the policy's replies cost at its prices, whether they were paid for now or reused.
+std::optional<double> policy_cost(const Settings& settings, models::Calls& calls) {
+  const auto price = [&](const char* key) {
+    return settings.options.contains(key) ? parse_number<double>(settings.options.at(key)) : std::nullopt;
+  };
+  const std::optional<double> input = price("policy.input_price");
+  const std::optional<models::Tokens> tokens = input ? calls.kept_tokens("policy") : std::nullopt;
+  return tokens ? std::optional(((*input * tokens->input) +
+                                 (price("policy.output_price").value_or(0) * tokens->output)) /
+                                1e6)
+                : std::nullopt;
+}
 
 void complete_manifest(Manifest& manifest, const Player& player, const Suite& suite,
                        const std::vector<std::size_t>& tasks) {
@@ -218,6 +232,7 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
                           ? ". Any output of the plugin is in log.txt, and --retry-failed plays them again"
                           : ""));
   }
+  writer.record_cost(policy_cost(settings, *world.calls));
   auto usage = std::async(std::launch::async, [&] { return world.calls->usage(); });
   return {
       .folder = folder, .manifest = stage.manifest, .summary = writer.finish(episodes), .usage = usage.get()};

@@ -6,6 +6,7 @@
 
 #include "harness/core/errors.hpp"
 #include "harness/io/json.hpp"
+#include "harness/text/words.hpp"
 #include "results/json_output.hpp"
 
 namespace querist {
@@ -174,7 +175,12 @@ std::string policy_label(const Settings& settings) {
 }
 
 std::string condition_label(const Settings& settings) {
-  return settings.ask == "none" ? "none" : settings.ask + ", " + settings.patience;
+  return settings.ask == "none" ? "no asking" : settings.ask + ", " + settings.patience;
+}
+
+bool shapes_environment(const std::string& flag) {
+  const std::string part = flag.starts_with("--set ") ? flag.substr(6, flag.find('.') - 6) : flag.substr(2);
+  return is_one_of(part, "suite user judge patience ask max-questions seed split");
 }
 
 }  // namespace querist

@@ -78,6 +78,9 @@ std::string without_address(const std::string& spec);
 /// By flag, as in "--seed" and "--set suite.seed". Paths are left out.
 std::map<std::string, std::string> named_settings(const Settings& settings);
 
+/// Whether one of those flags is part of the environment signature.
+bool shapes_environment(const std::string& flag);
+
 /// Each way in which `wanted` is another run than `stored`, by name. Files that only moved are no change.
 std::vector<std::string> changes(const Manifest& stored, const Manifest& wanted);
 

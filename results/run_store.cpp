@@ -8,6 +8,7 @@
 #include <set>
 
 #include "harness/core/errors.hpp"
+#include "harness/core/hash.hpp"
 #include "harness/io/json.hpp"
 #include "harness/run/parallel.hpp"
 #include "metrics/text/unicode.hpp"
@@ -21,12 +22,28 @@ namespace fs = std::filesystem;
 constexpr const char* kManifest = "manifest.json";
 constexpr const char* kEpisodes = "episodes.jsonl";
 constexpr const char* kSummary = "summary.json";
+constexpr const char* kCost = "cost.json";
 
 /// A killed writer may have left half a line.
 std::string whole_lines(const fs::path& path) {
   std::string bytes = fs::exists(path) ? read_bytes(path) : "";
   bytes.resize(bytes.rfind('\n') + 1);
   return bytes;
+}
+
+StoredRun read_lines(const fs::path& folder, std::string lines) {
+  StoredRun run{.folder = folder,
+                .manifest = parse_manifest(read_document(folder / kManifest)),
+                .checksum = sha256(lines)};
+  run.episodes = parse_episodes(make_document(folder / kEpisodes, std::move(lines)));
+  if (fs::exists(folder / kCost)) {
+    run.policy_cost = Json::parse(read_document(folder / kCost))["policy"].number();
+  }
+  return run;
+}
+
+std::size_t episode_count(const Manifest& manifest) {
+  return manifest.task_count * static_cast<std::size_t>(manifest.settings.repeats);
 }
 
 }  // namespace
@@ -82,9 +99,29 @@ Summary RunWriter::finish(std::span<const Episode> episodes) {
   Strings lines(episodes.size());
   parallel_for(episodes.size(), 0, [&](std::size_t at) { lines[at] = episode_line(episodes[at]); });
   Summary summary = summarize(episodes);
-  write_atomically(folder_ / kEpisodes, join(lines, ""));
-  write_atomically(folder_ / kSummary, pretty(summary_json(summary)));
+  const std::string text = join(lines, "");
+  JsonOutput json = summary_json(summary);
+  json["episodes_sha256"] = sha256(text);
+  write_atomically(folder_ / kEpisodes, text);
+  write_atomically(folder_ / kSummary, pretty(json));
   return summary;
+}
+
+void RunWriter::record_cost(std::optional<double> policy_cost) {
+  if (policy_cost) {
+    write_atomically(folder_ / kCost, pretty({{"format", kRunFormat}, {"policy", *policy_cost}}));
+  }
+}
+
+StoredRun read_run_so_far(const fs::path& folder) {
+  StoredRun run = read_lines(folder, whole_lines(folder / kEpisodes));
+  std::set<std::pair<std::string, int>> seen;
+  std::ranges::reverse(run.episodes);
+  std::erase_if(run.episodes,
+                [&](const Episode& episode) { return !seen.emplace(episode.task, episode.repeat).second; });
+  std::ranges::reverse(run.episodes);
+  run.unplayed = std::max(episode_count(run.manifest), seen.size()) - seen.size();
+  return run;
 }
 
 bool is_complete(const fs::path& folder) {
@@ -93,18 +130,16 @@ bool is_complete(const fs::path& folder) {
 }
 
 StoredRun read_run(const fs::path& folder) {
-  StoredRun run{.folder = folder, .manifest = parse_manifest(read_document(folder / kManifest))};
   if (!fs::exists(folder / kSummary)) {
     throw Unfinished(fmt::format(
         "{}: the run is unfinished; give its `querist run` command again to resume it", folder.string()));
   }
-  run.episodes = parse_episodes(read_document(folder / kEpisodes));
+  StoredRun run = read_lines(folder, read_bytes(folder / kEpisodes));
   std::set<std::pair<std::string_view, int>> distinct;
   for (const Episode& episode : run.episodes) {
     distinct.emplace(episode.task, episode.repeat);
   }
-  const std::size_t expected =
-      run.manifest.task_count * static_cast<std::size_t>(run.manifest.settings.repeats);
+  const std::size_t expected = episode_count(run.manifest);
   if (run.episodes.size() != expected || distinct.size() != expected) {
     throw InputError(fmt::format(
         "{}: {} lines hold {} different episodes, but the manifest says {}; resume the run to repair it",

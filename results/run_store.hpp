@@ -37,6 +37,7 @@ class RunWriter {
 
   /// Rewrites the episodes in this order, and then writes the summary, which marks the run as finished.
   Summary finish(std::span<const Episode> episodes);
+  void record_cost(std::optional<double> policy_cost);
 
  private:
   std::filesystem::path folder_;
@@ -50,6 +51,12 @@ struct StoredRun {
   std::filesystem::path folder;
   Manifest manifest;
   std::vector<Episode> episodes;
+  /// The episodes that it should have, and has no line for.
+  std::size_t unplayed = 0;
+  /// The SHA-256 of episodes.jsonl.
+  std::string checksum;
+  /// Of a served policy's replies, where that is known.
+  std::optional<double> policy_cost;
 };
 
 struct Unfinished : InputError {
@@ -61,6 +68,9 @@ bool is_complete(const std::filesystem::path& folder);
 
 /// Refuses a run that is unfinished or has lost episodes.
 StoredRun read_run(const std::filesystem::path& folder);
+
+/// Takes an unfinished or damaged one too, with the last line of each episode.
+StoredRun read_run_so_far(const std::filesystem::path& folder);
 
 /// Each path is a run, or a folder with runs somewhere below it.
 std::vector<std::filesystem::path> find_runs(std::span<const std::string> paths);

@@ -103,4 +103,12 @@ JsonOutput summary_json(const Summary& summary) {
           {"metrics", std::move(metrics)}};
 }
 
+std::optional<Uncertainty> clipped(std::optional<Uncertainty> error, const std::string& metric) {
+  if (error) {
+    error->low = std::max(error->low, traits_of(metric).least);
+    error->high = std::min(error->high, traits_of(metric).most);
+  }
+  return error;
+}
+
 }  // namespace querist

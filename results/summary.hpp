@@ -48,4 +48,7 @@ std::string error_method(const std::string& metric);
 
 JsonOutput summary_json(const Summary& summary);
 
+/// With its interval cut to the values that the metric can take.
+std::optional<Uncertainty> clipped(std::optional<Uncertainty> error, const std::string& metric);
+
 }  // namespace querist

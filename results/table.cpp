@@ -33,10 +33,17 @@ bool is_numeric(const std::string& cell) {
   });
 }
 
+Strings lines_of(const std::string& cell, std::string (*escape)(std::string_view)) {
+  Strings lines = split(cell, "\n");
+  std::ranges::transform(lines, lines.begin(), escape);
+  return lines;
+}
+
 bool holds_numbers(const Table& table, std::size_t column) {
-  return std::all_of(table.rows.begin() + 1, table.rows.end(), [&](const Strings& row) {
-    return column >= row.size() || is_numeric(row[column]) || row[column] == "undefined";
-  });
+  return column >= table.has_numbers_from.value_or(table.rows.front().size()) ||
+         std::all_of(table.rows.begin() + 1, table.rows.end(), [&](const Strings& row) {
+           return column >= row.size() || is_numeric(row[column]) || row[column] == "undefined";
+         });
 }
 
 }  // namespace
@@ -118,16 +125,47 @@ std::string latex(const Table& table) {
   while (columns.size() < table.rows.front().size()) {
     columns += holds_numbers(table, columns.size()) ? 'r' : 'l';
   }
+  const std::string gap = table.has_numbers_from ? "\\addlinespace[2pt]\n" : "";
   std::string body;
   for (Strings cells : table.rows) {
     cells.resize(columns.size());
-    std::ranges::transform(cells, cells.begin(), latex_text);
-    body += fmt::format("{} \\\\\n{}", join(cells, " & "), body.empty() ? "\\midrule\n" : "");
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      const Strings lines = lines_of(cells[column], latex_text);
+      cells[column] = lines.size() == 1
+                          ? lines.front()
+                          : fmt::format("\\begin{{tabular}}[t]{{@{{}}{}@{{}}}}{}\\end{{tabular}}",
+                                        columns[column], join(lines, R"(\\[-2pt]\scriptsize )"));
+    }
+    body += fmt::format("{} \\\\\n{}", join(cells, " & "), body.empty() ? "\\midrule\n" : gap);
   }
-  std::string text =
-      fmt::format("\\begin{{tabular}}{{{}}}\n\\toprule\n{}\\bottomrule\n\\end{{tabular}}\n", columns, body);
+  std::string text = fmt::format(
+      "\\noindent\\begin{{tabular}}{{{}}}\n\\toprule\n{}\\bottomrule\n\\end{{tabular}}\n", columns, body);
   for (const std::string& note : table.notes) {
     text += fmt::format("\\par\\smallskip{{\\footnotesize\\noindent {}\\par}}\n", latex_text(note));
+  }
+  return text;
+}
+
+std::string html(const Table& table) {
+  Strings rows;
+  for (Strings cells : table.rows) {
+    cells.resize(table.rows.front().size());
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      const Strings lines = lines_of(cells[column], xml_text);
+      cells[column] =
+          fmt::format("<{0}{1}>{2}{3}</{0}>", rows.empty() ? "th" : "td",
+                      holds_numbers(table, column) ? R"( class="number")" : "", lines.front(),
+                      lines.size() == 1
+                          ? ""
+                          : " <small>" + join(std::span(lines).subspan(1), "</small> <small>") + "</small>");
+    }
+    rows.push_back("<tr>" + join(cells, "") + "</tr>\n");
+  }
+  std::string text =
+      fmt::format("<div class=\"scroll\"><table>\n<thead>{}</thead>\n<tbody>\n{}</tbody>\n</table></div>\n",
+                  rows.front(), join(std::span(rows).subspan(1), ""));
+  for (const std::string& note : table.notes) {
+    text += fmt::format("<p class=\"note\">{}</p>\n", xml_text(note));
   }
   return text;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,15 +9,19 @@
 namespace querist {
 
 struct Table {
-  /// The first is the header.
+  /// The first is the header. A cell's later lines are set smaller below its first, where the format allows.
   std::vector<std::vector<std::string>> rows;
   std::vector<std::string> notes;
+  /// From this column on, cells are aligned as numbers whatever they hold.
+  std::optional<std::size_t> has_numbers_from;
 };
 
 std::string plain(const Table& table);
 std::string markdown(const Table& table);
 /// A `tabular` for booktabs, with the notes below it.
 std::string latex(const Table& table);
+
+std::string html(const Table& table);
 
 std::string markdown_text(std::string_view text);
 std::string latex_text(std::string_view text);

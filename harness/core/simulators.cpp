@@ -45,4 +45,13 @@ std::vector<bool> stated_in(const Judge& judge, const std::vector<Detail>& detai
   return stated;
 }
 
+bool fits(const Episode& episode, const Task& task) {
+  return episode.intent < task.intents.size() &&
+         std::ranges::all_of(
+             episode.addressed,
+             [&](const std::optional<std::size_t>& detail) {
+               return !detail || *detail < task.intents[episode.intent].details.size();
+             });
+}
+
 }  // namespace querist

@@ -10,6 +10,7 @@
 #include "harness/core/episode.hpp"
 #include "harness/core/intent.hpp"
 #include "harness/core/random.hpp"
+#include "harness/core/task.hpp"
 
 // The parts that stand in for people. All are called from many threads at once, and may throw Outage.
 namespace querist {
@@ -70,5 +71,8 @@ std::vector<Detail> hidden_details(const Intent& intent);
 
 /// The judge's verdicts on a text of any length, which it reads in overlapping pieces.
 std::vector<bool> stated_in(const Judge& judge, const std::vector<Detail>& details, std::string_view text);
+
+/// Whether a stored episode names only intents and details that the task has.
+bool fits(const Episode& episode, const Task& task);
 
 }  // namespace querist

@@ -132,4 +132,19 @@ std::map<std::string, Usage> CallStore::usage() {
 
 double CallStore::spent() { return std::get<double>(query("SELECT total(cost) FROM usage").at(0).at(0)); }
 
+std::optional<Tokens> CallStore::kept_tokens(const std::string& role) {
+  Tokens sum;
+  for (const Row& row : query("SELECT json_object('usage', json_extract(reply, '$.usage')) FROM calls "
+                              "WHERE key GLOB ? AND json_extract(reply, '$.rejected') IS NULL",
+                              {role + ":*"})) {
+    const std::optional<Tokens> tokens = parse_tokens(std::get<std::string>(row[0]));
+    if (!tokens) {
+      return std::nullopt;
+    }
+    sum.input += tokens->input;
+    sum.output += tokens->output;
+  }
+  return sum;
+}
+
 }  // namespace querist::models

@@ -45,6 +45,8 @@ class CallStore {
 
   void add_usage(const std::string& role, const Usage& usage);
   std::map<std::string, Usage> usage();
+  /// Those of a role's kept replies, paid for or reused. Unset where one has no count.
+  std::optional<Tokens> kept_tokens(const std::string& role);
   /// The sum of the costs that are known.
   double spent();
 

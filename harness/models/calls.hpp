@@ -60,6 +60,10 @@ class Calls {
 
   void add_usage(const std::string& role, const Usage& usage);
   std::map<std::string, Usage> usage();
+  /// Unset too in a replay, whose store may hold the replies of other runs.
+  std::optional<Tokens> kept_tokens(const std::string& role) {
+    return own_ && !offline_ ? own_->kept_tokens(role) : std::nullopt;
+  }
 
  private:
   CallStore& cache();

@@ -12,17 +12,18 @@ namespace {
 constexpr double kEndless = std::numeric_limits<double>::infinity();
 
 /// Whether the sample says too little about its own spread for an interval that rests on it.
-bool is_sparse(std::span<const ClusterSum> clusters, const Estimate& mean, double limit) {
+bool is_sparse(std::span<const ClusterSum> clusters, const Estimate& mean, Scale scale) {
   constexpr std::size_t kAlwaysFew = 6;
   constexpr std::size_t kFew = 15;
   // By Edgeworth's expansion, beyond this a t interval misses on one side over 3.3% of the time.
   constexpr double kMostSkew = 0.1;
-  const double rounding = 1e-12 * limit;
+  const double rounding = 1e-12 * scale.limit;
   std::size_t differing = 0;
   double squares = 0;
   double cubes = 0;
   for (const ClusterSum& cluster : clusters) {
-    differing += std::abs(cluster.sums[0]) > rounding ? 1U : 0U;
+    differing +=
+        std::abs(cluster.sums[0]) > scale.trivial * std::sqrt(static_cast<double>(cluster.count)) ? 1U : 0U;
     const double residual = cluster.sums[0] - (mean.value * static_cast<double>(cluster.count));
     squares += residual * residual;
     cubes += residual * residual * residual;
@@ -40,19 +41,19 @@ Inference hull(const Inference& one, const Inference& other) {
 
 }  // namespace
 
-Difference mean_difference(std::span<const ClusterSum> differences, double limit) {
+Difference mean_difference(std::span<const ClusterSum> differences, Scale scale) {
   constexpr std::size_t kLeastForCr2 = 30;
   const Estimate mean = clustered_mean(differences);
   const Uncertainty& error = mean.uncertainty.value();
   Difference found{.value = mean.value, .tasks = {.variance = error.se * error.se, .df = error.df}};
-  if (is_sparse(differences, mean, limit)) {
+  if (is_sparse(differences, mean, scale)) {
     found.method = "gaffke";
-    found.inference = gaffke_bounds(differences, limit);
+    found.inference = gaffke_bounds(differences, scale.limit);
   } else if (differences.size() < kLeastForCr2) {
     found.method = "wild-bootstrap";
     found.inference = wild_bootstrap(differences);
-    found.inference.low = std::max(found.inference.low, -limit);
-    found.inference.high = std::min(found.inference.high, limit);
+    found.inference.low = std::max(found.inference.low, -scale.limit);
+    found.inference.high = std::min(found.inference.high, scale.limit);
   } else {
     found.method = "cr2";
     found.inference = t_inference(mean.value, error.se, error.df);
@@ -61,7 +62,7 @@ Difference mean_difference(std::span<const ClusterSum> differences, double limit
 }
 
 Difference formula_difference(std::span<const ClusterSum> base, std::span<const ClusterSum> candidate,
-                              const SumFormula& formula, double limit) {
+                              const SumFormula& formula, Scale scale) {
   const ClusterSum total = total_of(candidate);
   const double score = formula(total.sums);
   const std::size_t width = total.sums.size();
@@ -84,15 +85,15 @@ Difference formula_difference(std::span<const ClusterSum> base, std::span<const 
   Difference found{.value = score - formula(total_of(base).sums),
                    .tasks = {.variance = se * se, .df = linear.uncertainty.value().df},
                    .method = "cluster-bootstrap"};
-  const bool has_spread = se > 1e-12 * limit;
+  const bool has_spread = se > 1e-12 * scale.limit;
   found.inference = has_spread ? t_inference(found.value, se, found.tasks.df)
                                : Inference{.low = found.value, .high = found.value, .p = 0};
-  if (!has_spread || is_sparse(effects, linear, limit)) {
+  if (!has_spread || is_sparse(effects, linear, scale)) {
     for (ClusterSum& effect : effects) {
       effect.sums[0] += (found.value - linear.value) * static_cast<double>(effect.count);
     }
     found.method = "gaffke";
-    found.inference = hull(found.inference, gaffke_bounds(effects, limit));
+    found.inference = hull(found.inference, gaffke_bounds(effects, scale.limit));
   }
   return found;
 }

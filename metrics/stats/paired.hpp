@@ -18,12 +18,20 @@ struct Difference {
   std::string method;
 };
 
-/// From two clusters or more of the tasks' differences, none of which could lie beyond `limit`.
-Difference mean_difference(std::span<const ClusterSum> differences, double limit);
+/// The sizes of one task's difference.
+struct Scale {
+  /// None could be larger.
+  double limit = 1;
+  /// One this small says nothing about how often large ones occur.
+  double trivial = 0.02;
+};
+
+/// From two clusters or more of the tasks' differences.
+Difference mean_difference(std::span<const ClusterSum> differences, Scale scale);
 
 /// For a formula on summed statistics. Both sides have the same clusters.
 Difference formula_difference(std::span<const ClusterSum> base, std::span<const ClusterSum> candidate,
-                              const SumFormula& formula, double limit);
+                              const SumFormula& formula, Scale scale);
 
 /// With further sources of error, such as training seeds.
 Inference widened(const Difference& difference, std::span<const VarianceTerm> others);

@@ -177,6 +177,17 @@ double Regression::variance(std::span<const double> weights) const {
   return is_scaled ? sum * (rows - 1) / counted_df_ : sum;
 }
 
+double Regression::unseen_share(const std::vector<double>& direction) const {
+  const std::vector<double> weights = times(design_.regressors, direction);
+  double unseen = 0;
+  for (std::size_t at = 0; at < direction.size(); ++at) {
+    const std::vector<double> pulls =
+        cluster_sums(design_.clusters[0], design_.regressors.column(at), weights);
+    unseen += dot(pulls, pulls);
+  }
+  return unseen / dot(direction, direction);
+}
+
 Inference Regression::bootstrap(double value, const std::vector<double>& direction,
                                 std::span<const double> weights) const {
   WildProblem problem{.estimate = value, .direction = direction};
@@ -191,6 +202,7 @@ Inference Regression::bootstrap(double value, const std::vector<double>& directi
 LinearEstimate Regression::estimate_one(const std::vector<double>& combination) const {
   // Solves R' a = c. The estimate is then a' Q' y.
   std::vector<double> direction;
+  direction.reserve(triangle_.size());
   for (const std::vector<double>& column : triangle_) {
     direction.push_back((combination.at(direction.size()) - dot(direction, column)) / column.back());
   }
@@ -203,6 +215,8 @@ LinearEstimate Regression::estimate_one(const std::vector<double>& combination) 
     return found;
   }
   found.se = std::sqrt(spread);
+  found.rests_on_one_cluster =
+      !design_.clusters.empty() && !options_.bootstraps && unseen_share(direction) > 0.6;
   if (options_.vcov == Vcov::kCr2) {
     found.df = leverage_->degrees_of_freedom(weights);
   } else {

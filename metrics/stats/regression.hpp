@@ -40,6 +40,8 @@ struct LinearEstimate {
   std::optional<Inference> inference;
   double se = 0;
   double df = 0;
+  /// Most of its noise is one cluster's own, which the fit absorbs and no clustered error sees.
+  bool rests_on_one_cluster = false;
 };
 
 /// Throws Unidentified for one cluster, collinear columns, or an exact fit.
@@ -62,6 +64,7 @@ class Regression {
   void orthonormalise(std::span<const double> noise);
   [[nodiscard]] LinearEstimate estimate_one(const std::vector<double>& combination) const;
   [[nodiscard]] double residual_df(bool counts_nested) const;
+  [[nodiscard]] double unseen_share(const std::vector<double>& direction) const;
   [[nodiscard]] double variance(std::span<const double> weights) const;
   [[nodiscard]] Inference bootstrap(double value, const std::vector<double>& direction,
                                     std::span<const double> weights) const;

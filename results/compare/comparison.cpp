@@ -214,7 +214,7 @@ void estimate(Comparison& found, std::span<const Pair> pairs, const Matchup& mat
   found.clusters = base.size();
   found.base = value_of(found.metric, total_of(base));
   found.candidate = value_of(found.metric, total_of(candidate));
-  const double limit = add_movers(found, pairs);
+  const Scale scale{.limit = add_movers(found, pairs), .trivial = 2 * traits_of(found.metric).margin};
   if (found.clusters < 2) {
     return;
   }
@@ -223,13 +223,13 @@ void estimate(Comparison& found, std::span<const Pair> pairs, const Matchup& mat
     return;
   }
   if (const PooledMetric* pooled = find_pooled_metric(found.metric)) {
-    found.difference = formula_difference(base, candidate, pooled->formula, limit);
+    found.difference = formula_difference(base, candidate, pooled->formula, scale);
   } else {
     found.difference = mean_difference(
         by_cluster(
             pairs,
             [](const Pair& pair) { return Statistics{pair.candidate->mean()[0] - pair.base->mean()[0]}; }),
-        limit);
+        scale);
     found.repeat_variance = repeat_variance(pairs);
   }
   found.task_error = effective_variance(*found.difference);

@@ -13,7 +13,12 @@ namespace {
 
 double margin_of(const GateOptions& options, const std::string& metric, bool is_headline) {
   for (const std::string& key : {metric, is_headline ? kHeadline : metric, std::string()}) {
-    if (options.margins.contains(key)) {
+    if (const MetricTraits traits = traits_of(metric); options.margins.contains(key)) {
+      if (options.margins.at(key) > traits.most - traits.least) {
+        throw InputError(fmt::format(
+            "{} runs from {} to {}, so {} is beyond any difference; give METRIC=VALUE on that scale", metric,
+            traits.least, traits.most, options.margins.at(key)));
+      }
       return options.margins.at(key);
     }
   }
@@ -42,7 +47,8 @@ Strings warnings_of(const Comparison& comparison) {
                                 comparison.unpaired));
   }
   if (!comparison.difference && comparison.missing == 0) {
-    found.push_back(fmt::format("{}: the error is undefined, since it needs more than one cluster", name));
+    found.push_back(fmt::format(
+        "{}: the error is undefined, since it needs paired tasks in more than one cluster", name));
   }
   if (const double reach = comparison.difference ? comparison.gain() - comparison.least_gain() : 0;
       reach > comparison.margin && comparison.verdict != Verdict::kRegression) {
@@ -65,6 +71,18 @@ Strings warnings_of(const Matchup& matchup) {
   if (matchup.base.manifest().privileged != matchup.candidate.manifest().privileged) {
     found.emplace_back("one side is privileged: it sees the intent");
   }
+  const Settings& settings = matchup.base.manifest().settings;
+  if (const std::size_t ours = matchup.base.count(Status::kPolicyError),
+      theirs = matchup.candidate.count(Status::kPolicyError);
+      ours + theirs > 0) {
+    found.push_back(
+        fmt::format("{}: the base has {} policy errors and the candidate {}; they score 0, and may ask less",
+                    settings.suite, ours, theirs));
+  }
+  if (settings.repeats != matchup.candidate.manifest().settings.repeats) {
+    found.emplace_back(
+        "the sides differ in --repeats, so some episodes met other intents and patience, which adds noise");
+  }
   const bool lone_base = matchup.base.runs.size() == 1;
   const bool lone_candidate = matchup.candidate.runs.size() == 1;
   if (lone_base || lone_candidate) {
@@ -86,7 +104,10 @@ std::vector<Comparison> compare_all(std::span<const Matchup> matchups, const std
     const std::string& metric = wanted == kHeadline ? manifest.headline : wanted;
     std::set<std::string> own = metrics_of(matchup.base);
     own.merge(metrics_of(matchup.candidate));
-    if (own.empty() || own.contains(metric)) {
+    if (metric.starts_with("ask_") && manifest.settings.ask != "open") {
+      warnings.push_back(
+          fmt::format("--ask {} fixes {}, so it is not compared there", manifest.settings.ask, metric));
+    } else if (own.empty() || own.contains(metric)) {
       found.push_back(compare(matchup, metric));
       found.back().margin = margin_of(options, metric, metric == manifest.headline);
       suites.insert(manifest.settings.suite);
@@ -97,6 +118,7 @@ std::vector<Comparison> compare_all(std::span<const Matchup> matchups, const std
   }
   if (found.empty()) {
     choose("metric", wanted, Strings(known.begin(), known.end()));
+    throw InputError(warnings.back());
   }
   if (suites.size() > 1) {
     found.push_back(pool(found, wanted));

@@ -13,6 +13,14 @@
 namespace querist {
 namespace {
 
+std::string standing_of(const Checkpoint& checkpoint) {
+  const Comparison& gap = checkpoint.against_best;
+  if (checkpoint.side.missing() > 0 || !gap.difference) {
+    return checkpoint.side.missing() > 0 ? "incomplete" : "undefined";
+  }
+  return gap.p_adjusted < kAlpha && gap.gain() < 0 ? "worse" : "tied";
+}
+
 std::vector<Checkpoint> group(std::span<const StoredRun> runs, const std::string& by,
                               const Matching& matching) {
   std::map<std::string, Side> sides;
@@ -40,17 +48,16 @@ std::vector<Checkpoint> rank_checkpoints(std::span<const StoredRun> runs, const 
                                          const std::string& metric, const Matching& matching) {
   std::vector<Checkpoint> checkpoints = group(runs, by, matching);
   const Checkpoint* best = nullptr;
-  double best_score = 0;
+
   for (const Checkpoint& checkpoint : checkpoints) {
     if (checkpoint.side.missing() == 0) {
       const std::set<std::string> known = metrics_of(checkpoint.side);
       choose(fmt::format("metric of {}:", checkpoint.side.folder()), metric,
              Strings(known.begin(), known.end()));
-      const Comparison alone = compare({.base = checkpoint.side, .candidate = checkpoint.side}, metric);
-      if (const double score = alone.higher_is_better ? alone.base : -alone.base;
-          best == nullptr || score > best_score) {
+      // A metric may apply to other tasks in each run, so even this goes by pairs.
+      if (best == nullptr ||
+          compare({.base = best->side, .candidate = checkpoint.side}, metric).gain() > 1e-12) {
         best = &checkpoint;
-        best_score = score;
       }
     }
   }
@@ -69,8 +76,7 @@ std::vector<Checkpoint> rank_checkpoints(std::span<const StoredRun> runs, const 
     checkpoint.standing = "best";
     if (&checkpoint != best) {
       checkpoint.against_best = *next++;
-      const std::string measured = checkpoint.against_best.p_adjusted < kAlpha ? "worse" : "tied";
-      checkpoint.standing = checkpoint.side.missing() > 0 ? "incomplete" : measured;
+      checkpoint.standing = standing_of(checkpoint);
     }
   }
   return checkpoints;

@@ -15,7 +15,7 @@ struct Checkpoint {
   Side side;
   /// The best one as the base, and this one as the candidate.
   Comparison against_best;
-  /// "best", "tied", "worse" or "incomplete".
+  /// "best", "tied", "worse", "incomplete", or with one cluster "undefined".
   std::string standing;
 };
 

@@ -10,11 +10,6 @@
 namespace querist {
 namespace {
 
-bool shapes_environment(const std::string& flag) {
-  const std::string part = flag.starts_with("--set ") ? flag.substr(6, flag.find('.') - 6) : flag.substr(2);
-  return is_one_of(part, "suite user judge patience ask max-questions seed split");
-}
-
 /// Each way in which two environments differ, with what to do about it.
 Strings differences(const Manifest& base, const Manifest& candidate, const Matching& matching) {
   Strings found;
@@ -105,12 +100,13 @@ void name_conditions(std::vector<Matchup>& matchups) {
 
 }  // namespace
 
-std::size_t Side::missing() const {
-  std::size_t count = 0;
+std::size_t Side::count(Status status) const {
+  std::size_t total = 0;
   for (const StoredRun* run : runs) {
-    count += static_cast<std::size_t>(std::ranges::count(run->episodes, Status::kMissing, &Episode::status));
+    total += (status == Status::kMissing ? run->unplayed : 0) +
+             static_cast<std::size_t>(std::ranges::count(run->episodes, status, &Episode::status));
   }
-  return count;
+  return total;
 }
 
 std::vector<Side> by_environment(std::span<const StoredRun> runs) {
@@ -164,13 +160,13 @@ void check_comparable(const StoredRun& base, const StoredRun& candidate, const M
 
 std::vector<Matchup> match(std::span<const StoredRun> base, std::span<const StoredRun> candidate,
                            const Matching& matching, const Warn& warn) {
-  const std::vector<Side> ours = by_environment(base);
-  const std::vector<Side> theirs = by_environment(candidate);
-  report_unmatched(ours, theirs, true, matching, warn);
-  report_unmatched(theirs, ours, false, matching, warn);
+  const std::vector<Side> before = by_environment(base);
+  const std::vector<Side> after = by_environment(candidate);
+  report_unmatched(before, after, true, matching, warn);
+  report_unmatched(after, before, false, matching, warn);
   std::vector<Matchup> matchups;
-  for (const Side& side : ours) {
-    if (const Side* other = with_signature(theirs, side)) {
+  for (const Side& side : before) {
+    if (const Side* other = with_signature(after, side)) {
       check_seeds(side, matching);
       check_seeds(*other, matching);
       check_comparable(*side.runs.front(), *other->runs.front(), matching);
@@ -179,6 +175,13 @@ std::vector<Matchup> match(std::span<const StoredRun> base, std::span<const Stor
   }
   if (matchups.empty()) {
     throw InputError("the base and the candidate have no suite and environment in common");
+  }
+  const auto has_seed = [&](const StoredRun& run) {
+    return run.manifest.settings.tags.contains(matching.over);
+  };
+  if (!matching.over.empty() && std::ranges::none_of(base, has_seed) &&
+      std::ranges::none_of(candidate, has_seed)) {
+    throw InputError(fmt::format("no run has the tag {}, which --over names", quote(matching.over)));
   }
   name_conditions(matchups);
   return matchups;

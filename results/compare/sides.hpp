@@ -16,7 +16,8 @@ struct Side {
 
   [[nodiscard]] const Manifest& manifest() const { return runs.front()->manifest; }
   [[nodiscard]] std::string folder() const { return runs.front()->folder.string(); }
-  [[nodiscard]] std::size_t missing() const;
+  [[nodiscard]] std::size_t count(Status status) const;
+  [[nodiscard]] std::size_t missing() const { return count(Status::kMissing); }
 };
 
 struct Matching {

@@ -48,8 +48,13 @@ class Parser {
     expect("~");
     formula_.terms = sum();
     std::ranges::stable_sort(formula_.terms, {}, &Term::size);
+    const std::set<std::string> factors = formula_.factors;
+    if (const auto both = std::ranges::find_first_of(plain_, factors); both != plain_.end()) {
+      throw InputError(fmt::format("--formula has both {0} and factor({0}); write it one way", *both));
+    }
     if (skip("|")) {
       formula_.effects = sum();
+      formula_.factors = factors;
       formula_.has_intercept = false;
     }
     if (skip(""); !rest_.empty()) {
@@ -110,7 +115,7 @@ class Parser {
       expect(")");
       return {{column}};
     }
-    const std::string column = name();
+    const std::string column = *plain_.insert(name()).first;
     formula_.has_intercept = formula_.has_intercept && column != "0";
     return column == "0" || column == "1" ? Terms{} : Terms{{column}};
   }
@@ -149,6 +154,7 @@ class Parser {
   std::string_view text_;
   std::string_view rest_;
   int depth_ = 0;
+  std::set<std::string> plain_;
   Formula formula_;
 };
 

@@ -114,6 +114,7 @@ Frame::Frame(const Document& table, const std::set<std::string>& columns,
         tests);
   });
   tests.finish(*this, table.name, warn);
+  check_decimal_marks();
 }
 
 Frame::Frame(std::span<const StoredRun> runs, const std::set<std::string>& columns,
@@ -149,6 +150,23 @@ void Frame::add(std::size_t place, const std::function<const std::string&(const 
   }
 }
 
+// Where both marks occur, one of them separates thousands.
+void Frame::check_decimal_marks() const {
+  std::map<char, std::string> examples;
+  for (const auto& [column, cells] : cells_) {
+    for (std::size_t row = 0; has_decimal_commas_ && row < cells.size(); ++row) {
+      if (const std::size_t mark = cells[row].find_first_of(".,");
+          mark != std::string::npos && !examples.contains(cells[row][mark]) && number_in(cells[row])) {
+        examples[cells[row][mark]] = fmt::format("{}: {} is {}", describe_(places_[row]), column, cells[row]);
+      }
+    }
+  }
+  if (examples.size() > 1) {
+    throw InputError(fmt::format("{}, and {}; use one decimal mark, and none for thousands", examples.at(','),
+                                 examples.at('.')));
+  }
+}
+
 std::optional<double> Frame::number_in(const std::string& cell) const {
   const std::string_view unsigned_cell = std::string_view(cell).substr(cell.starts_with('+') ? 1 : 0);
   return has_decimal_commas_ ? parse_number<double>(replace_all(unsigned_cell, ",", "."))
@@ -160,9 +178,9 @@ void Frame::fail(std::size_t place, const std::string& column, const std::string
     throw InputError(fmt::format("{0}: the column {1} is empty{2}; --where '{1} != {3}' drops such rows",
                                  describe_(place), column, cell.empty() ? "" : " (" + cell + ")", cell));
   }
-  throw InputError(
-      fmt::format("{0}: the column {1} must be a number, not {2}; if it holds levels, write factor({1})",
-                  describe_(place), column, quote(cell)));
+  throw InputError(fmt::format(
+      "{0}: the column {1} must be a number, not {2}; mend the cell, or for levels write factor({1})",
+      describe_(place), column, quote(cell)));
 }
 
 bool Frame::holds_numbers(const std::string& column) const {
@@ -201,6 +219,14 @@ Levels Frame::levels(const std::string& column, const std::string& reference) co
     }
   }
   std::ranges::sort(order);
+  const auto twin = std::ranges::adjacent_find(order, [](const auto& one, const auto& next) {
+    return one.first.first && one.first == next.first && std::abs(*one.first.first) < 1e15;
+  });
+  if (twin != order.end()) {
+    throw InputError(
+        fmt::format("the column {} has the levels {} and {}, which are one number; spell it one way", column,
+                    twin->second, (twin + 1)->second));
+  }
   Levels found{.factor = {.name = column, .levels = order.size()}};
   std::ranges::transform(order, std::back_inserter(found.names),
                          [](const auto& level) { return std::string(level.second); });

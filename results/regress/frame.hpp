@@ -40,6 +40,7 @@ class Frame {
 
   void add(std::size_t place, const std::function<const std::string&(const std::string&)>& cell,
            Filters& filters);
+  void check_decimal_marks() const;
   [[nodiscard]] std::optional<double> number_in(const std::string& cell) const;
   [[noreturn]] void fail(std::size_t place, const std::string& column, const std::string& cell) const;
 

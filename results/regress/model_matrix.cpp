@@ -127,7 +127,7 @@ Design ModelMatrix::design(std::span<const std::string> clusters) const {
 
 std::vector<std::vector<double>> ModelMatrix::cell_means(const Factor& cells) const {
   for (const Factor& effect : effects()) {
-    if (effect.levels > 1 && is_nested(cells, effect)) {
+    if (effect.levels > 1 && (is_nested(cells, effect) || is_nested(effect, cells))) {
       throw InputError(fmt::format(
           "--contrast cannot compare levels of {}, which is absorbed; move it before the |", effect.name));
     }

@@ -11,6 +11,7 @@ from model_server import ModelServer
 
 ROOT = Path(__file__).resolve().parents[2]
 QUERIST = ROOT / "build" / "bin" / "querist"
+ODD_NAME = "=1+1 <script>a_b & 50% | $x$"
 
 
 def read_lines(path):
@@ -88,6 +89,25 @@ def querist(tmp_path):
 def model():
     with ModelServer() as server:
         yield server
+
+
+@pytest.fixture
+def scored(querist, tmp_path):
+    """Makes a run whose tasks score these 0s and 1s."""
+
+    def make(out, scores, *flags, clusters=None):
+        tasks = [
+            {"kind": "answer", "id": f"t{n}", "cluster": str(cluster), "request": "?", "answers": ["right"]}
+            for n, cluster in enumerate(clusters or range(len(scores)))
+        ]
+        write_lines(tmp_path / "tasks.jsonl", tasks)
+        answers = {f"t{n}": "right" if score else f"wrong {out}" for n, score in enumerate(scores)}
+        (tmp_path / "answers.json").write_text(json.dumps(answers))
+        policy = ["--policy", "predictions:answers.json"]
+        querist("run", "--suite", "custom", "--data", "tasks.jsonl", *policy, "--out", out, *flags)
+        return out
+
+    return make
 
 
 def required(folder, name):

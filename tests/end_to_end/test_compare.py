@@ -9,7 +9,7 @@ import xml.etree.ElementTree as ET
 import numpy as np
 import pytest
 import sacrebleu
-from conftest import ROOT, write_lines
+from conftest import ROOT
 from model_server import completion
 from scipy import stats
 
@@ -19,25 +19,6 @@ SAMPLE = ["--split", "sample"]
 def compare(querist, base, candidate, *flags, status=0):
     folders = [getattr(side, "folder", side) for side in [base, candidate]]
     return json.loads(querist("compare", *folders, *flags, "--json", status=status).stdout)
-
-
-@pytest.fixture
-def scored(querist, tmp_path):
-    """Makes a run whose tasks score these 0s and 1s."""
-
-    def make(out, scores, *flags, clusters=None):
-        tasks = [
-            {"kind": "answer", "id": f"t{n}", "cluster": str(cluster), "request": "?", "answers": ["right"]}
-            for n, cluster in enumerate(clusters or range(len(scores)))
-        ]
-        write_lines(tmp_path / "tasks.jsonl", tasks)
-        answers = {f"t{n}": "right" if score else f"wrong {out}" for n, score in enumerate(scores)}
-        (tmp_path / "answers.json").write_text(json.dumps(answers))
-        policy = ["--policy", "predictions:answers.json"]
-        querist("run", "--suite", "custom", "--data", "tasks.jsonl", *policy, "--out", out, *flags)
-        return out
-
-    return make
 
 
 def test_the_nq_open_systems(querist, data):
@@ -140,7 +121,9 @@ def test_suites_are_pooled_and_metrics_know_their_direction(querist, tmp_path):
 
 def test_corpus_bleu_is_resampled_by_cluster(querist, data):
     flags = ["--data", data / "movielens", "--max-questions", 3]
-    runs = [querist.run("movielens", policy, *flags) for policy in ["oracle", f"exec:{ROOT}/build/bin/curious"]]
+    runs = [
+        querist.run("movielens", policy, *flags) for policy in ["oracle", f"exec:{ROOT}/build/bin/curious"]
+    ]
     [found] = compare(querist, runs[1], runs[0], "--metric", "bleu", status=3)["comparisons"]
     counts = [np.array([episode["statistics"]["bleu"] for episode in run.episodes], int) for run in runs]
 
@@ -227,6 +210,13 @@ def test_the_best_checkpoint_and_those_tied_with_it(querist, scored):
     assert [point["value"] for point in found["curve"]] == pytest.approx([0.3, 0.69, 0.7, 0.45])
 
 
+def test_checkpoints_are_chosen_on_the_tasks_that_all_share(querist, scored, tmp_path):
+    (tmp_path / "few.txt").write_text("".join(f"t{n}\n" for n in range(40)))
+    scored("runs/a", [1, 0] * 20 + [0] * 160, "--tasks", "few.txt")
+    scored("runs/b", [1] * 40 + [0] * 160)
+    assert json.loads(querist("select", "runs", "--on-common", "--json").stdout)["best"] == "runs/b"
+
+
 ASKER = """
 import json, sys
 for line in sys.stdin:
@@ -260,7 +250,7 @@ def test_the_action_and_its_script_hold_a_candidate_to_a_stored_baseline(querist
     (tmp_path / "chatty.py").write_text(ASKER.replace("ASKS", "True"))
     querist.environment["CANDIDATE"] = quiet = "exec:python3 quiet.py"
     querist("run", "gate.toml", "--out", "baseline")
-    assert gate(quiet, "same") == 0
+    assert [gate(quiet, "same"), gate(quiet, "same")] == [0, 2]
     # Its answers are no worse, but it asks about clear requests too.
     assert gate("exec:python3 chatty.py", "out", "--margin headline=0.5") == 1
     cases = ET.parse(tmp_path / "out" / "junit.xml").findall(".//testcase[failure]")

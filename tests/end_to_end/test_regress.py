@@ -101,6 +101,10 @@ TABLE = "y,x,w,g,one\n1,1,2,a,k\n3,2,4,a,k\n2,3,6,b,k\n5,4,8,b,k\n4,7,14,c,k\n9,
         ),
         (TABLE.replace("5,4", "5,inf"), "'y ~ x' --cluster g", "line 5: the column x must be a number"),
         (TABLE.replace("8,b", "8,NA"), "'y ~ x' --cluster g", "line 5: the column g is empty"),
+        (TABLE.replace(",", ";").replace("5;4", "5,5;4.000"), "'y ~ x' --cluster g", "one decimal mark"),
+        (TABLE.replace("4,a", "2.0,a"), "'y ~ x' --cluster w", "levels 2 and 2.0"),
+        (TABLE, "'y ~ x + factor(x)' --cluster g", "write it one way"),
+        (TABLE, "'y ~ g:x | g:one' --cluster g --contrast g", "which is absorbed"),
         (TABLE.replace("w", "x"), "'y ~ x' --cluster g", '"x" twice'),
     ],
 )
@@ -114,6 +118,11 @@ def test_an_error_that_the_clusters_cannot_show_is_undefined_and_not_zero(queris
     result = querist("regress", "t.csv", "--formula", "y ~ g", "--cluster", "g", "--json")
     assert json.loads(result.stdout)["coefficients"]["g=b"]["se"] is None
     assert '"g=b" is undefined' in result.stderr
+
+
+def test_one_treated_cluster_gets_a_warning(querist):
+    flags = ["--formula", "y ~ factor(year) + x", "--cluster", "year", "--vcov", "cr1"]
+    assert '"year=1" rests mostly on one cluster' in querist("regress", PANEL, *flags).stderr
 
 
 def test_spreadsheets_filters_and_reference_levels(querist, tmp_path):

@@ -51,7 +51,7 @@ Inference clustered(const Sample& sample) {
   for (std::size_t at = 0; at < sample.size(); ++at) {
     std::ranges::for_each(sample[at], [&](const double& value) { sums[at].add({&value, 1}); });
   }
-  return mean_difference(sums, 1).inference;
+  return mean_difference(sums, {}).inference;
 }
 
 /// The paired t test over all tasks.

@@ -8,6 +8,7 @@
 #include "harness/io/csv.hpp"
 #include "metrics/stats/clustered.hpp"
 #include "metrics/stats/confusion.hpp"
+#include "metrics/stats/paired.hpp"
 #include "metrics/stats/regression.hpp"
 #include "tests/support.hpp"
 
@@ -111,6 +112,13 @@ TEST_CASE("CR2 with crossed effects equals clubSandwich") {
   const LinearEstimate slope = regression.estimate(std::vector<std::vector<double>>{{1}}).front();
   CHECK(slope.se == Approx(0.197747111825));
   CHECK(slope.df == Approx(1.99594807938));
+}
+
+TEST_CASE("Jitter does not pass for evidence that large losses are rare") {
+  std::vector<ClusterSum> tasks(30, {.count = 1, .sums = {0.006}});
+  std::fill_n(tasks.begin(), 15, ClusterSum{.count = 1, .sums = {-0.006}});
+  // Clopper and Pearson's bound for no event in 30.
+  CHECK(mean_difference(tasks, {}).inference.low == Approx(-0.1157).margin(0.003));
 }
 
 }  // namespace querist

@@ -1,0 +1,264 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "cli/console.hpp"
+#include "cli/reopen.hpp"
+#include "harness/core/hash.hpp"
+#include "harness/models/calls.hpp"
+#include "harness/run/parallel.hpp"
+#include "harness/run/play.hpp"
+#include "metrics/text/unicode.hpp"
+#include "results/board/pins.hpp"
+#include "results/episode_lines.hpp"
+
+namespace querist {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kLimit =
+    "This cannot prove who wrote the answers, or that they were written without the gold ones. Only running "
+    "the policy again can.";
+
+struct Findings {
+  Strings faults;
+  /// What was taken on trust.
+  Strings trusted;
+  std::size_t episodes = 0;
+  std::size_t missing = 0;
+};
+
+/// The first place where they differ, beyond the last digits that another processor may round otherwise.
+std::string first_difference(const JsonOutput& stored, const JsonOutput& found) {
+  const JsonOutput ours = stored.flatten();
+  JsonOutput places = found.flatten();
+  const JsonOutput theirs = places;
+  places.update(ours);
+  for (const auto& [place, ignored] : places.items()) {
+    const JsonOutput was = ours.value(place, JsonOutput());
+    const JsonOutput is = theirs.value(place, JsonOutput());
+    const bool agree = was.is_number() && is.is_number() ? std::abs(was.get<double>() - is.get<double>()) <=
+                                                               1e-9 * (1 + std::abs(is.get<double>()))
+                                                         : was == is;
+    if (!agree) {
+      const auto shown = [](const JsonOutput& value) {
+        return value.is_string() ? quote(value.get<std::string>()) : value.dump();
+      };
+      return fmt::format("{} is {}, but should be {}", quote(place.substr(1)), shown(was), shown(is));
+    }
+  }
+  return "";
+}
+
+/// Makes the recorded moves, whatever it is told.
+Player recorded_player(const Episode& episode) {
+  return {.act = [&episode](const Environment& environment) {
+    const std::size_t turn = environment.episode().dialogue.size();
+    if (turn < episode.dialogue.size()) {
+      return Move::ask(episode.dialogue[turn].question);
+    }
+    if (episode.status == Status::kPolicyError) {
+      throw PolicyError(episode.error);
+    }
+    return Move::answer(episode.answer);
+  }};
+}
+
+/// A person cannot be asked again, so their dialogue stands, and only its scores are recomputed.
+Episode replay(const World& world, const std::optional<Player>& player, const Task& task, Episode episode,
+               bool has_person) {
+  if (!has_person) {
+    return play(world, player.value_or(recorded_player(episode)), task, episode.repeat);
+  }
+  if (fits(episode, task)) {
+    settle_scores(world, task, episode);
+  }
+  return episode;
+}
+
+/// The policy itself, where it is built in or its replies were kept. No plugin is ever started.
+std::optional<Player> own_player(const Registry& registry, const Settings& settings, const World& world,
+                                 const Manifest& manifest) {
+  if (contains(settings.policy, ":") && !settings.policy.starts_with("llm:")) {
+    return std::nullopt;
+  }
+  try {
+    Player player = make_player(registry, settings, {.world = world, .warn = [](const std::string&) {}});
+    return player.identity == manifest.policy_identity || player.privileged ? std::optional(player)
+                                                                            : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+void check_files(const StoredRun& run, Findings& found) {
+  const fs::path path = run.folder / "summary.json";
+  if (!fs::exists(path)) {
+    found.faults.emplace_back("the run is unfinished: it has no summary.json");
+    return;
+  }
+  if (run.unplayed > 0) {
+    found.faults.push_back(fmt::format("episodes.jsonl lacks {} of its episodes", run.unplayed));
+  }
+  JsonOutput stored = JsonOutput::parse(Json::parse(read_document(path)).dump());
+  if (!stored.is_object() || stored.value("episodes_sha256", JsonOutput()) != run.checksum) {
+    found.faults.emplace_back("episodes.jsonl is not the file that summary.json was written for");
+  }
+  JsonOutput recomputed = summary_json(summarize(run.episodes));
+  recomputed["episodes_sha256"] = stored.is_object() ? stored["episodes_sha256"] : nullptr;
+  if (const std::string difference = first_difference(stored, recomputed); !difference.empty()) {
+    found.faults.push_back("summary.json: " + difference);
+  }
+}
+
+void check_manifest(const StoredRun& run, const Stage& stage, Findings& found) {
+  const Manifest& stored = run.manifest;
+  const Manifest& own = stage.manifest;
+  if (own.signature != stored.signature || own.measures != stored.measures ||
+      own.protocol != stored.protocol || own.headline != stored.headline) {
+    found.faults.emplace_back(
+        "manifest.json: its signature, protocol or headline does not follow from its settings and prompts");
+  }
+  Strings ids;
+  for (const Episode& episode : run.episodes) {
+    ids.insert(ids.end(), episode.repeat == 0 ? 1 : 0, episode.task);
+    if (episode.repeat < 0 || episode.repeat >= stored.settings.repeats) {
+      found.faults.push_back(
+          fmt::format("task {}: there is no repeat {}", quote(episode.task), episode.repeat));
+    }
+  }
+  Strings chosen;
+  for (const std::size_t position : stored.settings.tasks.empty()
+                                        ? choose_tasks(stored.settings, stage.world.suite)
+                                        : std::vector<std::size_t>{}) {
+    chosen.push_back(stage.world.suite.tasks[position].id);
+  }
+  Digest digest;
+  std::ranges::for_each(ids, [&](const std::string& id) { digest.add(id); });
+  const std::set<std::string> distinct(ids.begin(), ids.end());
+  if (digest.hex() != stored.tasks_fingerprint || ids.size() != stored.task_count ||
+      (stored.settings.tasks.empty() && ids != chosen) ||
+      !std::ranges::all_of(run.episodes,
+                           [&](const Episode& episode) { return distinct.contains(episode.task); })) {
+    found.faults.emplace_back("the episodes are not those of the tasks that the settings choose");
+  }
+  if (!stored.settings.tasks.empty()) {
+    found.trusted.emplace_back("the choice of tasks, which a board file can pin");
+  }
+}
+
+void check_episodes(const Registry& registry, const StoredRun& run, const Stage& stage,
+                    const Settings& settings, Findings& found) {
+  const World& world = stage.world;
+  const std::optional<Player> player = own_player(registry, settings, world, run.manifest);
+  const bool has_person = registry.simulators.users.find(settings.user).interactive;
+  if (!player || has_person) {
+    found.trusted.emplace_back(has_person ? "a person's replies, and the policy's moves"
+                                          : "the policy's moves");
+  } else if (player->privileged != run.manifest.privileged) {
+    found.faults.emplace_back("manifest.json: it misstates whether the policy is privileged");
+  }
+  if (world.calls->are_made()) {
+    found.trusted.emplace_back("the models' replies in calls.sqlite");
+  }
+  world.calls->keep_in("");
+  world.calls->take_from(run.folder, true);
+  std::map<std::string_view, const Task*> tasks;
+  std::ranges::for_each(world.suite.tasks, [&](const Task& task) { tasks[task.id] = &task; });
+  Strings faults(run.episodes.size());
+  parallel_for(faults.size(), 0, [&](std::size_t at) {
+    const Episode& episode = run.episodes[at];
+    if (!tasks.contains(episode.task)) {
+      faults[at] = "the data has no such task";
+    } else if (episode.status == Status::kMissing) {
+      faults[at] = episode.scores == Scores{} ? "" : "it is missing, and yet has scores";
+    } else if (const Episode again = replay(world, player, *tasks.at(episode.task), episode, has_person);
+               again.status == Status::kMissing) {
+      faults[at] = again.error;
+    } else if (again != episode) {
+      faults[at] =
+          first_difference(JsonOutput::parse(episode_line(episode)), JsonOutput::parse(episode_line(again)));
+    }
+  });
+  for (std::size_t at = 0; at < faults.size(); ++at) {
+    if (!faults[at].empty()) {
+      found.faults.push_back(fmt::format("task {}, repeat {}: {}", quote(run.episodes[at].task),
+                                         run.episodes[at].repeat, faults[at]));
+    }
+  }
+}
+
+Findings verify(const Registry& registry, const fs::path& folder, const VerifyArguments& arguments,
+                const Warn& warn) {
+  const StoredRun run = read_run_so_far(folder);
+  Findings found{.episodes = run.episodes.size(), .missing = summarize(run.episodes).counts.missing};
+  const Settings settings = changed_settings(registry, run.manifest, arguments.changes);
+  const Stage stage = make_stage(registry, settings, warn);
+  if (stage.manifest.data_fingerprint != run.manifest.data_fingerprint) {
+    found.faults.push_back(fmt::format("the run did not use the data in {}; --data names another copy",
+                                       quote(stage.manifest.settings.data)));
+  } else {
+    check_episodes(registry, run, stage, settings, found);
+    check_manifest(run, stage, found);
+  }
+  check_files(run, found);
+  if (!arguments.board.empty()) {
+    const Document pins = read_document(arguments.board);
+    try {
+      check_pinned(pins, run);
+    } catch (const InputError& error) {
+      found.faults.emplace_back(error.what());
+    }
+  }
+  return found;
+}
+
+std::string findings_text(const fs::path& folder, const Findings& found, const std::string& verdict) {
+  constexpr std::size_t kMostShown = 10;
+  std::vector<Strings> rows{{fmt::format("{}: {}; {} episodes, {} missing", folder.string(), verdict,
+                                         found.episodes, found.missing)}};
+  for (const std::string& fault : std::span(found.faults).first(std::min(found.faults.size(), kMostShown))) {
+    rows.push_back({"  " + fault});
+  }
+  if (found.faults.size() > kMostShown) {
+    rows.push_back({fmt::format("  and {} more", found.faults.size() - kMostShown)});
+  }
+  if (!found.trusted.empty()) {
+    rows.push_back({"  taken on trust: " + join(found.trusted, "; ")});
+  }
+  return aligned(rows);
+}
+
+}  // namespace
+
+Exit verify_runs_command(const VerifyArguments& arguments) {
+  const Registry registry;
+  const Warn warn = make_warner();
+  Exit status = Exit::kDone;
+  JsonOutput runs;
+  std::string text;
+  for (const fs::path& folder : find_runs(arguments.runs)) {
+    const Findings found = verify(registry, folder, arguments, warn);
+    std::string verdict = "consistent";
+    if (!found.faults.empty()) {
+      verdict = "FAILED";
+      status = Exit::kFailedCheck;
+    } else if (found.missing > 0) {
+      verdict = "incomplete";
+      status = status == Exit::kDone ? Exit::kIncomplete : status;
+    }
+    runs.push_back({{"run", folder.string()},
+                    {"verdict", lower(verdict)},
+                    {"episodes", found.episodes},
+                    {"missing", found.missing},
+                    {"faults", found.faults},
+                    {"trusted", found.trusted}});
+    text += findings_text(folder, found, verdict);
+  }
+  print(arguments.json ? pretty({{"runs", runs}, {"limit", kLimit}}) : fmt::format("{}\n{}\n", text, kLimit));
+  return status;
+}
+
+}  // namespace querist

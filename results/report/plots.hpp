@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "harness/core/task.hpp"
+#include "results/board/board.hpp"
+#include "results/report/chart.hpp"
+
+namespace querist {
+
+/// The tasks behind runs, as far as their data is at hand: by the data's fingerprint, and then by id.
+struct Library {
+  std::map<std::string, std::map<std::string, Task>> tasks;
+
+  /// Null where the data is not at hand, or does not fit the episode.
+  [[nodiscard]] const Task* find(const Manifest& manifest, const Episode& episode) const;
+};
+
+struct Plot {
+  /// The heading that it stands under.
+  std::string section;
+  /// Unique, and safe in any file system.
+  std::string file;
+  Chart chart;
+};
+
+/// Every plot that the board's runs allow. Incomplete runs are in none.
+std::vector<Plot> make_plots(const Board& board, const Library& library);
+
+}  // namespace querist

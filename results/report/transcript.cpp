@@ -1,0 +1,83 @@
+#include "results/report/transcript.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "metrics/text/unicode.hpp"
+#include "results/text_table.hpp"
+
+namespace querist {
+namespace {
+
+std::string fate_of(const DetailVerdict& verdict) {
+  const std::string told = verdict.turn == 0 ? "not told" : fmt::format("told in turn {}", verdict.turn);
+  return verdict.delivered ? fmt::format("{}, {}", told, *verdict.delivered ? "delivered" : "missed") : told;
+}
+
+}  // namespace
+
+std::vector<DetailVerdict> detail_verdicts(const Intent& intent, const Episode& episode) {
+  const auto judged = episode.scores.breakdown.find("delivered");
+  std::vector<DetailVerdict> verdicts;
+  for (std::size_t at = 0; at < intent.details.size(); ++at) {
+    if (const Detail& detail = intent.details[at]; detail.hidden) {
+      const auto turn = std::ranges::find(episode.addressed, std::optional(at));
+      const bool is_judged =
+          judged != episode.scores.breakdown.end() && verdicts.size() < judged->second.size();
+      verdicts.push_back(
+          {.text = intent.kind == TaskKind::kProfile ? detail.category + ": " + detail.text : detail.text,
+           .turn = turn == episode.addressed.end()
+                       ? 0
+                       : static_cast<std::size_t>(turn - episode.addressed.begin()) + 1,
+           .delivered = is_judged ? std::optional(judged->second[verdicts.size()] > 0) : std::nullopt});
+    }
+  }
+  return verdicts;
+}
+
+std::string history_text(const Prompt& prompt) {
+  Strings turns;
+  for (const PastTurn& turn : prompt.history) {
+    turns.push_back(fmt::format("Q: {}\nA: {}", turn.question, turn.answer));
+  }
+  return join(turns, "\n");
+}
+
+std::string gold_text(const Gold& gold) {
+  return trim(join(gold.answers, gold.all_required ? " and " : " / ") + " " + gold.scale);
+}
+
+std::string transcript_text(const Episode& episode, const Task* task, bool with_context) {
+  std::vector<Strings> rows{{"task", fmt::format("{}, repeat {}", episode.task, episode.repeat)}};
+  const auto add = [&](std::string label, const std::string& text) {
+    for (const std::string& line : text.empty() ? Strings{} : split(text, "\n")) {
+      rows.push_back({std::exchange(label, ""), line});
+    }
+  };
+  if (task != nullptr) {
+    add("context", with_context ? task->prompt.context : "");
+    add("earlier", with_context ? history_text(task->prompt) : "");
+    add("request", task->prompt.request);
+  }
+  for (int turn = 0; const Exchange& exchange : episode.dialogue) {
+    add(fmt::format("ask {}", ++turn), exchange.question);
+    add("  user", exchange.reply);
+  }
+  add("answer", episode.answer);
+  add(std::string(kStatusNames.at(static_cast<std::size_t>(episode.status))), episode.error);
+  if (task != nullptr) {
+    add("gold", gold_text(task->intents[episode.intent].gold));
+    for (const DetailVerdict& verdict : detail_verdicts(task->intents[episode.intent], episode)) {
+      add("hidden", fmt::format("{} ({})", verdict.text, fate_of(verdict)));
+    }
+  }
+  Strings scores;
+  for (const auto& [name, value] : episode.scores.values) {
+    scores.push_back(fmt::format("{} {:.4g}", name, value));
+  }
+  add("scores", join(scores, ", "));
+  return aligned(rows);
+}
+
+}  // namespace querist
