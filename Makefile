@@ -3,10 +3,11 @@
 TOOLS := $(CURDIR)/.tools
 LIVE_MODEL := HuggingFaceTB/SmolLM2-135M-Instruct
 LIVE_EMBEDDER := sentence-transformers/all-MiniLM-L6-v2
+UNITY ?= OFF
 JOBS ?= $(shell nproc)
 export PATH := $(TOOLS)/build/bin:$(PATH)
 CHECKED := PATH="$(TOOLS)/checks/bin:$$PATH"
-CONFIGURE := -DQUERIST_WERROR=ON -DCMAKE_PREFIX_PATH="$(TOOLS)/build" \
+CONFIGURE := -DQUERIST_WERROR=ON -DQUERIST_UNITY=$(UNITY) -DCMAKE_PREFIX_PATH="$(TOOLS)/build" \
 	-DCMAKE_CXX_COMPILER="$(TOOLS)/build/bin/x86_64-conda-linux-gnu-c++" --log-level=WARNING
 
 .PHONY: build configure checks demo published check-published test test-live test-pages sanitize lint format bench clean
@@ -54,7 +55,9 @@ sanitize:
 	@cmake --build --preset sanitize --parallel $(JOBS) --target querist_tests
 	@ctest --preset sanitize --parallel $(JOBS) --label-exclude 'data|simulation'
 
-lint: configure checks
+lint: checks
+	@ci/setup build
+	@cmake --preset release -B build/lint/plain $(CONFIGURE) -DQUERIST_UNITY=OFF >/dev/null
 	@$(CHECKED) JOBS=$(JOBS) ci/lint
 
 format: checks

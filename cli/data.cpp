@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 /// In the order of FileState's enumerators.
 constexpr std::array<std::string_view, 4> kStateNames{"absent", "verified", "unchecked", "different"};
 
-struct Finding {
+struct FileFinding {
   std::string suite;
   fs::path path;
   FileState state = FileState::kAbsent;
@@ -32,8 +32,8 @@ std::vector<SuiteEntry> chosen_suites(const DataArguments& arguments) {
 }
 
 /// Each file as a run would find it: in the first folder that has it.
-std::vector<Finding> inspect(const SuiteEntry& suite, const std::vector<fs::path>& folders) {
-  std::vector<Finding> findings;
+std::vector<FileFinding> inspect(const SuiteEntry& suite, const std::vector<fs::path>& folders) {
+  std::vector<FileFinding> findings;
   for (const Download& download : suite.downloads) {
     for (const DataFile& file : download.files) {
       const std::string& name = suite.listing.name;
@@ -46,10 +46,10 @@ std::vector<Finding> inspect(const SuiteEntry& suite, const std::vector<fs::path
   return findings;
 }
 
-void print_findings(const std::vector<Finding>& findings, bool as_json) {
+void print_findings(const std::vector<FileFinding>& findings, bool as_json) {
   JsonOutput files = JsonOutput::array();
   std::vector<std::vector<std::string>> rows;
-  for (const Finding& finding : findings) {
+  for (const FileFinding& finding : findings) {
     const std::string state(kStateNames.at(static_cast<std::size_t>(finding.state)));
     files.push_back({{"suite", finding.suite}, {"path", finding.path.string()}, {"state", state}});
     rows.push_back({finding.suite, state, finding.path.string()});
@@ -85,7 +85,7 @@ bool fetch_if_needed(Download download, const fs::path& folder, const std::strin
 
 Exit fetch_command(const DataArguments& arguments) {
   const fs::path folder = arguments.folder.empty() ? fetched_data_folder() : fs::path(arguments.folder);
-  std::vector<Finding> findings;
+  std::vector<FileFinding> findings;
   Exit status = Exit::kDone;
   for (const SuiteEntry& suite : chosen_suites(arguments)) {
     for (const Download& download : suite.downloads) {
@@ -114,18 +114,18 @@ Exit path_command(const DataArguments& arguments) {
 Exit verify_command(const DataArguments& arguments) {
   const std::vector<fs::path> folders =
       arguments.folder.empty() ? data_folders() : std::vector<fs::path>{arguments.folder};
-  const auto is_absent = [](const Finding& finding) { return finding.state == FileState::kAbsent; };
-  std::vector<Finding> findings;
+  const auto is_absent = [](const FileFinding& finding) { return finding.state == FileState::kAbsent; };
+  std::vector<FileFinding> findings;
   std::string lacking;
   for (const SuiteEntry& suite : chosen_suites(arguments)) {
-    std::vector<Finding> own = inspect(suite, folders);
+    std::vector<FileFinding> own = inspect(suite, folders);
     if (!arguments.suites.empty() && std::ranges::all_of(own, is_absent)) {
       lacking += " " + suite.listing.name;
     }
     std::ranges::move(own, std::back_inserter(findings));
   }
   print_findings(findings, arguments.json);
-  if (const auto altered = std::ranges::find(findings, FileState::kDifferent, &Finding::state);
+  if (const auto altered = std::ranges::find(findings, FileState::kDifferent, &FileFinding::state);
       altered != findings.end()) {
     throw InputError(
         fmt::format("{}: its checksum is not the official file's; it is truncated or was changed",

@@ -20,7 +20,11 @@ std::vector<StoredRun> read_all(const Strings& paths) {
   std::vector<StoredRun> runs;
   for (const fs::path& folder : find_runs(paths)) {
     try {
-      runs.push_back(read_run(folder));
+      if (!has_own_episodes(runs.emplace_back(read_run(folder)))) {
+        notice(fmt::format(
+            "warning: {}: episodes.jsonl has changed since the run ended; `querist verify` checks it",
+            folder.string()));
+      }
     } catch (const Unfinished&) {
       runs.push_back(read_run_so_far(folder));
     }

@@ -32,7 +32,10 @@ Settings changed_settings(const Registry& registry, const Manifest& manifest, co
                     [&](const auto& option) { return option.first.starts_with(wanted->first + "."); });
     }
   }
-  if (!changes.data.empty() || !fs::exists(settings.data)) {
+  if (changes.data.empty() && settings.split == kFileSplit && !fs::exists(settings.data)) {
+    throw InputError(fmt::format("the run's data was at {}; give its place now with --data", settings.data));
+  }
+  if (settings.split != kSampleSplit && (!changes.data.empty() || !fs::exists(settings.data))) {
     settings.data = changes.data;
   }
   const auto available = available_options(registry, settings);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "cli/console.hpp"
 #include "cli/reopen.hpp"
@@ -84,13 +85,14 @@ std::optional<Player> own_player(const Registry& registry, const Settings& setti
   if (contains(settings.policy, ":") && !settings.policy.starts_with("llm:")) {
     return std::nullopt;
   }
-  try {
-    Player player = make_player(registry, settings, {.world = world, .warn = [](const std::string&) {}});
-    return player.identity == manifest.policy_identity || player.privileged ? std::optional(player)
-                                                                            : std::nullopt;
-  } catch (const InputError&) {
-    return std::nullopt;
+  Player player = make_player(registry, settings, {.world = world, .warn = [](const std::string&) {}});
+  if (player.identity != manifest.policy_identity) {
+    throw InputError(
+        fmt::format("the policy is recorded as {}, but its settings give {}; it may have had another "
+                    "version, prompt or training file",
+                    quote(manifest.policy_identity), quote(player.identity)));
   }
+  return player;
 }
 
 void check_files(const StoredRun& run, Findings& found) {
@@ -102,10 +104,17 @@ void check_files(const StoredRun& run, Findings& found) {
   if (run.unplayed > 0) {
     found.faults.push_back(fmt::format("episodes.jsonl lacks {} of its episodes", run.unplayed));
   }
-  JsonOutput stored = JsonOutput::parse(Json::parse(read_document(path)).dump());
-  if (!stored.is_object() || stored.value("episodes_sha256", JsonOutput()) != run.checksum) {
+  if (!has_own_episodes(run)) {
     found.faults.emplace_back("episodes.jsonl is not the file that summary.json was written for");
   }
+  if (const std::string lines = read_bytes(run.folder / "episodes.jsonl");
+      std::cmp_greater(std::ranges::count(lines, '\n'), run.episodes.size())) {
+    found.faults.emplace_back("episodes.jsonl has more lines than episodes");
+  }
+  if (run.policy_cost) {
+    found.trusted.emplace_back("its prices and cost");
+  }
+  JsonOutput stored = JsonOutput::parse(Json::parse(read_document(path)).dump());
   JsonOutput recomputed = summary_json(summarize(run.episodes));
   recomputed["episodes_sha256"] = stored.is_object() ? stored["episodes_sha256"] : nullptr;
   if (const std::string difference = first_difference(stored, recomputed); !difference.empty()) {
@@ -193,7 +202,8 @@ void check_episodes(const Registry& registry, const StoredRun& run, const Stage&
 Findings verify(const Registry& registry, const fs::path& folder, const VerifyArguments& arguments,
                 const Warn& warn) {
   const StoredRun run = read_run_so_far(folder);
-  Findings found{.episodes = run.episodes.size(), .missing = summarize(run.episodes).counts.missing};
+  Findings found{.episodes = run.episodes.size(),
+                 .missing = run.unplayed + summarize(run.episodes).counts.missing};
   const Settings settings = changed_settings(registry, run.manifest, arguments.changes);
   const Stage stage = make_stage(registry, settings, warn);
   if (stage.manifest.data_fingerprint != run.manifest.data_fingerprint) {
@@ -240,7 +250,12 @@ Exit verify_runs_command(const VerifyArguments& arguments) {
   JsonOutput runs;
   std::string text;
   for (const fs::path& folder : find_runs(arguments.runs)) {
-    const Findings found = verify(registry, folder, arguments, warn);
+    Findings found;
+    try {
+      found = verify(registry, folder, arguments, warn);
+    } catch (const InputError& error) {
+      found.faults.emplace_back(error.what());
+    }
     std::string verdict = "consistent";
     if (!found.faults.empty()) {
       verdict = "FAILED";

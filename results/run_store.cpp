@@ -124,6 +124,12 @@ StoredRun read_run_so_far(const fs::path& folder) {
   return run;
 }
 
+bool has_own_episodes(const StoredRun& run) {
+  const std::optional<Json> written =
+      Json::parse(read_document(run.folder / kSummary)).find("episodes_sha256");
+  return !written || written->text() == run.checksum;
+}
+
 bool is_complete(const fs::path& folder) {
   return fs::exists(folder / kSummary) &&
          Json::parse(read_document(folder / kSummary))["counts"]["missing"].integer() == 0;

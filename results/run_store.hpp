@@ -72,6 +72,9 @@ StoredRun read_run(const std::filesystem::path& folder);
 /// Takes an unfinished or damaged one too, with the last line of each episode.
 StoredRun read_run_so_far(const std::filesystem::path& folder);
 
+/// False where its summary was written for other episodes than it now has.
+bool has_own_episodes(const StoredRun& run);
+
 /// Each path is a run, or a folder with runs somewhere below it.
 std::vector<std::filesystem::path> find_runs(std::span<const std::string> paths);
 

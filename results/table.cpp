@@ -85,9 +85,10 @@ std::string latex_text(std::string_view text) {
                                           {U'±', "$\\pm$"},
                                           {U'†', "\\dag{}"},
                                           {U'‡', "\\ddag{}"}});
-  const std::string dashed = is_numeric(std::string(text))
-                                 ? replace_all(safe, "-", "$-$")
-                                 : replace_all(replace_all(safe, "--", "-{}-"), "--", "-{}-");
+  const std::string dashed =
+      is_numeric(std::string(text)) && text.find_first_of(".,[") != std::string_view::npos
+          ? replace_all(safe, "-", "$-$")
+          : replace_all(replace_all(safe, "--", "-{}-"), "--", "-{}-");
   return replace_all(dashed, "–", "--");
 }
 

@@ -91,6 +91,31 @@ Fields policy_fields(const Settings& settings) {
   return fields;
 }
 
+/// Each run's row. An unnamed policy under other options is another row, whichever columns it is in.
+std::map<const StoredRun*, std::string> rows_of(std::span<const StoredRun> runs,
+                                                const BoardOptions& options) {
+  std::map<std::string, Runs> namesakes;
+  for (const StoredRun& run : runs) {
+    namesakes[row_of(run, options)].push_back(&run);
+  }
+  std::map<const StoredRun*, std::string> rows;
+  for (const auto& [label, group] : namesakes) {
+    std::vector<Fields> fields;
+    for (const StoredRun* run : group) {
+      const Settings& settings = run->manifest.settings;
+      const bool is_named = !settings.name.empty() || settings.tags.contains(options.group_by);
+      std::erase_if(fields.emplace_back(settings.options), [&](const auto& option) {
+        return is_named || !option.first.starts_with("policy.") ||
+               (option.first == "policy.revision" && !options.over.empty());
+      });
+    }
+    for (std::size_t at = 0; const std::string& suffix : telling_fields(fields)) {
+      rows[group[at++]] = suffix.empty() ? label : fmt::format("{} ({})", label, suffix);
+    }
+  }
+  return rows;
+}
+
 void measure(Entry& entry, const std::string& metric) {
   std::vector<Episode> scores;
   std::vector<double> by_seed;
@@ -126,11 +151,12 @@ void measure(Entry& entry, const std::string& metric) {
   }
 }
 
-std::vector<Entry> entries_of(const Runs& runs, const BoardOptions& options) {
+std::vector<Entry> entries_of(const Runs& runs, const std::map<const StoredRun*, std::string>& rows,
+                              const BoardOptions& options) {
   std::vector<Entry> entries;
   Strings labels;
   for (const StoredRun* run : runs) {
-    const std::string label = row_of(*run, options);
+    const std::string& label = rows.at(run);
     const auto same = std::ranges::find(labels, label);
     if (same == labels.end() || (options.over.empty() && options.group_by.empty())) {
       labels.push_back(label);
@@ -161,6 +187,7 @@ bool is_named(const Settings& settings, const std::string& pattern) {
 
 std::vector<Column> chosen_columns(std::span<const StoredRun> runs, const BoardOptions& options) {
   std::vector<Column> columns;
+  const std::map<const StoredRun*, std::string> rows = rows_of(runs, options);
   std::set<std::pair<const StoredRun*, std::string>> seen;
   for (const std::string& wanted : options.columns.empty() ? Strings{""} : options.columns) {
     bool is_met = false;
@@ -174,7 +201,7 @@ std::vector<Column> chosen_columns(std::span<const StoredRun> runs, const BoardO
           columns.push_back({.title = fmt::format("{} {}, {}", manifest.settings.suite, metric,
                                                   condition_label(manifest.settings)),
                              .metric = metric,
-                             .entries = entries_of(group, options)});
+                             .entries = entries_of(group, rows, options)});
         }
       }
     }

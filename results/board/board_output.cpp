@@ -75,12 +75,12 @@ Strings notes_on(std::span<const Column> columns, const BoardStyle& style) {
     }
   }
   marks.erase("");
-  return {
-      trim(fmt::format("Scores{} with 95% clustered intervals, ranges of ranks and tie groups. Within a "
-                       "column, entries that share a letter do not differ "
-                       "significantly in paired tests under Holm's correction. {}",
-                       style.percent ? " in percent," : "", join(Strings(marks.begin(), marks.end()), " "))),
-      fmt::format("Signatures, from left to right. {}.", join(signatures, ", "))};
+  return {trim(fmt::format("Scores{} with 95% clustered intervals, ranges of ranks and tie groups. Within a "
+                           "column, entries that share a letter do not differ "
+                           "significantly in paired tests under Holm's correction. {}",
+                           style.percent ? " (in percent, where they run from 0 to 1)" : "",
+                           join(Strings(marks.begin(), marks.end()), " "))),
+          fmt::format("Signatures, from left to right. {}.", join(signatures, ", "))};
 }
 
 Table overview(const Board& board, std::span<const Column> columns, const BoardStyle& style) {

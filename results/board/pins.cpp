@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "harness/core/hash.hpp"
 #include "harness/io/json.hpp"
 
 namespace querist {
@@ -20,13 +21,15 @@ Json parse_pins(const Document& pins) {
   return root;
 }
 
-/// A checksum of each of the row's runs.
+/// A checksum for each of the row's entries, over all its training seeds.
 std::set<std::string> checksums_of(const Board& board, const std::string& row) {
   std::set<std::string> checksums;
   for (const Column& column : board.columns) {
-    const Entry* entry = column.find(row);
-    for (const StoredRun* run : entry == nullptr ? std::vector<const StoredRun*>{} : entry->side.runs) {
-      checksums.insert(run->checksum);
+    if (const Entry* entry = column.find(row)) {
+      std::vector<std::string> runs;
+      std::ranges::transform(entry->side.runs, std::back_inserter(runs), &StoredRun::checksum);
+      std::ranges::sort(runs);
+      checksums.insert(Digest().add(column.manifest().signature).add(runs).hex());
     }
   }
   return checksums;

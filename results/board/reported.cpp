@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "harness/core/errors.hpp"
+#include "harness/core/numbers.hpp"
 #include "harness/io/csv.hpp"
 #include "metrics/text/unicode.hpp"
 
@@ -20,6 +22,9 @@ std::vector<Reported> parse_reported(const Document& document) {
       if (fields.emplace_back(trim(field)).empty()) {
         row.fail(fmt::format("{} is empty", kColumns.at(fields.size() - 1)));
       }
+    }
+    if (!parse_number<double>(replace_all(fields[3], "%", ""))) {
+      row.fail(fmt::format("value must be a number, not {}", quote(fields[3])));
     }
     numbers.push_back({fields[0], fields[1], fields[2], fields[3], fields[4], fields[5]});
   });

@@ -22,7 +22,8 @@ std::string described(const std::string& what, const Reach& reach) {
 }
 
 bool is_shown(const Entry* entry, const Column& column) {
-  return entry != nullptr && entry->unranked != "incomplete" && entry->metrics.contains(column.metric);
+  return entry != nullptr && entry->unranked != "incomplete" && entry->metrics.contains(column.metric) &&
+         entry->metrics.contains("questions");
 }
 
 /// A series for each row that has any marks.

@@ -119,6 +119,31 @@ def test_columns_keep_signatures_apart_and_users_choose_them(querist, tmp_path):
     assert "choose from" in querist.refuses("leaderboard", "runs", "--row", "nope")
 
 
+def test_a_policy_under_other_options_is_another_row_in_any_column(querist):
+    runs = [
+        querist.run("docci", "voi", *SAMPLE, "--set", f"policy.cost={cost}", "--patience", patience).folder
+        for cost, patience in [(0.01, "patient"), (0.5, "impatient")]
+    ]
+    assert sorted(board(querist, *runs)["rows"]) == ["voi (cost=0.01)", "voi (cost=0.5)"]
+
+
+def test_a_rerun_mark_lapses_when_a_seed_is_dropped(querist, scored, tmp_path):
+    for seed in [0, 1]:
+        scored(f"runs/{seed}", [1, seed, 0], "--tag", f"seed={seed}")
+    querist("leaderboard", "runs", "--over", "seed", "--pin", "board.json")
+    pins = tmp_path / "board.json"
+    pins.write_text(pins.read_text().replace("self-reported", "rerun"))
+    marks = [entries(querist, runs, "--over", "seed", "--board", pins) for runs in ["runs", "runs/1"]]
+    assert [mark["answers.json"]["provenance"] for mark in marks] == ["rerun", "self-reported"]
+
+
+def test_the_oracle_cannot_pass_for_another_policy(querist):
+    manifest = querist.run("docci", "oracle", *SAMPLE).folder / "manifest.json"
+    text = manifest.read_text().replace('"policy": "oracle"', '"policy": "voi"')
+    manifest.write_text(text.replace('"privileged": true', '"privileged": false'))
+    assert "recorded as" in querist("verify", manifest.parent, status=1).stdout
+
+
 def test_seeds_make_one_row_with_a_wider_interval(querist, scored):
     for seed, right in enumerate([20, 50, 80]):
         scored(
@@ -202,6 +227,7 @@ def edit_first(**changes):
             edit_first(dialogue=[{"question": "Which?", "reply": "That."}], addressed=[None]),
             "dialogue/0/reply",
         ),
+        (lambda all: [all[0], *all], "more lines than episodes"),
         (lambda all: all[1:], "lacks 1 of its episodes"),
         (lambda all: [all[1], *all[1:]], "lacks 1 of its episodes"),
     ],

@@ -74,8 +74,8 @@ TEST_CASE("Tables keep users' text as text, and say when a run is incomplete") {
   CHECK_THAT(table, ContainsSubstring("INCOMPLETE: 1 missing") && ContainsSubstring("undefined") &&
                         !ContainsSubstring("\x1B"));
   CHECK_THAT(episodes_csv(std::vector{StoredRun{.manifest = manifest, .episodes = episodes}}, false),
-             ContainsSubstring("status,em,tag.task\n") && ContainsSubstring("ok,1,'=1\n") &&
-                 ContainsSubstring("missing,,'=1\n"));
+             ContainsSubstring("status,em,tag.task,") && ContainsSubstring("ok,1,'=1,") &&
+                 ContainsSubstring("missing,,'=1,"));
 }
 
 }  // namespace querist
