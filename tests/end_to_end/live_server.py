@@ -87,7 +87,8 @@ def test_the_model_audits(querist, served):
     assert report["metrics"]["disclosed"]["n"] > 0
 
 
-def test_the_model_is_put_to_writing(querist, served):
+def test_a_writer_that_is_cut_off_yields_a_reason(querist, served):
     command = ["synth", "--suite", "movielens", "--split", "sample", "--limit", 1, "--model", served]
-    report = json.loads(querist(*command, "--set", "writer.max_tokens=48", "--out", "made", "--json").stdout)
-    assert report["written"] + len(report["dropped"]) == 1
+    command += ["--set", "writer.max_tokens=8", "--out", "made", "--json"]
+    report = json.loads(querist(*command, status=1).stdout)
+    assert list(report["dropped"]) == ["the reply ran into writer.max_tokens"]
