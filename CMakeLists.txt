@@ -47,6 +47,8 @@ target_link_libraries(querist_options INTERFACE fmt::fmt)
 target_compile_options(querist_options INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers -ffp-contract=off
   $<$<BOOL:${QUERIST_WERROR}>:-Werror>)
+# oneTBB defines this for its users, and all who share the precompiled header must agree on it.
+target_compile_definitions(querist_options INTERFACE $<$<CONFIG:Debug>:TBB_USE_DEBUG>)
 if(QUERIST_SANITIZE)
   target_compile_options(querist_options INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(querist_options INTERFACE -fsanitize=address,undefined)
