@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "harness/core/numbers.hpp"
+#include "harness/io/limits.hpp"
 #include "harness/run/parallel.hpp"
 #include "metrics/answers/overlap.hpp"
 #include "metrics/stats/clustered.hpp"
@@ -16,21 +17,26 @@
 namespace querist {
 namespace {
 
+using Statistics = std::vector<double>;
+
 struct TextMetric {
   std::string name;
   std::string signature;
-  std::function<std::vector<double>(const TextPair&)> measure;
+  /// Metrics of one family share their statistics, which are measured once.
+  std::string family;
+  std::function<Statistics(const TextPair&)> measure;
   std::function<double(std::span<const double>)> of_item;
   std::function<double(const ClusterSum&)> of_corpus;
 };
 
-TextMetric mean_metric(std::string name, std::string signature,
-                       std::function<double(const TextPair&)> score) {
-  return {.name = std::move(name),
+TextMetric mean_metric(const std::string& name, std::string signature,
+                       std::function<Statistics(const TextPair&)> measure, std::size_t column = 0) {
+  return {.name = name,
           .signature = std::move(signature),
-          .measure = [score = std::move(score)](const TextPair& pair) { return std::vector{score(pair)}; },
-          .of_item = [](std::span<const double> statistics) { return statistics.front(); },
-          .of_corpus = [](const ClusterSum& total) { return ratio(total.sums.front(), total.count); }};
+          .family = name,
+          .measure = std::move(measure),
+          .of_item = [column](std::span<const double> statistics) { return statistics[column]; },
+          .of_corpus = [column](const ClusterSum& total) { return ratio(total.sums[column], total.count); }};
 }
 
 TextMetric bleu_metric(const BleuOptions& options, std::span<const TextPair> pairs, const Warn& warn) {
@@ -43,6 +49,7 @@ TextMetric bleu_metric(const BleuOptions& options, std::span<const TextPair> pai
   return {
       .name = "bleu",
       .signature = bleu_signature(options, varies ? std::nullopt : std::optional(references)),
+      .family = "bleu",
       .measure =
           [options](const TextPair& pair) {
             return bleu_statistics(pair.prediction, pair.references, options);
@@ -59,33 +66,54 @@ TextMetric bleu_metric(const BleuOptions& options, std::span<const TextPair> pai
           }};
 }
 
-TextMetric rouge_metric(const std::string& name, const RougeOptions& options, std::span<const TextPair> pairs,
-                        const Warn& warn) {
-  const auto loses_letters = [](const TextPair& pair) {
-    return rouge_drops_letters(pair.prediction) || std::ranges::any_of(pair.references, rouge_drops_letters);
-  };
-  if (const auto count = options.unicode ? 0 : std::ranges::count_if(pairs, loses_letters); count > 0) {
+void check_rouge_input(std::span<const TextPair> pairs, const RougeOptions& options, const Warn& warn) {
+  std::size_t losing = 0;
+  for (std::size_t item = 1; const TextPair& pair : pairs) {
+    const auto any_text = [&](const auto& test) {
+      return test(pair.prediction) || std::ranges::any_of(pair.references, test);
+    };
+    if (any_text([](std::string_view text) { return text.size() > kLongestForRouge; })) {
+      throw InputError(fmt::format("item {}: a text has over {} bytes, which is the limit for ROUGE", item,
+                                   kLongestForRouge));
+    }
+    losing += !options.unicode && any_text(rouge_drops_letters) ? 1U : 0U;
+    ++item;
+  }
+  if (losing > 0) {
     warn(fmt::format(
         "ROUGE's default tokenizer keeps only a-z and 0-9, and drops letters from {} of {} items; "
         "--tokenize unicode keeps them",
-        count, pairs.size()));
+        losing, pairs.size()));
   }
+}
+
+TextMetric rouge_metric(const std::string& name, const RougeOptions& options) {
   const auto kind = choose_enum<Rouge>("metric", name, kRougeNames);
-  return mean_metric(name, rouge_signature(options), [kind, options](const TextPair& pair) {
-    return rouge(kind, pair.prediction, pair.references, options);
-  });
+  if (kind == Rouge::kLsum) {
+    return mean_metric(name, rouge_signature(options), [options](const TextPair& pair) {
+      return Statistics{rouge(Rouge::kLsum, pair.prediction, pair.references, options)};
+    });
+  }
+  const auto measure = [options](const TextPair& pair) {
+    const auto scores = rouge_1_2_l(pair.prediction, pair.references, options);
+    return Statistics(scores.begin(), scores.end());
+  };
+  TextMetric metric = mean_metric(name, rouge_signature(options), measure, static_cast<std::size_t>(kind));
+  metric.family = "rouge";
+  return metric;
 }
 
 TextMetric answer_metric(const std::string& name, Normalizer normalizer) {
   if (name == "coqa_f1") {
-    return mean_metric(name, "norm:squad|refs:leave-one-out",
-                       [](const TextPair& pair) { return coqa_f1(pair.prediction, pair.references); });
+    return mean_metric(name, "norm:squad|refs:leave-one-out", [](const TextPair& pair) {
+      return Statistics{coqa_f1(pair.prediction, pair.references)};
+    });
   }
   const auto score = name == "em" ? exact_match : token_f1;
   return mean_metric(
       name, fmt::format("norm:{}|refs:best", kNormalizerNames.at(static_cast<std::size_t>(normalizer))),
       [score, normalizer](const TextPair& pair) {
-        return score(pair.prediction, pair.references, normalizer);
+        return Statistics{score(pair.prediction, pair.references, normalizer)};
       });
 }
 
@@ -124,9 +152,13 @@ std::vector<TextMetric> text_metrics(const ScoreArguments& arguments, std::span<
     if (name == "bleu") {
       metrics.push_back(bleu_metric(bleu_options, pairs, warn));
     } else {
-      metrics.push_back(name.starts_with("rouge") ? rouge_metric(name, rouge_options, pairs, warn)
+      metrics.push_back(name.starts_with("rouge") ? rouge_metric(name, rouge_options)
                                                   : answer_metric(name, normalizer));
     }
+  }
+  if (std::ranges::any_of(arguments.metrics,
+                          [](const std::string& name) { return name.starts_with("rouge"); })) {
+    check_rouge_input(pairs, rouge_options, warn);
   }
   return metrics;
 }
@@ -147,14 +179,16 @@ std::vector<Listing> score_metrics() {
 std::vector<TextScore> score_texts(const ScoreArguments& arguments, std::span<const TextPair> pairs,
                                    const Warn& warn) {
   std::vector<TextScore> scores;
+  std::map<std::string, std::vector<Statistics>> by_family;
   for (const TextMetric& metric : text_metrics(arguments, pairs, warn)) {
-    TextScore score{
-        .name = metric.name, .signature = metric.signature, .items = std::vector<double>(pairs.size())};
-    std::vector<std::vector<double>> statistics(pairs.size());
-    parallel_for(pairs.size(), arguments.threads, [&](std::size_t at) {
-      statistics[at] = metric.measure(pairs[at]);
-      score.items[at] = metric.of_item(statistics[at]);
-    });
+    std::vector<Statistics>& statistics = by_family[metric.family];
+    if (statistics.empty()) {
+      statistics.resize(pairs.size());
+      parallel_for(pairs.size(), arguments.threads,
+                   [&](std::size_t at) { statistics[at] = metric.measure(pairs[at]); });
+    }
+    TextScore score{.name = metric.name, .signature = metric.signature};
+    std::ranges::transform(statistics, std::back_inserter(score.items), metric.of_item);
     if (!arguments.per_item) {
       ClusterSum total;
       std::ranges::for_each(statistics, [&](const std::vector<double>& own) { total.add(own); });

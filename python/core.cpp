@@ -21,13 +21,13 @@ namespace {
 
 namespace nb = nanobind;
 
-auto score(const Strings& predictions, const std::vector<Strings>& references, const Strings& metrics,
+auto score(Strings predictions, std::vector<Strings> references, const Strings& metrics,
            const Strings& tokenizers, bool stem, bool lowercase, const std::string& smoothing,
            std::optional<double> smoothing_value, const std::string& normalizer, int threads) {
   std::vector<TextPair> pairs;
   pairs.reserve(predictions.size());
   for (std::size_t at = 0; at < predictions.size(); ++at) {
-    pairs.emplace_back(predictions[at], references.at(at));
+    pairs.emplace_back(std::move(predictions[at]), std::move(references.at(at)));
   }
   const ScoreArguments arguments{.metrics = metrics,
                                  .tokenizers = tokenizers,

@@ -18,7 +18,7 @@ std::vector<double> f1_scores(std::string_view prediction, std::span<const std::
     const Strings expected = split_words(normalize_answer(reference, normalizer));
     const bool agree_on_nothing =
         predicted.empty() && expected.empty() && normalizer != Normalizer::kTriviaQa;
-    scores.push_back(agree_on_nothing ? 1 : ngram_f_measure(predicted, expected, 1));
+    scores.push_back(agree_on_nothing ? 1 : token_f_measure(predicted, expected));
   }
   std::ranges::sort(scores, std::greater{});
   return scores;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "metrics/text/ngrams.hpp"
+#include "metrics/text/unicode.hpp"
 
 namespace querist {
 namespace {
@@ -35,27 +36,17 @@ std::vector<double> bleu_statistics(std::string_view prediction, std::span<const
     return options.lowercase ? bleu_tokens(lower(text), options.tokenizer)
                              : bleu_tokens(text, options.tokenizer);
   };
-  Vocabulary vocabulary;
-  const Strings predicted_tokens = tokenize(prediction);
-  const TokenIds predicted = vocabulary.ids(predicted_tokens);
-  std::vector<Strings> expected_tokens(references.size());
-  std::vector<TokenIds> expected(references.size());
-  for (std::size_t i = 0; i < references.size(); ++i) {
-    expected_tokens[i] = tokenize(references[i]);
-    expected[i] = vocabulary.ids(expected_tokens[i]);
-  }
+  std::vector<TokenList> expected;
+  std::ranges::transform(references, std::back_inserter(expected), tokenize);
+  const NumberedTokens tokens = number_tokens(tokenize(prediction), expected);
+  const auto matches = ngram_matches(tokens, kMaxNgramOrder);
 
   std::vector<double> statistics(kBleuStatistics);
-  statistics[0] = static_cast<double>(predicted.size());
-  statistics[1] = static_cast<double>(closest_length(expected, predicted.size()));
+  statistics[0] = static_cast<double>(tokens.predicted.size());
+  statistics[1] = static_cast<double>(closest_length(tokens.expected, tokens.predicted.size()));
   for (std::size_t n = 0; n < kMaxNgramOrder; ++n) {
-    Ngrams allowed;
-    for (const TokenIds& reference : expected) {
-      allowed = union_of(allowed, ngrams(reference, n + 1));
-    }
-    const Ngrams ours = ngrams(predicted, n + 1);
-    statistics[kMatches + n] = static_cast<double>(shared_count(ours, allowed));
-    statistics[kTotals + n] = static_cast<double>(ours.size());
+    statistics[kMatches + n] = static_cast<double>(matches.at(n));
+    statistics[kTotals + n] = static_cast<double>(ngram_count(tokens.predicted.size(), n + 1));
   }
   return statistics;
 }

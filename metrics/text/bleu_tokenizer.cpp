@@ -3,7 +3,11 @@
 #include <unicode/uchar.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
+
+#include "metrics/text/bytes.hpp"
+#include "metrics/text/unicode.hpp"
 
 namespace querist {
 namespace {
@@ -56,7 +60,31 @@ std::u32string split_ascii_punctuation(std::u32string text) {
   return split_pairs(text, is_ascii_digit, is_hyphen, Pad::kSecond);
 }
 
-std::u32string split_13a(std::string text) {
+TokenList words_of(std::u32string_view text) { return TokenList(split_words(encode(text))); }
+
+/// `split_ascii_punctuation` without a branch, for padded text whose spaces are ASCII. False for the one case
+/// that a byte's neighbours do not settle: "..5", where the pairs overlap.
+bool assign_13a_roles(std::string_view text, std::span<ByteRole> roles) {
+  Bytes overlaps{};
+  for (std::size_t at = 1; at + sizeof(Bytes) < text.size(); at += sizeof(Bytes)) {
+    const Bytes before = load_bytes(&text[at - 1]);
+    const Bytes bytes = load_bytes(&text[at]);
+    const Bytes after_digit = within(before, '0', '9');
+    const Bytes before_digit = within(load_bytes(&text[at + 1]), '0', '9');
+    const Bytes marks = (bytes == '.') | (bytes == ',');
+    const Bytes gaps = within(bytes, '\t', '\r') | within(bytes, '\x1C', ' ');
+    const Bytes wholes = within(bytes, '!', '&') | within(bytes, '(', '+') | (bytes == '/') |
+                         within(bytes, ':', '@') | within(bytes, '[', '`') | within(bytes, '{', '~') |
+                         (marks & ~(after_digit & before_digit)) | ((bytes == '-') & after_digit);
+    overlaps |= marks & before_digit & ((before == '.') | (before == ','));
+    store_bytes(&roles[at], 1 + gaps - wholes);
+  }
+  return std::bit_cast<std::array<std::uint64_t, 2>>(overlaps) == std::array<std::uint64_t, 2>{};
+}
+
+TokenList tokens_13a(std::string_view original) {
+  const bool ends_plainly = !original.empty() && original.back() > ' ' && original.back() <= '~';
+  std::string text = ends_plainly ? TokenList::padded(original) : TokenList::padded(trim_end(original));
   constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kRewrites{{{"<skipped>", ""},
                                                                                     {"-\n", ""},
                                                                                     {"\n", " "},
@@ -66,10 +94,20 @@ std::u32string split_13a(std::string text) {
                                                                                     {"&gt;", ">"}}};
   for (const auto& [from, to] : kRewrites) {
     if (contains(text, from)) {
-      text = replace_all(text, from, to);
+      text = TokenList::padded(replace_all(text, from, to));
     }
   }
-  return split_ascii_punctuation(decode(" " + text + " "));
+  if (!is_ascii(text)) {
+    std::u32string letters = decode(text);
+    std::ranges::replace_if(
+        letters, [](char32_t letter) { return letter >= 0x80 && is_space(letter); }, U' ');
+    text = TokenList::padded(encode(letters));
+  }
+  std::vector<ByteRole> roles(text.size());
+  if (!assign_13a_roles(text, roles)) {
+    return words_of(split_ascii_punctuation(decode(text)));
+  }
+  return {std::move(text), roles};
 }
 
 bool in_category(char32_t letter, std::uint32_t mask) {
@@ -107,20 +145,20 @@ bool is_chinese(char32_t letter) {
 
 }  // namespace
 
-Strings bleu_tokens(std::string_view text, BleuTokenizer tokenizer) {
+TokenList bleu_tokens(std::string_view text, BleuTokenizer tokenizer) {
   switch (tokenizer) {
     case BleuTokenizer::k13a:
-      return split_words(encode(split_13a(trim_end(text))));
+      return tokens_13a(text);
     case BleuTokenizer::kIntl:
-      return split_words(encode(split_international(decode(trim_end(text)))));
+      return words_of(split_international(decode(trim_end(text))));
     case BleuTokenizer::kZh:
-      return split_words(encode(split_ascii_punctuation(isolate(decode(trim(text)), is_chinese))));
+      return words_of(split_ascii_punctuation(isolate(decode(trim(text)), is_chinese)));
     case BleuTokenizer::kChar:
-      return split_words(encode(isolate(decode(text), [](char32_t) { return true; })));
+      return words_of(isolate(decode(text), [](char32_t) { return true; }));
     case BleuTokenizer::kNone:
       break;
   }
-  return split_words(text);
+  return TokenList(split_words(text));
 }
 
 }  // namespace querist

@@ -1,38 +1,176 @@
 #include "metrics/text/ngrams.hpp"
 
 #include <algorithm>
-#include <iterator>
+#include <bit>
+#include <cstring>
+#include <numeric>
+#include <utility>
+
+#include "metrics/vectorised.hpp"
 
 namespace querist {
+namespace {
 
-TokenIds Vocabulary::ids(std::span<const std::string> tokens) {
-  TokenIds result;
-  result.reserve(tokens.size());
-  for (const std::string& token : tokens) {
-    result.push_back(ids_.try_emplace(token, static_cast<std::uint32_t>(ids_.size())).first->second);
+constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15U;
+
+/// A flat hash table that numbers keys from 1. Where two things can share a key, `is_same` is asked about the
+/// number that stands under it.
+class Numbering {
+ public:
+  /// It is sparse, since a collision costs a mispredicted branch.
+  explicit Numbering(std::size_t most)
+      : slots_(std::bit_ceil(((most < 4096 ? 8 : 2) * most) + 2)),
+        keys_(most + 1),
+        shift_(static_cast<unsigned>(std::countl_zero(slots_.size())) + 1) {}
+
+  /// Holds 0 for a key that was never added.
+  template <typename Test>
+  std::uint32_t& slot(std::uint64_t key, const Test& is_same) {
+    for (std::size_t at = (key ^ (key >> 29U)) * kGoldenRatio >> shift_;;
+         at = (at + 1) & (slots_.size() - 1)) {
+      // One test for both, so that a hit and a miss take the same branch.
+      if (std::min<std::uint64_t>(slots_[at], keys_[slots_[at]] ^ key) == 0 && is_same(slots_[at])) {
+        return slots_[at];
+      }
+    }
   }
-  return result;
-}
 
-Ngrams ngrams(const TokenIds& tokens, std::size_t order) {
-  Ngrams grams(tokens.size() >= order ? tokens.size() - order + 1 : 0);
-  for (std::size_t i = 0; i < grams.size(); ++i) {
-    std::ranges::copy(std::span(tokens).subspan(i, order), grams[i].begin());
+  /// A key's number is one more than the position at which it first came.
+  template <typename Test>
+  std::uint32_t add(std::uint64_t key, std::size_t position, const Test& is_same) {
+    keys_[position + 1] = key;
+    std::uint32_t& number = slot(key, is_same);
+    number |= static_cast<std::uint32_t>(position + 1) * static_cast<std::uint32_t>(number == 0);
+    return number;
   }
-  std::ranges::sort(grams);
-  return grams;
+
+ private:
+  std::vector<std::uint32_t> slots_;
+  std::vector<std::uint64_t> keys_;
+  unsigned shift_;
+};
+
+constexpr std::size_t kLongestInKey = 7;
+
+/// A short token is its own key, with its length in the top byte. A longer one is hashed.
+inline std::uint64_t key_of(std::string_view token) {
+  const auto load = [&](std::size_t at) {
+    std::uint64_t bytes = 0;
+    std::memcpy(&bytes, token.data() + at, sizeof(bytes));
+    return bytes;
+  };
+  if (token.size() <= kLongestInKey) {
+    return (load(0) & ((std::uint64_t{1} << (8 * token.size())) - 1)) | (token.size() << 56U);
+  }
+  std::uint64_t hash = load(token.size() - 8) + token.size();
+  for (std::size_t at = 0; at + 8 < token.size(); at += 8) {
+    hash = std::rotl(hash * kGoldenRatio, 29) ^ load(at);
+  }
+  return (hash ^ (hash >> 60U)) | (std::uint64_t{1} << 63U);
 }
 
-Ngrams union_of(const Ngrams& left, const Ngrams& right) {
-  Ngrams both;
-  std::ranges::set_union(left, right, std::back_inserter(both));
-  return both;
+/// For each number, how often its n-gram matches.
+QUERIST_VECTORISED TokenIds clipped_counts(const NumberedTokens& grams) {
+  const std::size_t size = grams.predicted.size() + 1;
+  // The many 0s are counted in spare places by turns, since each addition to one place waits for the last.
+  constexpr std::uint32_t kSpare = 16;
+  TokenIds matched(size);
+  TokenIds predicted(size);
+  TokenIds in_reference(size + kSpare);
+  for (const std::uint32_t gram : grams.predicted) {
+    ++predicted[gram];
+  }
+  for (const TokenIds& reference : grams.expected) {
+    for (std::size_t at = 0; at < reference.size(); ++at) {
+      ++in_reference[reference[at] + (static_cast<std::size_t>(reference[at] == 0) * (size + (at % kSpare)))];
+    }
+    for (std::size_t gram = 0; gram < size; ++gram) {
+      const std::uint32_t count = std::exchange(in_reference[gram], 0);
+      matched[gram] = std::max(std::uint32_t{matched[gram]}, std::min(std::uint32_t{predicted[gram]}, count));
+    }
+  }
+  return matched;
 }
 
-std::size_t shared_count(const Ngrams& left, const Ngrams& right) {
-  Ngrams shared;
-  std::ranges::set_intersection(left, right, std::back_inserter(shared));
-  return shared.size();
+std::size_t sum_of(const TokenIds& counts) {
+  return std::accumulate(counts.begin(), counts.end(), std::uint32_t{0});
+}
+
+/// A longer n-gram can match only where two neighbours do, which few do. Returns a key for each such pair,
+/// and keeps only their `positions` in the text, which are all of them while that is empty.
+std::vector<std::uint64_t> longer_grams(const TokenIds& grams, const TokenIds& matched, TokenIds& positions) {
+  if (positions.empty()) {
+    positions.resize(grams.size());
+    std::iota(positions.begin(), positions.end(), 0U);
+  }
+  std::size_t kept = 0;
+  TokenIds firsts(grams.size());
+  for (std::uint32_t at = 0; at + 1 < grams.size(); ++at) {
+    firsts[kept] = at;
+    // A product, since && would branch.
+    const auto adjoins = static_cast<std::uint64_t>(positions[at] + 1 == positions[at + 1]);
+    kept += static_cast<std::size_t>(adjoins * matched[grams[at]] * matched[grams[at + 1]] != 0);
+  }
+  std::vector<std::uint64_t> keys(kept);
+  for (std::size_t at = 0; at < kept; ++at) {
+    keys[at] = (std::uint64_t{grams[firsts[at]]} << 32U) | grams[firsts[at] + 1];
+    positions[at] = positions[firsts[at]];
+  }
+  positions.resize(kept);
+  return keys;
+}
+
+/// `positions` are the references', and then the prediction's.
+NumberedTokens lengthened(const NumberedTokens& grams, const TokenIds& matched,
+                          std::span<TokenIds> positions) {
+  const auto always = [](std::uint32_t) { return true; };
+  std::vector<std::uint64_t> keys = longer_grams(grams.predicted, matched, positions.back());
+  Numbering numbering(keys.size());
+  NumberedTokens longer{.predicted = TokenIds(keys.size())};
+  for (std::size_t at = 0; at < keys.size(); ++at) {
+    longer.predicted[at] = numbering.add(keys[at], at, always);
+  }
+  for (std::size_t which = 0; which < grams.expected.size(); ++which) {
+    keys = longer_grams(grams.expected[which], matched, positions[which]);
+    std::ranges::transform(keys, longer.expected.emplace_back(keys.size()).begin(),
+                           [&](std::uint64_t key) { return numbering.slot(key, always); });
+  }
+  return longer;
+}
+
+}  // namespace
+
+NumberedTokens number_tokens(const TokenList& prediction, std::span<const TokenList> references) {
+  const auto is = [&](std::string_view token) {
+    return [&prediction, token](std::uint32_t number) {
+      return token.size() <= kLongestInKey || number == 0 || prediction[number - 1] == token;
+    };
+  };
+  Numbering numbering(prediction.size());
+  NumberedTokens tokens{.predicted = TokenIds(prediction.size())};
+  for (std::size_t at = 0; at < prediction.size(); ++at) {
+    tokens.predicted[at] = numbering.add(key_of(prediction[at]), at, is(prediction[at]));
+  }
+  for (const TokenList& reference : references) {
+    TokenIds& ids = tokens.expected.emplace_back(reference.size());
+    for (std::size_t at = 0; at < reference.size(); ++at) {
+      ids[at] = numbering.slot(key_of(reference[at]), is(reference[at]));
+    }
+  }
+  return tokens;
+}
+
+std::array<std::size_t, kMaxNgramOrder> ngram_matches(const NumberedTokens& tokens, std::size_t orders) {
+  TokenIds matched = clipped_counts(tokens);
+  std::array<std::size_t, kMaxNgramOrder> matches{sum_of(matched)};
+  std::vector<TokenIds> positions(tokens.expected.size() + 1);
+  NumberedTokens grams;
+  for (std::size_t order = 1; order < orders && matches.at(order - 1) > 0; ++order) {
+    grams = lengthened(order == 1 ? tokens : grams, matched, positions);
+    matched = clipped_counts(grams);
+    matches.at(order) = sum_of(matched);
+  }
+  return matches;
 }
 
 double f_measure(std::size_t hits, std::size_t predicted, std::size_t expected) {
@@ -44,12 +182,10 @@ double f_measure(std::size_t hits, std::size_t predicted, std::size_t expected) 
   return 2 * precision * recall / (precision + recall);
 }
 
-double ngram_f_measure(std::span<const std::string> predicted, std::span<const std::string> expected,
-                       std::size_t order) {
-  Vocabulary vocabulary;
-  const Ngrams ours = ngrams(vocabulary.ids(predicted), order);
-  const Ngrams theirs = ngrams(vocabulary.ids(expected), order);
-  return f_measure(shared_count(ours, theirs), ours.size(), theirs.size());
+double token_f_measure(std::span<const std::string> predicted, std::span<const std::string> expected) {
+  const TokenList reference(expected);
+  return f_measure(sum_of(clipped_counts(number_tokens(TokenList(predicted), {&reference, 1}))),
+                   predicted.size(), expected.size());
 }
 
 }  // namespace querist

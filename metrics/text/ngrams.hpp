@@ -4,39 +4,36 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <string_view>
-#include <unordered_map>
 #include <vector>
+
+#include "metrics/text/token_list.hpp"
 
 namespace querist {
 
 using TokenIds = std::vector<std::uint32_t>;
 
-/// Numbers tokens so that they compare as integers. The tokens must outlive it.
-class Vocabulary {
- public:
-  TokenIds ids(std::span<const std::string> tokens);
-
- private:
-  std::unordered_map<std::string_view, std::uint32_t> ids_;
+/// Tokens as integers. The prediction's are numbered from 1, and any token that it lacks is 0.
+struct NumberedTokens {
+  TokenIds predicted;
+  std::vector<TokenIds> expected;
 };
+
+NumberedTokens number_tokens(const TokenList& prediction, std::span<const TokenList> references);
 
 constexpr std::size_t kMaxNgramOrder = 4;
 
-/// A sorted multiset of n-grams.
-using Ngrams = std::vector<std::array<std::uint32_t, kMaxNgramOrder>>;
+/// For each order up to `orders`, the prediction's n-grams that match. Each counts at most as often as one
+/// reference has it.
+std::array<std::size_t, kMaxNgramOrder> ngram_matches(const NumberedTokens& tokens, std::size_t orders);
 
-Ngrams ngrams(const TokenIds& tokens, std::size_t order);
-/// Each n-gram as often as the side that has more of it.
-Ngrams union_of(const Ngrams& left, const Ngrams& right);
-/// The size of the intersection: matches, clipped by either side's count.
-std::size_t shared_count(const Ngrams& left, const Ngrams& right);
+constexpr std::size_t ngram_count(std::size_t tokens, std::size_t order) {
+  return tokens >= order ? tokens - order + 1 : 0;
+}
 
 /// The harmonic mean of hits/predicted and hits/expected; 0 without a hit.
 double f_measure(std::size_t hits, std::size_t predicted, std::size_t expected);
 
-/// F-measure of the n-grams that two token lists share.
-double ngram_f_measure(std::span<const std::string> predicted, std::span<const std::string> expected,
-                       std::size_t order);
+/// F-measure of the tokens that two lists share.
+double token_f_measure(std::span<const std::string> predicted, std::span<const std::string> expected);
 
 }  // namespace querist

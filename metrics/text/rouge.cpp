@@ -4,10 +4,12 @@
 #include <unicode/uchar.h>
 
 #include <algorithm>
-#include <unordered_map>
 
+#include "metrics/text/bytes.hpp"
+#include "metrics/text/lcs.hpp"
 #include "metrics/text/ngrams.hpp"
 #include "metrics/text/porter.hpp"
+#include "metrics/text/unicode.hpp"
 
 namespace querist {
 namespace {
@@ -18,10 +20,17 @@ bool is_all_plain(std::string_view token) {
   return std::ranges::all_of(token, [](char byte) { return is_plain(static_cast<unsigned char>(byte)); });
 }
 
-Strings ascii_tokens(std::string_view text) {
-  std::string spaced = lower(text);
-  std::ranges::replace_if(spaced, [](char byte) { return !is_plain(static_cast<unsigned char>(byte)); }, ' ');
-  return split_words(spaced);
+TokenList ascii_tokens(std::string_view text) {
+  // A few other letters, such as the kelvin sign, have an ASCII one as their lower case.
+  std::string padded = is_ascii(text) ? TokenList::padded(text) : TokenList::padded(lower(text));
+  std::vector<ByteRole> roles(padded.size());
+  for (std::size_t at = 0; at < padded.size(); at += sizeof(Bytes)) {
+    Bytes bytes = load_bytes(&padded[at]);
+    bytes += within(bytes, 'A', 'Z') & ('a' - 'A');
+    store_bytes(&padded[at], bytes);
+    store_bytes(&roles[at], -(within(bytes, 'a', 'z') | within(bytes, '0', '9')));
+  }
+  return {std::move(padded), roles};
 }
 
 /// Han, kana, Thai and their like put no space between words.
@@ -55,116 +64,104 @@ Strings unicode_tokens(std::string_view text) {
   return tokens;
 }
 
-void advance_lcs_row(std::uint32_t token, const TokenIds& other, std::span<const std::uint32_t> above,
-                     std::span<std::uint32_t> row) {
-  for (std::size_t j = 1; j <= other.size(); ++j) {
-    row[j] = token == other[j - 1] ? above[j - 1] + 1 : std::max(above[j], row[j - 1]);
-  }
-}
+/// A text's tokens, and where each of its lines ends among them.
+struct Lines {
+  TokenList tokens;
+  std::vector<std::size_t> ends;
 
-std::size_t lcs_length(const TokenIds& reference, const TokenIds& prediction) {
-  std::vector<std::uint32_t> above(prediction.size() + 1);
-  std::vector<std::uint32_t> row(prediction.size() + 1);
-  for (const std::uint32_t token : reference) {
-    advance_lcs_row(token, prediction, above, row);
-    above.swap(row);
+  [[nodiscard]] LcsFinder::Ids line(const TokenIds& ids, std::size_t at) const {
+    return LcsFinder::Ids(ids).first(ends[at]).subspan(at == 0 ? 0 : ends[at - 1]);
   }
-  return above.back();
-}
+};
 
-/// Marks one longest common subsequence in the reference. A tie steps back in the reference.
-void mark_lcs(const TokenIds& reference, const TokenIds& prediction, std::vector<bool>& marked) {
-  std::vector table(reference.size() + 1, std::vector<std::uint32_t>(prediction.size() + 1));
-  for (std::size_t i = 0; i < reference.size(); ++i) {
-    advance_lcs_row(reference[i], prediction, table[i], table[i + 1]);
-  }
-  for (std::size_t i = reference.size(), j = prediction.size(); i > 0 && j > 0;) {
-    if (reference[i - 1] == prediction[j - 1]) {
-      marked[--i] = true;
-      --j;
-    } else if (table[i][j - 1] > table[i - 1][j]) {
-      --j;
-    } else {
-      --i;
-    }
-  }
-}
-
-std::vector<Strings> sentences(std::string_view text, const RougeOptions& options) {
-  std::vector<Strings> result;
+Lines lines_of(std::string_view text, const RougeOptions& options) {
+  Strings tokens;
+  std::vector<std::size_t> ends;
   for (const std::string& line : split(text, "\n")) {
-    result.push_back(rouge_tokens(line, options));
-  }
-  return result;
-}
-
-double summary_lcs(const std::vector<Strings>& prediction, const std::vector<Strings>& reference) {
-  Vocabulary vocabulary;
-  std::vector<TokenIds> predicted;
-  std::unordered_map<std::uint32_t, int> unused;
-  std::size_t predicted_length = 0;
-  for (const Strings& sentence : prediction) {
-    for (const std::uint32_t token : predicted.emplace_back(vocabulary.ids(sentence))) {
-      ++unused[token];
-      ++predicted_length;
+    if (const Strings own = rouge_tokens(line, options).strings(); !own.empty()) {
+      tokens.insert(tokens.end(), own.begin(), own.end());
+      ends.push_back(tokens.size());
     }
   }
+  return {.tokens = TokenList(tokens), .ends = std::move(ends)};
+}
+
+double summary_lcs(const Lines& prediction, const Lines& reference) {
+  const NumberedTokens tokens = number_tokens(prediction.tokens, {&reference.tokens, 1});
+  std::vector<int> unused(tokens.predicted.size() + 1);
+  for (const std::uint32_t token : tokens.predicted) {
+    ++unused[token];
+  }
+  LcsFinder finder(tokens.predicted.size());
   std::size_t hits = 0;
-  std::size_t expected_length = 0;
-  for (const Strings& sentence : reference) {
-    const TokenIds expected = vocabulary.ids(sentence);
-    expected_length += expected.size();
+  for (std::size_t line = 0; line < reference.ends.size(); ++line) {
+    const LcsFinder::Ids expected = reference.line(tokens.expected.front(), line);
     std::vector<bool> marked(expected.size());
-    for (const TokenIds& candidate : predicted) {
-      mark_lcs(expected, candidate, marked);
+    for (std::size_t candidate = 0; candidate < prediction.ends.size(); ++candidate) {
+      finder.mark(expected, prediction.line(tokens.predicted, candidate), marked);
     }
-    for (std::size_t i = 0; i < expected.size(); ++i) {
-      if (marked[i] && unused[expected[i]]-- > 0) {
-        ++hits;
-      }
+    for (std::size_t at = 0; at < expected.size(); ++at) {
+      hits += marked[at] && unused[expected[at]]-- > 0 ? 1U : 0U;
     }
   }
-  return f_measure(hits, predicted_length, expected_length);
+  return f_measure(hits, prediction.tokens.size(), reference.tokens.size());
 }
 
-double rouge_pair(Rouge kind, std::string_view prediction, std::string_view reference,
-                  const RougeOptions& options) {
-  if (kind == Rouge::kLsum) {
-    return summary_lcs(sentences(prediction, options), sentences(reference, options));
+/// ROUGE-L's cost is quadratic, so it is 0 unless it is wanted.
+std::array<double, 3> best_overlaps(std::string_view prediction, std::span<const std::string> references,
+                                    const RougeOptions& options, bool with_lcs) {
+  const TokenList predicted = rouge_tokens(prediction, options);
+  std::array<double, 3> best{};
+  for (const std::string& reference : references) {
+    const TokenList expected = rouge_tokens(reference, options);
+    const NumberedTokens tokens = number_tokens(predicted, {&expected, 1});
+    const auto matches = ngram_matches(tokens, 2);
+    const std::size_t common =
+        with_lcs ? LcsFinder(predicted.size()).length(tokens.expected.front(), tokens.predicted) : 0;
+    best = {std::max(best[0], f_measure(matches[0], predicted.size(), expected.size())),
+            std::max(best[1], f_measure(matches[1], ngram_count(predicted.size(), 2),
+                                        ngram_count(expected.size(), 2))),
+            std::max(best[2], f_measure(common, predicted.size(), expected.size()))};
   }
-  const Strings predicted = rouge_tokens(prediction, options);
-  const Strings expected = rouge_tokens(reference, options);
-  if (kind != Rouge::kL) {
-    return ngram_f_measure(predicted, expected, kind == Rouge::k1 ? 1 : 2);
-  }
-  Vocabulary vocabulary;
-  return f_measure(lcs_length(vocabulary.ids(expected), vocabulary.ids(predicted)), predicted.size(),
-                   expected.size());
+  return best;
 }
 
 }  // namespace
 
-Strings rouge_tokens(std::string_view text, const RougeOptions& options) {
-  Strings tokens = options.unicode ? unicode_tokens(text) : ascii_tokens(text);
+TokenList rouge_tokens(std::string_view text, const RougeOptions& options) {
+  if (!options.unicode && !options.stem) {
+    return ascii_tokens(text);
+  }
+  Strings tokens = options.unicode ? unicode_tokens(text) : ascii_tokens(text).strings();
   for (std::string& token : tokens) {
     if (options.stem && token.size() > 3 && is_all_plain(token)) {
       token = porter_stem(token);
     }
   }
-  return tokens;
+  return TokenList(tokens);
 }
 
 double rouge(Rouge kind, std::string_view prediction, std::span<const std::string> references,
              const RougeOptions& options) {
+  if (kind != Rouge::kLsum) {
+    return best_overlaps(prediction, references, options, kind == Rouge::kL)
+        .at(static_cast<std::size_t>(kind));
+  }
+  const Lines predicted = lines_of(prediction, options);
   double best = 0;
   for (const std::string& reference : references) {
-    best = std::max(best, rouge_pair(kind, prediction, reference, options));
+    best = std::max(best, summary_lcs(predicted, lines_of(reference, options)));
   }
   return best;
 }
 
+std::array<double, 3> rouge_1_2_l(std::string_view prediction, std::span<const std::string> references,
+                                  const RougeOptions& options) {
+  return best_overlaps(prediction, references, options, true);
+}
+
 bool rouge_drops_letters(std::string_view text) {
-  return std::ranges::any_of(decode(text), [](char32_t letter) {
+  return !is_ascii(text) && std::ranges::any_of(decode(text), [](char32_t letter) {
     return letter >= 0x80 &&
            (U_GET_GC_MASK(static_cast<UChar32>(letter)) & (U_GC_L_MASK | U_GC_M_MASK | U_GC_ND_MASK)) != 0;
   });

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "metrics/text/unicode.hpp"
+#include "metrics/text/token_list.hpp"
 
 // ROUGE F-measures as rouge-score 0.1.2 computes them.
 namespace querist {
@@ -22,11 +22,15 @@ struct RougeOptions {
   bool unicode = false;
 };
 
-Strings rouge_tokens(std::string_view text, const RougeOptions& options = {});
+TokenList rouge_tokens(std::string_view text, const RougeOptions& options = {});
 
 /// The best score over the references.
 double rouge(Rouge kind, std::string_view prediction, std::span<const std::string> references,
              const RougeOptions& options = {});
+
+/// ROUGE-1, ROUGE-2 and ROUGE-L for little more than the cost of one.
+std::array<double, 3> rouge_1_2_l(std::string_view prediction, std::span<const std::string> references,
+                                  const RougeOptions& options = {});
 
 /// Whether rouge-score's tokenizer would lose a letter or digit of this text.
 bool rouge_drops_letters(std::string_view text);

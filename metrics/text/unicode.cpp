@@ -32,10 +32,6 @@ inline char32_t next_or_replacement(std::string_view text, std::size_t& at) {
   return letter < 0 ? kReplacement : static_cast<char32_t>(letter);
 }
 
-bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](char byte) { return static_cast<unsigned char>(byte) < 0x80; });
-}
-
 std::string lower_ascii(std::string_view text) {
   std::string result(text);
   for (char& byte : result) {
@@ -105,8 +101,17 @@ std::string encode(std::u32string_view text) {
   return utf8;
 }
 
+bool is_ascii(std::string_view text) {
+  // With no early exit, the loop is vectorised.
+  std::uint8_t all = 0;
+  for (const char byte : text) {
+    all |= static_cast<std::uint8_t>(byte);
+  }
+  return all < 0x80;
+}
+
 bool is_utf8(std::string_view bytes) {
-  for (std::size_t at = 0; at < bytes.size();) {
+  for (std::size_t at = is_ascii(bytes) ? bytes.size() : 0; at < bytes.size();) {
     if (next(bytes, at) < 0) {
       return false;
     }

@@ -15,6 +15,7 @@ std::u32string decode(std::string_view utf8);
 std::string encode(std::u32string_view text);
 void append(std::string& utf8, char32_t letter);
 std::size_t encoded_size(std::u32string_view text);
+bool is_ascii(std::string_view text);
 bool is_utf8(std::string_view bytes);
 
 std::string lower(std::string_view text);

@@ -59,24 +59,24 @@ def score(
     threads: int = 0,
 ) -> dict[str, Score]:
     """As `querist score`. `references` has an entry for each prediction: one text, or several."""
-    texts = _texts(predictions, "predictions")
+    texts = _listed(predictions, "predictions")
     golds = [
-        _references(gold, f"references[{at}]") for at, gold in enumerate(_listed(references, "references"))
+        [gold] if isinstance(gold, str) else _references(gold, at)
+        for at, gold in enumerate(_listed(references, "references"))
     ]
+    if not texts:
+        raise InputError("predictions is empty")
     if len(golds) != len(texts):
         raise InputError(f"there are {len(texts)} predictions, but references for {len(golds)}")
-    scores, remarks = _core.score(
-        texts,
-        golds,
-        names(metrics),
-        names(tokenize),
-        stem,
-        lowercase,
-        smooth,
-        smooth_value,
-        normalize,
-        threads,
-    )
+    options = (stem, lowercase, smooth, smooth_value, normalize, threads)
+    try:
+        scores, remarks = _core.score(texts, golds, names(metrics), names(tokenize), *options)
+    except TypeError:
+        # Checking each text here takes longer than scoring it, so it waits until one is refused.
+        _check_texts(texts, "predictions")
+        for at, gold in enumerate(golds):
+            _check_texts(gold, f"references[{at}]")
+        raise
     for remark in dict.fromkeys(remarks):
         warnings.warn(remark, stacklevel=2)
     return {name: Score(value, signature, items) for name, value, signature, items in scores}
@@ -127,25 +127,25 @@ def _listed(given: Iterable[Item], name: str) -> list[Item]:
     return list(given)
 
 
-def _references(gold: str | Iterable[str], name: str) -> list[str]:
-    if isinstance(gold, str) or not isinstance(gold, Iterable):
-        return _texts([gold], name)
-    return _texts(list(gold) if isinstance(gold, Set) else gold, name)
+def _references(gold: Iterable[str], at: int) -> list[str]:
+    if type(gold) is list and gold:
+        return gold
+    if not isinstance(gold, Iterable):
+        raise InputError(f"references[{at}] must be a str or a list of them, not {gold!r:.80}")
+    texts = _listed(list(gold) if isinstance(gold, Set) else gold, f"references[{at}]")
+    if not texts:
+        raise InputError(f"references[{at}] is empty")
+    return texts
 
 
-def _texts(given: Iterable[object], name: str) -> list[str]:
-    texts = []
-    for at, text in enumerate(_listed(given, name)):
+def _check_texts(texts: Iterable[object], name: str) -> None:
+    for at, text in enumerate(texts):
         if not isinstance(text, str):
-            raise InputError(f"{name}[{at}] must be a str, not {text!r:.80}")
+            raise InputError(f"{name}[{at}] must be a str, not {text!r:.80}") from None
         try:
             text.encode()
         except UnicodeEncodeError as error:
             raise InputError(f"{name}[{at}] holds a lone surrogate, which is not Unicode") from error
-        texts.append(text)
-    if not texts:
-        raise InputError(f"{name} is empty")
-    return texts
 
 
 def _numbers(given: Iterable[float], name: str) -> list[float]:

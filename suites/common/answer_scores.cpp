@@ -5,6 +5,7 @@
 #include "metrics/stats/confusion.hpp"
 #include "metrics/text/bleu.hpp"
 #include "metrics/text/rouge.hpp"
+#include "metrics/text/unicode.hpp"
 
 namespace querist {
 namespace {
@@ -22,9 +23,9 @@ void add_need(Scores& scores, bool asked, bool ambiguous) {
 
 void add_question_overlap(Scores& scores, const std::string& question, const Strings& references) {
   scores.statistics["question_bleu"] = bleu_statistics(question, references);
-  scores.values["question_rouge1"] = rouge(Rouge::k1, question, references);
-  scores.values["question_rouge2"] = rouge(Rouge::k2, question, references);
-  scores.values["question_rougeL"] = rouge(Rouge::kL, question, references);
+  for (std::size_t kind = 0; const double score : rouge_1_2_l(question, references)) {
+    scores.values["question_" + std::string(kRougeNames.at(kind++))] = score;
+  }
 }
 
 /// The gold answer that does best on average over the intents that are still possible.

@@ -10,6 +10,7 @@
 #include "metrics/answers/normalize.hpp"
 #include "metrics/text/bleu.hpp"
 #include "metrics/text/rouge.hpp"
+#include "metrics/text/unicode.hpp"
 #include "suites/common/predictions.hpp"
 
 namespace querist {
@@ -53,9 +54,8 @@ void add_funnel_order(Scores& scores, const std::vector<std::size_t>& order) {
 
 void add_overlap(Scores& scores, const std::string& suffix, const std::string& text, const Strings& truth) {
   scores.statistics["bleu" + suffix] = bleu_statistics(text, truth);
-  for (const Rouge kind : {Rouge::k1, Rouge::k2, Rouge::kL}) {
-    scores.values[std::string(kRougeNames.at(static_cast<std::size_t>(kind))) + suffix] =
-        rouge(kind, text, truth);
+  for (std::size_t kind = 0; const double score : rouge_1_2_l(text, truth)) {
+    scores.values[std::string(kRougeNames.at(kind++)) + suffix] = score;
   }
 }
 

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import string
 
 import pytest
 from conftest import read_lines, write_lines
@@ -37,6 +38,11 @@ def odd_pairs():
             for _ in range(draw.randint(2, 4))
         ]
         pairs.append({"prediction": texts[0], "references": texts[1:]})
+    # Every mark beside every other, and lines longer than a machine word's worth of tokens.
+    for letters, length in [(string.punctuation + "1a ", 40), ("1.,- a", 40), ("abc    " * 30 + "\n", 700)]:
+        for _ in range(60):
+            base = "".join(draw.choices(letters, k=length))
+            pairs.append({"prediction": base, "references": [text(base), base[::-1]]})
     return pairs
 
 

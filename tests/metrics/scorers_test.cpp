@@ -13,12 +13,13 @@ namespace querist {
 using Catch::Approx;
 
 TEST_CASE("BLEU's tokenizers keep sacreBLEU's quirks") {
-  CHECK(bleu_tokens("It's 3-4, &lt;1,000.5&gt;.", BleuTokenizer::k13a) ==
+  CHECK(bleu_tokens("It's 3-4, &lt;1,000.5&gt;.", BleuTokenizer::k13a).strings() ==
         Strings{"It's", "3", "-", "4", ",", "<", "1,000.5", ">", "."});
-  CHECK(bleu_tokens("it's 3-4 in 2019.", BleuTokenizer::kIntl) ==
+  CHECK(bleu_tokens("it's 3-4 in 2019.", BleuTokenizer::kIntl).strings() ==
         Strings{"it", "'", "s", "3-4", "in", "2019."});
-  CHECK(bleu_tokens("a€b 你好かな", BleuTokenizer::kZh) == Strings{"a", "€", "b", "你", "好", "かな"});
-  CHECK(bleu_tokens("é b", BleuTokenizer::kChar) == Strings{"é", "b"});
+  CHECK(bleu_tokens("a€b 你好かな", BleuTokenizer::kZh).strings() ==
+        Strings{"a", "€", "b", "你", "好", "かな"});
+  CHECK(bleu_tokens("é b", BleuTokenizer::kChar).strings() == Strings{"é", "b"});
 }
 
 TEST_CASE("A short perfect answer has corpus BLEU 0 and sentence BLEU 100") {
@@ -35,7 +36,7 @@ TEST_CASE("ROUGE loses other scripts unless told to keep them") {
   }
   CHECK(rouge(Rouge::k1, "今日は雨", Strings{"今日は晴"}, {.unicode = true}) == Approx(0.75));
   CHECK(rouge(Rouge::k1, "CAFE\u0301", Strings{"café"}, {.unicode = true}) == 1);
-  CHECK(rouge_tokens("dying skies generously", {.stem = true}) == Strings{"die", "sky", "gener"});
+  CHECK(rouge_tokens("dying skies generously", {.stem = true}).strings() == Strings{"die", "sky", "gener"});
   CHECK(rouge(Rouge::kLsum, "c d\na b", Strings{"a b\nc d"}) == 1);
   CHECK_FALSE(rouge_drops_letters("“plain” — text"));
 }

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+
+// Limits on input, far above real use. docs/files.md states them.
+namespace querist {
+
+constexpr std::size_t kMebibyte = std::size_t{1} << 20U;
+
+/// Both count the bytes after gzip is undone.
+constexpr std::size_t kLargestFile = 4096 * kMebibyte;
+constexpr std::size_t kLongestLine = 128 * kMebibyte;
+/// Text shrinks by 3 to 30 times. This stops a gzip bomb long before the limit on its size would.
+constexpr std::size_t kLargestExpansion = 500;
+
+/// Of lists and objects in JSON, and of tables in TOML.
+constexpr std::size_t kDeepestNesting = 200;
+
+constexpr std::size_t kMostColumns = 100'000;
+
+constexpr std::size_t kLargestExperiment = kMebibyte;
+constexpr std::size_t kMostCells = 10'000;
+constexpr std::size_t kMostEpisodes = 100'000'000;
+
+/// The longest common subsequence takes time, and for ROUGE-Lsum memory, by the product of two lengths.
+constexpr std::size_t kLongestForRouge = 200'000;
+
+}  // namespace querist
