@@ -1,12 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
 project(querist VERSION 0.1.0 LANGUAGES CXX)
 
+option(QUERIST_BUILD_PROGRAM "Build more than querist::metrics and querist::plugin" ${PROJECT_IS_TOP_LEVEL})
 option(QUERIST_BUILD_TESTS "Build the unit tests" ON)
 option(QUERIST_BUILD_BENCHMARKS "Build the benchmarks" ON)
 option(QUERIST_NEURAL "Build querist-neural, where libtorch 2.10 or later is found" ON)
 option(QUERIST_WERROR "Treat warnings as errors" OFF)
 option(QUERIST_UNITY "Compile the larger libraries as one file each: quicker from cold, slower after an edit" OFF)
 option(QUERIST_SANITIZE "Build with ASan and UBSan" OFF)
+option(QUERIST_FUZZ "Instrument for libFuzzer, which takes clang" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -16,30 +18,17 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_program(CCACHE ccache)
-if(CCACHE)
-  # Without this, ccache keeps nothing that uses the precompiled header.
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
+if(CCACHE AND PROJECT_IS_TOP_LEVEL)
+  # The first lets ccache keep what uses the precompiled header. The others let one checkout reuse another's work.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_SLOPPINESS=pch_defines,time_macros
+    CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_COMPILERCHECK=string:${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION}
+    ${CCACHE})
 endif()
 
-find_package(CLI11 REQUIRED)
-find_package(CURL REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc i18n data)
-find_package(indicators REQUIRED)
-find_package(LibArchive REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
-find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
-find_package(SQLite3 REQUIRED)
-if(NOT TARGET SQLite3::SQLite3)
-  add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
-endif()
-find_package(TBB REQUIRED)
-find_package(Threads REQUIRED)
-find_package(tomlplusplus REQUIRED)
-find_package(ZLIB REQUIRED)
-if(QUERIST_NEURAL)
-  include(cmake/torch.cmake)
+if(QUERIST_BUILD_PROGRAM)
+  include(cmake/packages.cmake)
 endif()
 # Header-only installs of Boost ship no CMake package.
 find_path(BOOST_MATH_INCLUDE boost/math/distributions/students_t.hpp REQUIRED)
@@ -60,16 +49,17 @@ if(QUERIST_SANITIZE)
   target_link_options(querist_options INTERFACE -fsanitize=address,undefined)
   target_compile_definitions(querist_options INTERFACE _GLIBCXX_ASSERTIONS)
 endif()
+target_compile_options(querist_options INTERFACE $<$<BOOL:${QUERIST_FUZZ}>:-fsanitize=fuzzer-no-link>)
 
 # The lowest layer builds the precompiled header, and the others share it.
 function(querist_precompile target)
   # With a precompiled header, GCC 14 raises these three inside std::string, for code that is sound.
   target_compile_options(${target} PRIVATE
     "$<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess;-Wno-array-bounds;-Wno-stringop-overflow;-Wno-stringop-overread>")
-  if(target STREQUAL querist_metrics)
-    target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp)
+  if(target STREQUAL querist_scorers)
+    target_precompile_headers(${target} PRIVATE <cmake/precompiled.hpp>)
   else()
-    target_precompile_headers(${target} REUSE_FROM querist_metrics)
+    target_precompile_headers(${target} REUSE_FROM querist_scorers)
   endif()
 endfunction()
 
@@ -104,12 +94,16 @@ target_compile_features(querist_plugin INTERFACE cxx_std_17)
 target_include_directories(querist_plugin INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 
 add_subdirectory(metrics)
+if(NOT QUERIST_BUILD_PROGRAM)
+  return()
+endif()
 add_subdirectory(harness)
 add_subdirectory(suites)
 add_subdirectory(simulators)
 add_subdirectory(policies)
 add_subdirectory(results)
 add_subdirectory(cli)
+add_dependencies(querist querist_public_metrics)
 include(cmake/install.cmake)
 # For python/CMakeLists.txt.
 export(TARGETS querist querist_analysis querist_assembly querist_harness querist_metrics

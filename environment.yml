@@ -18,6 +18,7 @@ dependencies:
   - catch2=3.16
   - benchmark=1.9
   - nlohmann_json=3.12
+  - simdjson=4
   - cli11=2.7
   - fmt=12.1
   - tomlplusplus=3.3

@@ -11,10 +11,10 @@ querist_precompile(querist_scoring)
 
 querist_layer(cli EXCEPT ${assembly} ${scoring}
   PUBLIC querist_scoring
-  PRIVATE indicators::indicators tomlplusplus::tomlplusplus)
+  PRIVATE indicators::indicators simdjson::simdjson tomlplusplus::tomlplusplus)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS QUERIST_VERSION="${PROJECT_VERSION}")
 
-querist_bundle(cli plugin_templates ${PROJECT_SOURCE_DIR}
+querist_bundle(cli bundled_cli_files ${PROJECT_SOURCE_DIR} completions/*
   ${PROJECT_SOURCE_DIR}/include/querist/* ${PROJECT_SOURCE_DIR}/policies/examples/curious.*
   ${PROJECT_SOURCE_DIR}/policies/examples/standalone.cmake ${PROJECT_SOURCE_DIR}/policies/python/*.py)
 

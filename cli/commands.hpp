@@ -19,7 +19,7 @@ enum class Exit : std::uint8_t {
   kOurFault = 5
 };
 
-struct RunArguments {
+struct GridArguments {
   std::string experiment;
   Axes axes;
   std::vector<std::string> options;
@@ -28,9 +28,26 @@ struct RunArguments {
   int threads = 0;
   int concurrency = 0;
   bool retry_failed = false;
-  std::string replay;
   bool dry_run = false;
+  bool json = false;
+};
+
+struct RunArguments : GridArguments {
+  std::string shard;
+  std::string replay;
   std::optional<double> max_cost;
+};
+
+struct SubmitArguments : GridArguments {
+  std::size_t shards = 0;
+  std::vector<std::string> slurm;
+  bool wait = false;
+};
+
+struct MergeArguments {
+  std::vector<std::string> shards;
+  std::string out;
+  int threads = 0;
   bool json = false;
 };
 
@@ -242,6 +259,8 @@ struct EnvArguments {
 };
 
 Exit run_command(const RunArguments& arguments);
+Exit submit_command(const SubmitArguments& arguments);
+Exit merge_command(const MergeArguments& arguments);
 Exit score_command(const ScoreArguments& arguments);
 Exit rescore_command(const RescoreArguments& arguments);
 Exit audit_command(const AuditArguments& arguments);

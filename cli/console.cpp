@@ -38,6 +38,9 @@ JsonOutput run_json(const RunResult& run) {
                {"patience", settings.patience},
                {"headline", run.manifest.headline},
                {"signature", run.manifest.signature}});
+  if (settings.shard) {
+    json["shard"] = settings.shard->text();
+  }
   if (!run.usage.empty()) {
     json["usage"] = usage_json(run.usage);
   }

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "cli/env_server.hpp"
 #include "cli/guard.hpp"
 #include "cli/runner.hpp"
+#include "harness/io/limits.hpp"
 
 namespace querist {
 namespace {
@@ -59,11 +61,16 @@ class Requests {
   }
 
   std::optional<std::string> next() {
-    char* bytes = nullptr;
-    std::size_t capacity = 0;
-    const ssize_t length = getline(&bytes, &capacity, stream_.get());
-    const std::unique_ptr<char, void (*)(void*)> owner(bytes, std::free);
-    return length < 0 ? std::nullopt : std::optional(std::string(bytes, static_cast<std::size_t>(length)));
+    std::string line;
+    for (int byte = 0; byte != '\n' && (byte = getc_unlocked(stream_.get())) != EOF;) {
+      if (line.size() > kLongestLine) {
+        throw InputError(
+            fmt::format("standard input: a request is over {} MiB, which is the limit for a line",
+                        kLongestLine / kMebibyte));
+      }
+      line += static_cast<char>(byte);
+    }
+    return line.empty() ? std::nullopt : std::optional(std::move(line));
   }
 
  private:

@@ -8,6 +8,7 @@
 #include "harness/core/errors.hpp"
 #include "harness/core/hash.hpp"
 #include "harness/core/numbers.hpp"
+#include "harness/io/limits.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
 
@@ -101,6 +102,12 @@ std::string folder_name(const Settings& settings, const Point& point, const Axes
   return join(parts, "-");
 }
 
+void check_cell_count(std::size_t count) {
+  if (count > kMostCells) {
+    throw InputError(fmt::format("the grid has over {} cells, which is the limit", kMostCells));
+  }
+}
+
 std::vector<Point> points_of(const Axes& axes) {
   Strings order{"policy", "ask", "patience"};
   for (const auto& [key, values] : axes) {
@@ -113,6 +120,7 @@ std::vector<Point> points_of(const Axes& axes) {
     if (!axes.contains(key)) {
       continue;
     }
+    check_cell_count(points.size() * axes.at(key).size());
     std::vector<Point> extended;
     for (const Point& point : points) {
       for (const std::string& value : axes.at(key)) {
@@ -176,6 +184,7 @@ std::vector<Cell> expand(const Experiment& experiment, const Axes& flags) {
                                [&](const Axes& exclusion) { return matches(exclusion, point); })) {
         const Settings settings = settings_at(point);
         cells.push_back({.settings = settings, .folder = folder_name(settings, point, axes)});
+        check_cell_count(cells.size());
       }
     }
   }

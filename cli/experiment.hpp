@@ -46,6 +46,17 @@ constexpr std::string_view kNotInRecipes = "policy repeats name embedder rendere
 /// Values by flag. "set.PART.OPTION" and "tag.KEY" stand for --set and --tag.
 using Axes = std::map<std::string, std::vector<std::string>>;
 
+/// sbatch's long options, by name. A switch has the value "true" or "false".
+using SlurmOptions = std::map<std::string, std::string>;
+
+/// An experiment's [slurm] table, which only `querist submit` reads.
+struct SlurmTable {
+  SlurmOptions options;
+  SlurmOptions merge_options;
+  /// Lines of shell that each job starts with.
+  std::vector<std::string> setup;
+};
+
 struct Experiment {
   Axes axes;
   /// By suite: axes that replace the common ones.
@@ -55,6 +66,7 @@ struct Experiment {
   std::string out;
   int threads = 0;
   int concurrency = 0;
+  SlurmTable slurm;
 };
 
 /// Reads TOML, and expands ${NAME} and ${NAME:-DEFAULT} in its strings.

@@ -7,6 +7,7 @@
 #include "harness/core/errors.hpp"
 #include "harness/core/numbers.hpp"
 #include "harness/io/files.hpp"
+#include "harness/io/limits.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
 
@@ -29,7 +30,10 @@ class ExperimentReader {
         experiment.exclusions.push_back(read_axes(table(*exclusion), {}));
       }
     }
-    experiment.axes = read_axes(root, {"out", "threads", "concurrency", "suites", "exclude"});
+    if (const toml::node* slurm = root.get("slurm")) {
+      experiment.slurm = read_slurm(table(*slurm));
+    }
+    experiment.axes = read_axes(root, {"out", "threads", "concurrency", "suites", "exclude", "slurm"});
     return experiment;
   }
 
@@ -73,6 +77,25 @@ class ExperimentReader {
       }
     }
     return experiment;
+  }
+
+  [[nodiscard]] SlurmTable read_slurm(const toml::table& source) const {
+    SlurmTable slurm;
+    for (const auto& [name, node] : source) {
+      if (name == "merge") {
+        for (const auto& [own_name, value] : table(node)) {
+          slurm.merge_options[std::string(own_name.str())] = scalar(value);
+        }
+      } else if (name == "setup") {
+        // Their variables are the job's shell's to expand.
+        std::ranges::transform(items(node), std::back_inserter(slurm.setup), [&](const toml::node* line) {
+          return line->is_string() ? line->as_string()->get() : scalar(*line);
+        });
+      } else {
+        slurm.options[std::string(name.str())] = scalar(node);
+      }
+    }
+    return slurm;
   }
 
   [[noreturn]] void fail(const toml::node& node, std::string_view cause) const {
@@ -139,6 +162,9 @@ class ExperimentReader {
   /// Nested tables flatten to dotted keys.
   void add_axis(Axes& axes, const std::string& key, const toml::node& node) const {
     if (const toml::table* nested = node.as_table()) {
+      if (std::cmp_greater(std::ranges::count(key, '.'), kDeepestNesting)) {
+        fail(node, fmt::format("nested over {} deep, which is the limit", kDeepestNesting));
+      }
       for (const auto& [name, value] : *nested) {
         add_axis(axes, fmt::format("{}.{}", key, name.str()), value);
       }
@@ -183,6 +209,12 @@ class ExperimentReader {
 };
 
 toml::table parse_toml(const Document& document) {
+  // The library bounds the nesting of values, but not that of dotted keys, and each level takes stack.
+  constexpr std::ptrdiff_t kMostDots = 10'000;
+  if (document.text.size() > kLargestExperiment || std::ranges::count(document.text, '.') > kMostDots) {
+    throw InputError(fmt::format("{}: it holds over {} MiB or {} dots, which are the limits for a TOML file",
+                                 document.name, kLargestExperiment / kMebibyte, kMostDots));
+  }
   try {
     return toml::parse(document.text);
   } catch (const toml::parse_error& error) {

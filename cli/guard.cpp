@@ -13,6 +13,12 @@ int guarded(const std::function<Exit()>& program) noexcept {
   };
   try {
     return static_cast<int>(program());
+  } catch (const NoRoom& error) {
+    return fail(Exit::kIncomplete,
+                "stopped; what was recorded is kept, and the same command goes on: ", error);
+  } catch (const std::bad_alloc& error) {
+    return fail(Exit::kBadInput,
+                "error: out of memory; the input needs more than this process may use: ", error);
   } catch (const InputError& error) {
     return fail(Exit::kBadInput, "error: ", error);
   } catch (const std::filesystem::filesystem_error& error) {

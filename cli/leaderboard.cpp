@@ -49,7 +49,7 @@ Board board_of(std::span<const StoredRun> runs, const BoardArguments& arguments,
   for (const std::string& source : arguments.reported) {
     const bool is_bundled = source == "papers";
     std::ranges::copy_if(parse_reported(is_bundled ? Document{.name = source, .text = asset("papers.csv")}
-                                                   : read_document(source)),
+                                                   : read_document(source, kSpreadsheetEncoding)),
                          std::back_inserter(board.reported), [&](const Reported& number) {
                            return !is_bundled ||
                                   std::ranges::count(board.columns, number.suite, [](const Column& column) {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "cli/completions.hpp"
 #include "cli/console.hpp"
 #include "cli/guard.hpp"
 #include "cli/version.hpp"
@@ -47,12 +48,15 @@ std::pair<CLI::App&, Arguments&> add_command(CLI::App& parent, const std::string
 /// A flag that may be repeated, with one value each time.
 CLI::Option* add_repeatable(CLI::App& app, const std::string& name, Strings& values,
                             const std::string& help) {
-  return app.add_option(name, values, help)->allow_extra_args(false)->type_name("TEXT");
+  // Bound to a vector, the parser would split "[a, b]" into two values.
+  const CLI::callback_t keep = [&values](const CLI::results_t& given) {
+    values = given;
+    return true;
+  };
+  return app.add_option(name, keep, help)->take_all()->type_name("TEXT");
 }
 
-void add_run(CLI::App& parent, Exit& status) {
-  auto [app, arguments] = add_command(parent, "run", "Runs policies on suites; a repeated flag spans a grid",
-                                      run_command, status);
+void add_grid(CLI::App& app, GridArguments& arguments) {
   app.add_option("experiment", arguments.experiment,
                  "A TOML file with the flags' names as keys; flags override it");
   app.add_option("--out", arguments.out, "The folder for the results; the same command again resumes");
@@ -66,12 +70,37 @@ void add_run(CLI::App& parent, Exit& status) {
       ->check(CLI::Range(1, kMostThreads));
   app.add_flag("--retry-failed", arguments.retry_failed,
                "Plays the episodes that ended in a policy error again");
+  add_repeatable(app, "--tag", arguments.tags, "KEY=VALUE, kept with the run");
+  add_repeatable(app, "--set", arguments.options, "PART.OPTION=VALUE; `querist list` shows the options");
+}
+
+void add_run(CLI::App& parent, Exit& status) {
+  auto [app, arguments] = add_command(parent, "run", "Runs policies on suites; a repeated flag spans a grid",
+                                      run_command, status);
+  add_grid(app, arguments);
+  app.add_option("--shard", arguments.shard,
+                 "I/N: plays every Nth task, counting from 0; `merge` joins the shards");
   app.add_option("--replay", arguments.replay,
                  "Takes every model's replies from this run, and calls no server")
       ->check(CLI::ExistingDirectory);
   app.add_flag("--dry-run", arguments.dry_run, "Estimates the calls, tokens and cost, and runs nothing");
-  add_repeatable(app, "--tag", arguments.tags, "KEY=VALUE, kept with the run");
-  add_repeatable(app, "--set", arguments.options, "PART.OPTION=VALUE; `querist list` shows the options");
+}
+
+void add_cluster_commands(CLI::App& parent, Exit& status) {
+  auto [merge, merged] =
+      add_command(parent, "merge", "Joins the shards of a run or a grid", merge_command, status);
+  merge.add_option("shards", merged.shards, "Shards, or folders of them")->required();
+  merge.add_option("--out", merged.out, "The folder for the whole run")->required();
+
+  auto [submit, submitted] = add_command(
+      parent, "submit", "Runs a grid on Slurm; again, only what is unfinished", submit_command, status);
+  add_grid(submit, submitted);
+  submit.get_option("--threads")->description("Default: the cores that Slurm gives each task");
+  submit.add_option("--shards", submitted.shards, "The array's tasks for each run (default: 1)")
+      ->check(CLI::Range(std::size_t{1}, kMostShards));
+  add_repeatable(submit, "--slurm", submitted.slurm, "OPTION=VALUE, for sbatch, as in partition=gpu");
+  submit.add_flag("--wait", submitted.wait, "Waits for the merge, and prints the results");
+  submit.add_flag("--dry-run", submitted.dry_run, "Prints the scripts, and submits nothing");
 }
 
 void add_score(CLI::App& parent, Exit& status) {
@@ -351,6 +380,46 @@ void add_data(CLI::App& parent, Exit& status) {
   path.add_option("suites", located.suites, "The suites")->required();
 }
 
+/// The commands or flags that may follow the words, or the values of the flag that ends them.
+Strings next_words(const CLI::App& root, const Strings& words, bool wants_flag) {
+  const CLI::App* app = &root;
+  for (const std::string& word : words) {
+    const CLI::App* command = app->get_subcommand_no_throw(word);
+    app = command == nullptr ? app : command;
+  }
+  const CLI::Option* last = words.empty() ? nullptr : app->get_option_no_throw(words.back());
+  if (last != nullptr && last->nonpositional() && last->get_expected_min() > 0) {
+    return values_of_flag(app->get_name(), words.back());
+  }
+  Strings found;
+  if (!wants_flag) {
+    std::ranges::transform(app->get_subcommands({}), std::back_inserter(found), &CLI::App::get_name);
+    return found;
+  }
+  for (const CLI::Option* option : app->get_options()) {
+    std::ranges::transform(option->get_lnames(), std::back_inserter(found),
+                           [](const std::string& name) { return "--" + name; });
+  }
+  return found;
+}
+
+void add_completions(CLI::App& parent) {
+  CLI::App& app = *parent.add_subcommand("completions", "Prints the completion script for a shell");
+  const auto words = std::make_shared<Strings>();
+  app.add_option("shell", *words, "bash, zsh or fish")->required();
+  // The scripts call back with "next", and then the words so far.
+  app.callback([words, &parent] {
+    if (words->size() < 2 || words->front() != "next") {
+      print(completion_script(join(*words, " ")));
+      return;
+    }
+    for (const std::string& word :
+         next_words(parent, {words->begin() + 1, words->end() - 1}, words->back().starts_with('-'))) {
+      print(word.starts_with(words->back()) ? word + "\n" : "");
+    }
+  });
+}
+
 /// The parser's own message for a misspelt command does not list the valid ones.
 void check_command_names(const CLI::App& root, std::span<char*> words) {
   const CLI::App* app = &root;
@@ -370,11 +439,12 @@ Exit dispatch(std::span<char*> words) {
   CLI::App app("Measures how well an assistant asks clarifying questions.", "querist");
   app.set_version_flag("--version", "querist " + version());
   app.require_subcommand(1);
-  for (const auto add :
-       {add_run, add_score, add_comparisons, add_regress, add_presentations, add_rescore, add_audit,
-        add_synth, add_train, add_env, add_export, add_policy, add_model_commands, add_list, add_data}) {
+  for (const auto add : {add_run, add_score, add_comparisons, add_regress, add_cluster_commands,
+                         add_presentations, add_rescore, add_audit, add_synth, add_train, add_env, add_export,
+                         add_policy, add_model_commands, add_list, add_data}) {
     add(app, status);
   }
+  add_completions(app);
   check_command_names(app, words.subspan(1));
   try {
     app.parse(static_cast<int>(words.size()), words.data());

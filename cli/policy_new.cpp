@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string bundled(std::string_view name) {
-  return std::string(std::ranges::find(plugin_templates(), name, &BundledFile::name)->bytes);
+  return std::string(std::ranges::find(bundled_cli_files(), name, &BundledFile::name)->bytes);
 }
 
 /// It becomes a file, a target and a word of a shell command.

@@ -31,7 +31,7 @@ struct Analysis {
 
 Frame read_frame(const RegressArguments& arguments, const std::set<std::string>& columns, const Warn& warn) {
   if (arguments.sources.size() == 1 && !fs::is_directory(arguments.sources.front())) {
-    return {read_document(arguments.sources.front()), columns, arguments.filters, warn};
+    return {read_document(arguments.sources.front(), kSpreadsheetEncoding), columns, arguments.filters, warn};
   }
   std::vector<StoredRun> runs;
   Strings ours;

@@ -61,8 +61,13 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
   run.manifest.version = wanted.version;
 
   RunWriter writer(out, run.manifest);
-  if (const std::vector<Episode> there = writer.recorded();
-      !there.empty() && !std::ranges::equal(there, run.episodes, {}, &Episode::answer, &Episode::answer)) {
+  std::size_t there = 0;
+  std::size_t alike = 0;
+  writer.journal().scan([&](const Episode& episode, LinePlace /*place*/) {
+    alike += there < run.episodes.size() && episode.answer == run.episodes[there].answer ? 1U : 0U;
+    ++there;
+  });
+  if (there > 0 && (there != run.episodes.size() || alike != there)) {
     throw InputError(fmt::format("{} holds other episodes. Choose another --out", out.string()));
   }
   models::Calls& calls = *world.calls;
@@ -88,7 +93,7 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
   writer.record_cost(run.policy_cost);
   return {.folder = out,
           .manifest = run.manifest,
-          .summary = writer.finish(run.episodes),
+          .summary = writer.finish(run.episodes, arguments.threads),
           .usage = calls.usage()};
 }
 

@@ -4,49 +4,33 @@
 
 #include <algorithm>
 #include <future>
-#include <set>
 
 #include "cli/checkpoints.hpp"
 #include "cli/console.hpp"
 #include "cli/revisions.hpp"
 #include "harness/core/hash.hpp"
-#include "harness/core/numbers.hpp"
+#include "harness/io/limits.hpp"
 #include "harness/models/calls.hpp"
 #include "harness/run/breaker.hpp"
 #include "harness/run/parallel.hpp"
 #include "harness/run/play.hpp"
+#include "results/agenda.hpp"
 
 namespace querist {
-namespace {
 
-bool is_ok(const Episode& episode) { return !episode.task.empty() && episode.status == Status::kOk; }
-
-/// What the policy's replies cost at its prices, whether they were paid for now or reused.
-std::optional<double> policy_cost(const Settings& settings, models::Calls& calls) {
-  const auto price = [&](const char* key) {
-    return settings.options.contains(key) ? parse_number<double>(settings.options.at(key)) : std::nullopt;
-  };
-  const std::optional<double> input = price("policy.input_price");
-  const std::optional<models::Tokens> tokens = input ? calls.kept_tokens("policy") : std::nullopt;
-  return tokens ? std::optional(((*input * tokens->input) +
-                                 (price("policy.output_price").value_or(0) * tokens->output)) /
-                                1e6)
-                : std::nullopt;
-}
-
-void complete_manifest(Manifest& manifest, const Player& player, const Suite& suite,
-                       const std::vector<std::size_t>& tasks) {
+void describe_tasks(Manifest& manifest, const Suite& suite, const std::vector<std::size_t>& tasks) {
   Digest ids;
   for (const std::size_t position : tasks) {
     ids.add(suite.tasks[position].id);
   }
-  manifest.policy_identity = player.identity;
-  manifest.privileged = player.privileged;
   manifest.task_count = tasks.size();
   manifest.tasks_fingerprint = ids.hex();
+  if (episode_count(manifest) > kMostEpisodes) {
+    throw InputError(
+        fmt::format("{} tasks and --repeats {} make over {} episodes, which is the limit for a run",
+                    tasks.size(), manifest.settings.repeats, kMostEpisodes));
+  }
 }
-
-}  // namespace
 
 std::shared_ptr<models::Purse> make_purse(std::optional<double> limit) {
   return limit ? std::make_shared<models::Purse>(*limit) : nullptr;
@@ -71,7 +55,9 @@ void check_reference(const World& world, RunWriter& writer) {
       world.reference.check();
     }
   } catch (const InputError&) {
-    if (writer.recorded().empty()) {
+    bool is_unused = true;
+    writer.journal().scan([&](const Episode&, LinePlace) { is_unused = false; });
+    if (is_unused) {
       writer.discard();
     }
     throw;
@@ -99,35 +85,6 @@ Player Runner::player_for(const Settings& settings, const World& world) {
     plugin_key_ = key;
   }
   return player;
-}
-
-// Missing episodes always get another try, but last, so that they cannot stop the run ahead of the rest
-// again.
-std::vector<Runner::Job> Runner::plan(const World& world, const std::vector<std::size_t>& tasks, int repeats,
-                                      const RunWriter& writer, std::vector<Episode>& episodes) const {
-  std::map<std::pair<std::string, int>, Episode> recorded;
-  std::set<std::string> troubled;
-  for (Episode& episode : writer.recorded()) {
-    if (episode.status == Status::kMissing) {
-      troubled.insert(episode.task);
-    } else if (episode.status == Status::kOk || !pace_.retry_failed) {
-      const std::pair key(episode.task, episode.repeat);
-      recorded[key] = std::move(episode);
-    }
-  }
-  std::vector<Job> jobs;
-  for (const std::size_t position : tasks) {
-    const Task& task = world.suite.tasks[position];
-    for (int repeat = 0; repeat < repeats; ++repeat) {
-      const auto found = recorded.find({task.id, repeat});
-      if (found == recorded.end()) {
-        jobs.push_back({.task = &task, .repeat = repeat, .slot = episodes.size()});
-      }
-      episodes.push_back(found == recorded.end() ? Episode{} : std::move(found->second));
-    }
-  }
-  std::ranges::stable_partition(jobs, [&](const Job& job) { return !troubled.contains(job.task->id); });
-  return jobs;
 }
 
 void Runner::schedule(const Settings& settings, const World& world, const Player& player, std::size_t jobs,
@@ -168,12 +125,10 @@ RunResult Runner::rehearse(const Settings& settings) const {
   if (world.reference.check) {
     world.reference.check();
   }
-  const std::vector<std::size_t> tasks = choose_tasks(settings, world.suite);
-  const auto repeats = static_cast<std::size_t>(settings.repeats);
-  parallel_for(world.calls->are_made() ? tasks.size() * repeats : 0, pace_.threads, [&](std::size_t at) {
-    play(world, player, world.suite.tasks[tasks[at / repeats]], static_cast<int>(at % repeats));
-  });
-  return {.summary = {.counts = {.episodes = tasks.size() * repeats}}, .usage = world.calls->usage()};
+  const Agenda agenda(settings, world.suite, choose_tasks(settings, world.suite));
+  parallel_for(world.calls->are_made() ? agenda.size() : 0, pace_.threads,
+               [&](std::size_t slot) { play(world, player, agenda.task(slot), agenda.repeat(slot)); });
+  return {.summary = {.counts = {.episodes = agenda.size()}}, .usage = world.calls->usage()};
 }
 
 RunResult Runner::run(const Settings& settings, const std::filesystem::path& folder) {
@@ -188,7 +143,9 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
   if (pace_.replay.empty()) {
     world.calls->load_checkpoints();
   }
-  complete_manifest(stage.manifest, player, world.suite, tasks);
+  stage.manifest.policy_identity = player.identity;
+  stage.manifest.privileged = player.privileged;
+  describe_tasks(stage.manifest, world.suite, tasks);
   RunWriter writer(folder, stage.manifest);
   log_.move_to(folder);
   world.calls->keep_in(folder);
@@ -201,46 +158,49 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
     world.calls->take_from(run, true);
   }
 
-  std::vector<Episode> episodes;
-  const std::vector<Job> jobs = plan(world, tasks, settings.repeats, writer, episodes);
-  if (jobs.empty() && writer.is_finished() && !pace_.resumes_grid) {
+  Agenda agenda(settings, world.suite, tasks);
+  const std::vector<std::size_t> jobs = agenda.resume(writer.journal(), pace_.retry_failed);
+  if (jobs.empty() && is_finished(folder) && !pace_.resumes_grid) {
     refuse_without_revision(settings.options, folder);
   }
   if (writer.earlier()) {
     warn_of_moved_models(writer.earlier()->settings, stage.manifest.settings, warn_);
   }
   check_reference(world, writer);
-  if (jobs.size() < episodes.size()) {
+  if (jobs.size() < agenda.size()) {
     notice(fmt::format("{}: resuming; {} of {} episodes are recorded", folder.string(),
-                       episodes.size() - jobs.size(), episodes.size()));
+                       agenda.size() - jobs.size(), agenda.size()));
   }
-  if (player.plugin_slots > 0 && std::ranges::none_of(episodes, is_ok)) {
+  if (player.plugin_slots > 0 && !agenda.has_success()) {
     player = with_breaker(std::move(player));
   }
   try {
     schedule(settings, world, player, jobs.size(), folder.string(), [&](std::size_t at) {
-      const Job& job = jobs[at];
-      episodes[job.slot] = play(world, player, *job.task, job.repeat);
-      writer.append(episodes[job.slot]);
+      const Episode episode = play(world, player, agenda.task(jobs[at]), agenda.repeat(jobs[at]));
+      agenda.note(jobs[at], episode.status, writer.append(episode));
     });
   } catch (const Hopeless&) {
     // The mended plugin will be another policy, and should find the folder free.
-    if (std::ranges::none_of(episodes, is_ok)) {
+    if (!agenda.has_success()) {
       writer.discard();
     }
     throw;
   }
-  if (const auto failed = std::ranges::find_if_not(episodes, is_ok); failed != episodes.end()) {
+  const auto line_at = [&](std::size_t slot) { return agenda.read(writer.journal(), slot); };
+  if (const std::optional<std::size_t> slot = agenda.first_failure()) {
+    const Episode failed = line_at(*slot).episode;
     warn_(fmt::format("{}: some episodes failed; the first is task {}: {}{}", folder.string(),
-                      quote(failed->task), failed->error,
+                      quote(failed.task), failed.error,
                       player.plugin_slots > 0
                           ? ". Any output of the plugin is in log.txt, and --retry-failed plays them again"
                           : ""));
   }
-  writer.record_cost(policy_cost(settings, *world.calls));
+  writer.record_cost(policy_cost(stage.manifest, [&] { return world.calls->kept_tokens("policy"); }));
   auto usage = std::async(std::launch::async, [&] { return world.calls->usage(); });
-  return {
-      .folder = folder, .manifest = stage.manifest, .summary = writer.finish(episodes), .usage = usage.get()};
+  return {.folder = folder,
+          .manifest = stage.manifest,
+          .summary = writer.finish(agenda.size(), pace_.threads, line_at),
+          .usage = usage.get()};
 }
 
 }  // namespace querist

@@ -31,6 +31,9 @@ std::shared_ptr<models::Purse> make_purse(std::optional<double> limit);
 void work_through(std::size_t count, const models::Calls& calls, int at_once,
                   const std::function<void(std::size_t)>& work);
 
+/// Adds what depends on the choice of tasks.
+void describe_tasks(Manifest& manifest, const Suite& suite, const std::vector<std::size_t>& tasks);
+
 /// Throws if the reference cannot do its work, and then leaves an unused folder free for the mended command.
 void check_reference(const World& world, RunWriter& writer);
 
@@ -47,16 +50,7 @@ class Runner {
   [[nodiscard]] RunResult rehearse(const Settings& settings) const;
 
  private:
-  /// An episode to play, and its place among the run's.
-  struct Job {
-    const Task* task;
-    int repeat;
-    std::size_t slot;
-  };
-
   Player player_for(const Settings& settings, const World& world);
-  std::vector<Job> plan(const World& world, const std::vector<std::size_t>& tasks, int repeats,
-                        const RunWriter& writer, std::vector<Episode>& episodes) const;
   void schedule(const Settings& settings, const World& world, const Player& player, std::size_t jobs,
                 const std::string& label, const std::function<void(std::size_t)>& work) const;
 

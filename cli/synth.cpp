@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -9,6 +8,7 @@
 #include "cli/revisions.hpp"
 #include "cli/runner.hpp"
 #include "harness/core/hash.hpp"
+#include "harness/io/folder_lock.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
 #include "simulators/speaker.hpp"
@@ -113,11 +113,8 @@ Exit synth_command(const SynthArguments& arguments) {
   std::set<std::string> clusters;
   std::erase_if(sources, [&](std::size_t at) { return !clusters.insert(suite.tasks[at].cluster).second; });
 
-  const fs::path folder = make_folder(arguments.out);
-  const File lock(folder, O_RDONLY | O_DIRECTORY);
-  if (!lock.try_lock()) {
-    throw InputError(fmt::format("{}: another querist is writing here", arguments.out));
-  }
+  const fs::path folder = arguments.out;
+  const FolderLock lock(folder, "another querist is writing here");
   const fs::path instances = folder / instances_file(stage.manifest.settings);
   const fs::path report_file =
       folder / fmt::format("synth.{}.{}.json", settings.suite, stage.manifest.settings.split);

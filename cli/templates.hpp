@@ -6,7 +6,8 @@
 
 namespace querist {
 
-/// The files that `querist policy new` copies, by their paths in the repository.
-std::span<const BundledFile> plugin_templates();
+/// The files that `querist policy new` copies and `querist completions` prints, by their paths in the
+/// repository.
+std::span<const BundledFile> bundled_cli_files();
 
 }  // namespace querist

@@ -22,6 +22,9 @@ Status read_status(const Json& status) {
 Scores read_scores(const Json& line) {
   Scores scores;
   for (const auto& [name, value] : line["scores"].members()) {
+    if (find_pooled_metric(name) != nullptr) {
+      value.fail("this metric is no mean, and belongs under \"statistics\"");
+    }
     scores.values[name] = value.number();
   }
   for (const auto& [name, counts] : line["statistics"].members()) {
@@ -106,6 +109,10 @@ std::string episode_line(const Episode& episode) {
     line["error"] = episode.error;
   }
   return one_line(line);
+}
+
+Episode parse_episode(std::string_view text, const std::string& file, std::size_t line) {
+  return read_episode(Json::parse(text, file, line));
 }
 
 std::vector<Episode> parse_episodes(const Document& document) {

@@ -5,7 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/core/errors.hpp"
+#include "harness/core/numbers.hpp"
 #include "harness/io/json.hpp"
+#include "harness/io/limits.hpp"
 #include "harness/text/words.hpp"
 #include "results/json_output.hpp"
 
@@ -30,9 +32,39 @@ std::string optional_text(const Json& object, const char* key) {
   return object.has(key) ? object[key].text() : "";
 }
 
+std::optional<Shard> read_shard(const std::optional<Json>& text) {
+  const std::optional<Shard> shard = text ? Shard::parse(text->text()) : std::nullopt;
+  if (text && !shard) {
+    text->fail("expected I/N");
+  }
+  return shard;
+}
+
+std::size_t read_positive(const Json& number) {
+  if (number.integer() < 1 || std::cmp_greater(number.integer(), kMostEpisodes)) {
+    number.fail(fmt::format("expected a count from 1 to {}", kMostEpisodes));
+  }
+  return static_cast<std::size_t>(number.integer());
+}
+
 std::string shown(const std::string& value) { return value.empty() ? "unset" : quote(value); }
 
 }  // namespace
+
+std::optional<Shard> Shard::parse(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  const auto index = parse_number<std::size_t>(text.substr(0, slash));
+  const auto count = parse_number<std::size_t>(text.substr(slash + 1));
+  return index && count && *index < *count && *count <= kMostShards ? std::optional(Shard{*index, *count})
+                                                                    : std::nullopt;
+}
+
+std::string Shard::text() const { return fmt::format("{}/{}", index, count); }
+
+std::size_t episode_count(const Manifest& manifest) {
+  return manifest.settings.shard.value_or(Shard{}).share_of(manifest.task_count) *
+         static_cast<std::size_t>(manifest.settings.repeats);
+}
 
 std::map<std::string, std::string> specs_by_role(const Settings& settings) {
   std::map<std::string, std::string> specs{{"policy", settings.policy}, {"user", settings.user}};
@@ -50,7 +82,6 @@ Fields named_settings(const Settings& settings) {
   Fields fields{{"--suite", settings.suite},
                 {"--policy", without_address(settings.policy)},
                 {"--user", without_address(settings.user)},
-
                 {"--patience", settings.patience},
                 {"--ask", settings.ask},
                 {"--max-questions", settings.max_questions ? std::to_string(*settings.max_questions) : ""},
@@ -61,6 +92,9 @@ Fields named_settings(const Settings& settings) {
                 {"--name", settings.name}};
   for (const auto& [part, field] : kScoringParts) {
     fields[fmt::format("--{}", part)] = without_address(settings.*field);
+  }
+  if (settings.shard) {
+    fields["--shard"] = settings.shard->text();
   }
   for (const auto& [key, value] : settings.tags) {
     fields["--tag " + key] = value;
@@ -93,6 +127,7 @@ std::string manifest_json(const Manifest& manifest) {
          {"tasks", settings.tasks},
          {"seed", settings.seed},
          {"repeats", settings.repeats},
+         {"shard", settings.shard ? JsonOutput(settings.shard->text()) : nullptr},
          {"name", settings.name},
          {"set", settings.options}}},
        {"operation", manifest.operation},
@@ -128,10 +163,11 @@ Manifest parse_manifest(const Document& document) {
                        .limit = read_count(settings.find("limit")),
                        .tasks = settings["tasks"].text(),
                        .seed = static_cast<std::uint64_t>(settings["seed"].integer()),
-                       .repeats = static_cast<int>(settings["repeats"].integer()),
+                       .repeats = static_cast<int>(read_positive(settings["repeats"])),
                        .name = settings["name"].text(),
                        .tags = read_fields(root["tags"]),
-                       .options = read_fields(settings["set"])},
+                       .options = read_fields(settings["set"]),
+                       .shard = read_shard(settings.find("shard"))},
           .operation = root.has("operation") ? read_fields(root["operation"]) : Fields{},
           .version = root["version"].text(),
           .protocol = root["protocol"].text(),
@@ -142,7 +178,7 @@ Manifest parse_manifest(const Document& document) {
           .privileged = root["policy"]["privileged"].boolean(),
           .data_fingerprint = root["data"]["fingerprint"].text(),
           .data_checksums = read_fields(root["data"]["checksums"]),
-          .task_count = static_cast<std::size_t>(root["tasks"]["count"].integer()),
+          .task_count = read_positive(root["tasks"]["count"]),
           .tasks_fingerprint = root["tasks"]["fingerprint"].text()};
 }
 

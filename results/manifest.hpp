@@ -15,6 +15,21 @@ namespace querist {
 /// The version of a run folder's files.
 constexpr int kRunFormat = 1;
 
+/// Every `count`th task of a run, starting at `index`, with all its repeats.
+struct Shard {
+  std::size_t index = 0;
+  std::size_t count = 1;
+
+  /// From "I/N".
+  static std::optional<Shard> parse(std::string_view text);
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::size_t share_of(std::size_t tasks) const { return (tasks + count - 1 - index) / count; }
+
+  bool operator==(const Shard&) const = default;
+};
+
+constexpr std::size_t kMostShards = 100'000;
+
 /// One suite, policy and condition. The fields are `querist run`'s flags.
 struct Settings {
   std::string suite;
@@ -37,6 +52,7 @@ struct Settings {
   std::map<std::string, std::string> tags;
   /// By "PART.OPTION".
   OptionValues options;
+  std::optional<Shard> shard;
 
   bool operator==(const Settings&) const = default;
 };
@@ -64,11 +80,15 @@ struct Manifest {
   bool privileged = false;
   std::string data_fingerprint;
   std::map<std::string, std::string> data_checksums;
+  /// These two are of the whole run, in a shard too.
   std::size_t task_count = 0;
   std::string tasks_fingerprint;
 
   bool operator==(const Manifest&) const = default;
 };
+
+/// Those that its folder holds once it is finished.
+std::size_t episode_count(const Manifest& manifest);
 
 std::string manifest_json(const Manifest& manifest);
 Manifest parse_manifest(const Document& document);

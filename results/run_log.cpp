@@ -25,7 +25,7 @@ void RunLog::flush() {
   constexpr std::size_t kMostWaiting = 1U << 20U;
   try {
     if (folder_ && !waiting_.empty()) {
-      (file_ ? *file_ : file_.emplace(*folder_ / "log.txt", O_WRONLY | O_CREAT | O_APPEND)).write(waiting_);
+      (file_ ? *file_ : file_.emplace(*folder_ / kRunLogFile, O_WRONLY | O_CREAT | O_APPEND)).write(waiting_);
       waiting_.clear();
     }
   } catch (const InputError&) {

@@ -10,6 +10,8 @@
 
 namespace querist {
 
+constexpr const char* kRunLogFile = "log.txt";
+
 /// A run's log.txt, which exists once there is something to say. A plugin starts before its folder is known
 /// to be its own, so its first words wait in memory.
 class RunLog {

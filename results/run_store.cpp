@@ -1,6 +1,5 @@
 #include "results/run_store.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 
 #include "harness/core/errors.hpp"
 #include "harness/core/hash.hpp"
+#include "harness/core/numbers.hpp"
 #include "harness/io/json.hpp"
 #include "harness/run/parallel.hpp"
 #include "metrics/text/unicode.hpp"
@@ -19,8 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kManifest = "manifest.json";
-constexpr const char* kEpisodes = "episodes.jsonl";
 constexpr const char* kSummary = "summary.json";
 constexpr const char* kCost = "cost.json";
 
@@ -32,79 +30,105 @@ std::string whole_lines(const fs::path& path) {
 }
 
 StoredRun read_lines(const fs::path& folder, std::string lines) {
-  StoredRun run{.folder = folder,
-                .manifest = parse_manifest(read_document(folder / kManifest)),
-                .checksum = sha256(lines)};
-  run.episodes = parse_episodes(make_document(folder / kEpisodes, std::move(lines)));
+  StoredRun run{.folder = folder, .manifest = read_manifest(folder), .checksum = sha256(lines)};
+  if (const std::optional<Shard> shard = run.manifest.settings.shard) {
+    throw InputError(fmt::format("{} is only shard {} of a run; `querist merge` joins the shards",
+                                 folder.string(), shard->text()));
+  }
+  run.episodes = parse_episodes(make_document(folder / kEpisodesFile, std::move(lines)));
   if (fs::exists(folder / kCost)) {
     run.policy_cost = Json::parse(read_document(folder / kCost))["policy"].number();
   }
   return run;
 }
 
-std::size_t episode_count(const Manifest& manifest) {
-  return manifest.task_count * static_cast<std::size_t>(manifest.settings.repeats);
+void check_is_finished(const fs::path& folder) {
+  if (!is_finished(folder)) {
+    throw Unfinished(fmt::format(
+        "{}: the run is unfinished; give its `querist run` command again to resume it", folder.string()));
+  }
+}
+
+bool summary_describes(const fs::path& folder, const std::string& checksum) {
+  const std::optional<Json> written = Json::parse(read_document(folder / kSummary)).find("episodes_sha256");
+  return !written || written->text() == checksum;
 }
 
 }  // namespace
 
 RunWriter::RunWriter(const fs::path& folder, const Manifest& manifest)
-    : folder_(make_folder(folder)), lock_(folder, O_RDONLY | O_DIRECTORY) {
-  if (!lock_.try_lock()) {
-    throw InputError(fmt::format("{}: another querist is writing this run", folder.string()));
-  }
-  if (fs::exists(folder / kManifest)) {
-    earlier_ = parse_manifest(read_document(folder / kManifest));
-    const Strings found = changes(*earlier_, manifest);
-    if (!found.empty()) {
-      throw InputError(fmt::format("{} holds a run with other settings: {}. Choose another --out",
-                                   folder.string(), join(found, "; ")));
-    }
-  } else if (fs::exists(folder / kEpisodes) || fs::exists(folder / kSummary)) {
+    : folder_(folder),
+      lock_(folder, "another querist is writing this run"),
+      journal_(folder / kEpisodesFile) {
+  if (fs::exists(folder / kManifestFile)) {
+    earlier_ = read_manifest(folder);
+    check_is_same_run(folder, *earlier_, manifest);
+  } else if (fs::exists(folder / kEpisodesFile) || fs::exists(folder / kSummary)) {
     throw InputError(
         fmt::format("{} holds results but no {}, so they cannot be resumed. Choose another --out",
-                    folder.string(), kManifest));
+                    folder.string(), kManifestFile));
   } else {
-    write_atomically(folder / kManifest, manifest_json(manifest));
+    write_atomically(folder / kManifestFile, manifest_json(manifest));
   }
 }
 
-bool RunWriter::is_finished() const { return fs::exists(folder_ / kSummary); }
-
-std::vector<Episode> RunWriter::recorded() const {
-  return parse_episodes(make_document(folder_ / kEpisodes, whole_lines(folder_ / kEpisodes)));
-}
-
-void RunWriter::append(const Episode& episode) {
-  const std::string line = episode_line(episode);
-  const std::scoped_lock guard(mutex_);
-  if (!journal_) {
-    fs::remove(folder_ / kSummary);
-    const std::size_t intact = whole_lines(folder_ / kEpisodes).size();
-    journal_.emplace(folder_ / kEpisodes, O_WRONLY | O_CREAT | O_APPEND);
-    fs::resize_file(folder_ / kEpisodes, intact);
-  }
-  journal_->write(line);
+LinePlace RunWriter::append(const Episode& episode) {
+  std::call_once(reopened_, [this] { fs::remove(folder_ / kSummary); });
+  return journal_.append(episode);
 }
 
 void RunWriter::discard() {
-  journal_.reset();
-  for (const char* file : {kSummary, kEpisodes, kManifest}) {
+  for (const char* file : {kSummary, kEpisodesFile, kManifestFile}) {
     fs::remove(folder_ / file);
   }
 }
 
-Summary RunWriter::finish(std::span<const Episode> episodes) {
-  journal_.reset();
-  Strings lines(episodes.size());
-  parallel_for(episodes.size(), 0, [&](std::size_t at) { lines[at] = episode_line(episodes[at]); });
-  Summary summary = summarize(episodes);
-  const std::string text = join(lines, "");
+Summary RunWriter::finish(std::size_t count, int threads,
+                          const std::function<EpisodeLine(std::size_t)>& line_at) {
+  constexpr std::size_t kBatch = 1024;
+  const Replacement file(folder_ / kEpisodesFile);
+  Summarizer summarizer;
+  Sha256 checksum;
+  const auto put_out = [&](const std::vector<EpisodeLine>& lines) {
+    std::string text;
+    for (const EpisodeLine& line : lines) {
+      summarizer.add(line.episode);
+      text += line.text;
+    }
+    checksum.add(text);
+    file.write(text);
+  };
+  std::vector<EpisodeLine> ready;
+  std::vector<EpisodeLine> next;
+  with_threads(threads, [&] {
+    // Sums must be taken in order, so one thread puts a batch out while the others read the next.
+    for (std::size_t first = 0; first < count; first += kBatch, ready.swap(next)) {
+      next.resize(std::min(kBatch, count - first));
+      in_parallel(next.size() + 1, [&](std::size_t at) {
+        if (at == 0) {
+          put_out(ready);
+        } else {
+          next[at - 1] = line_at(first + at - 1);
+        }
+      });
+    }
+  });
+  put_out(ready);
+  Summary summary = summarizer.summary();
   JsonOutput json = summary_json(summary);
-  json["episodes_sha256"] = sha256(text);
-  write_atomically(folder_ / kEpisodes, text);
-  write_atomically(folder_ / kSummary, pretty(json));
+  json["episodes_sha256"] = std::move(checksum).hex();
+  // Both are written before either takes its place, so a full disk cannot leave them at odds.
+  const Replacement summary_file(folder_ / kSummary);
+  summary_file.write(pretty(json));
+  file.commit();
+  summary_file.commit();
   return summary;
+}
+
+Summary RunWriter::finish(std::span<const Episode> episodes, int threads) {
+  return finish(episodes.size(), threads, [&](std::size_t at) {
+    return EpisodeLine{.text = episode_line(episodes[at]), .episode = episodes[at]};
+  });
 }
 
 void RunWriter::record_cost(std::optional<double> policy_cost) {
@@ -113,8 +137,36 @@ void RunWriter::record_cost(std::optional<double> policy_cost) {
   }
 }
 
+std::optional<double> policy_cost(const Manifest& manifest,
+                                  const std::function<std::optional<models::Tokens>()>& count_tokens) {
+  OptionValues options = manifest.operation;
+  options.insert(manifest.settings.options.begin(), manifest.settings.options.end());
+  const std::optional<double> input = parse_number<double>(options["policy.input_price"]);
+  const double output = parse_number<double>(options["policy.output_price"]).value_or(0);
+  const std::optional<models::Tokens> tokens = input ? count_tokens() : std::nullopt;
+  return tokens ? std::optional(((*input * tokens->input) + (output * tokens->output)) / 1e6) : std::nullopt;
+}
+
+Manifest read_manifest(const fs::path& folder) {
+  return parse_manifest(read_document(folder / kManifestFile));
+}
+
+void check_is_same_run(const fs::path& folder, const Manifest& stored, const Manifest& wanted) {
+  if (const Strings found = changes(stored, wanted); !found.empty()) {
+    throw InputError(fmt::format("{} holds a run with other settings: {}. Choose another --out",
+                                 folder.string(), join(found, "; ")));
+  }
+}
+
+void check_is_as_finished(const fs::path& folder) {
+  check_is_finished(folder);
+  if (!summary_describes(folder, sha256_of_file(folder / kEpisodesFile))) {
+    throw InputError(fmt::format("{}: {} has changed since the run ended", folder.string(), kEpisodesFile));
+  }
+}
+
 StoredRun read_run_so_far(const fs::path& folder) {
-  StoredRun run = read_lines(folder, whole_lines(folder / kEpisodes));
+  StoredRun run = read_lines(folder, whole_lines(folder / kEpisodesFile));
   std::set<std::pair<std::string, int>> seen;
   std::ranges::reverse(run.episodes);
   std::erase_if(run.episodes,
@@ -124,23 +176,25 @@ StoredRun read_run_so_far(const fs::path& folder) {
   return run;
 }
 
-bool has_own_episodes(const StoredRun& run) {
-  const std::optional<Json> written =
-      Json::parse(read_document(run.folder / kSummary)).find("episodes_sha256");
-  return !written || written->text() == run.checksum;
+bool has_own_episodes(const StoredRun& run) { return summary_describes(run.folder, run.checksum); }
+
+bool is_finished(const fs::path& folder) { return fs::exists(folder / kSummary); }
+
+Counts read_counts(const fs::path& folder) {
+  const Json counts = Json::parse(read_document(folder / kSummary))["counts"];
+  const auto count = [&](const char* key) { return static_cast<std::size_t>(counts[key].integer()); };
+  return {.tasks = count("tasks"),
+          .episodes = count("episodes"),
+          .clusters = count("clusters"),
+          .policy_errors = count("policy_errors"),
+          .missing = count("missing")};
 }
 
-bool is_complete(const fs::path& folder) {
-  return fs::exists(folder / kSummary) &&
-         Json::parse(read_document(folder / kSummary))["counts"]["missing"].integer() == 0;
-}
+bool is_complete(const fs::path& folder) { return is_finished(folder) && read_counts(folder).missing == 0; }
 
 StoredRun read_run(const fs::path& folder) {
-  if (!fs::exists(folder / kSummary)) {
-    throw Unfinished(fmt::format(
-        "{}: the run is unfinished; give its `querist run` command again to resume it", folder.string()));
-  }
-  StoredRun run = read_lines(folder, read_bytes(folder / kEpisodes));
+  check_is_finished(folder);
+  StoredRun run = read_lines(folder, read_bytes(folder / kEpisodesFile));
   std::set<std::pair<std::string_view, int>> distinct;
   for (const Episode& episode : run.episodes) {
     distinct.emplace(episode.task, episode.repeat);
@@ -149,7 +203,7 @@ StoredRun read_run(const fs::path& folder) {
   if (run.episodes.size() != expected || distinct.size() != expected) {
     throw InputError(fmt::format(
         "{}: {} lines hold {} different episodes, but the manifest says {}; resume the run to repair it",
-        (folder / kEpisodes).string(), run.episodes.size(), distinct.size(), expected));
+        (folder / kEpisodesFile).string(), run.episodes.size(), distinct.size(), expected));
   }
   return run;
 }
@@ -161,9 +215,16 @@ std::vector<fs::path> find_runs(std::span<const std::string> paths) {
     if (!fs::is_directory(path)) {
       throw InputError(fmt::format("{}: not a folder; expected a run, or a folder of runs", path));
     }
-    const std::vector<fs::path> found = folders_with(path, kManifest);
+    for (const fs::path& submitted : folders_with(path, kShardsFolder)) {
+      if (!is_finished(submitted)) {
+        throw Unfinished(fmt::format(
+            "{}: the run is unfinished; wait for its jobs, or give its `querist submit` command again",
+            submitted.string()));
+      }
+    }
+    const std::vector<fs::path> found = folders_with(path, kManifestFile);
     if (found.empty()) {
-      throw InputError(fmt::format("{}: holds no run: there is no {} in or below it", path, kManifest));
+      throw InputError(fmt::format("{}: holds no run: there is no {} in or below it", path, kManifestFile));
     }
     std::ranges::copy_if(found, std::back_inserter(runs),
                          [&](const fs::path& run) { return seen.insert(fs::canonical(run)).second; });

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,11 +8,16 @@
 
 #include "harness/core/episode.hpp"
 #include "harness/core/errors.hpp"
-#include "harness/io/files.hpp"
+#include "harness/io/folder_lock.hpp"
+#include "harness/models/chat.hpp"
+#include "results/journal.hpp"
 #include "results/manifest.hpp"
 #include "results/summary.hpp"
 
 namespace querist {
+
+constexpr const char* kManifestFile = "manifest.json";
+constexpr const char* kEpisodesFile = "episodes.jsonl";
 
 /// A run's folder while it is written. One process holds it at a time, and a kill at any moment loses at
 /// most the episodes in flight.
@@ -24,28 +28,33 @@ class RunWriter {
 
   /// The manifest of the attempt that started the run, if that was an earlier one.
   [[nodiscard]] const std::optional<Manifest>& earlier() const { return earlier_; }
-  [[nodiscard]] bool is_finished() const;
 
-  /// What earlier attempts recorded, in the order of recording.
-  [[nodiscard]] std::vector<Episode> recorded() const;
+  /// What has been recorded, in the order of recording.
+  Journal& journal() { return journal_; }
 
   /// Safe from many threads.
-  void append(const Episode& episode);
+  LinePlace append(const Episode& episode);
 
   /// Frees the folder for another run. For one that has nothing worth keeping.
   void discard();
 
   /// Rewrites the episodes in this order, and then writes the summary, which marks the run as finished.
-  Summary finish(std::span<const Episode> episodes);
+  /// `line_at` is called from many threads.
+  Summary finish(std::size_t count, int threads, const std::function<EpisodeLine(std::size_t)>& line_at);
+  Summary finish(std::span<const Episode> episodes, int threads = 0);
   void record_cost(std::optional<double> policy_cost);
 
  private:
   std::filesystem::path folder_;
-  File lock_;
+  FolderLock lock_;
   std::optional<Manifest> earlier_;
-  std::mutex mutex_;
-  std::optional<File> journal_;
+  std::once_flag reopened_;
+  Journal journal_;
 };
+
+/// What the policy's replies cost at its prices, if it has any, whether they were paid for now or reused.
+std::optional<double> policy_cost(const Manifest& manifest,
+                                  const std::function<std::optional<models::Tokens>()>& count_tokens);
 
 struct StoredRun {
   std::filesystem::path folder;
@@ -63,10 +72,22 @@ struct Unfinished : InputError {
   using InputError::InputError;
 };
 
+Manifest read_manifest(const std::filesystem::path& folder);
+
+/// Throws an InputError that names each way in which the folder's run is not the wanted one.
+void check_is_same_run(const std::filesystem::path& folder, const Manifest& stored, const Manifest& wanted);
+
+bool is_finished(const std::filesystem::path& folder);
+/// Of a finished run.
+Counts read_counts(const std::filesystem::path& folder);
+
+/// Throws unless the run is finished, and still has the episodes that it finished with.
+void check_is_as_finished(const std::filesystem::path& folder);
+
 /// Whether the folder holds a finished run that misses no episode.
 bool is_complete(const std::filesystem::path& folder);
 
-/// Refuses a run that is unfinished or has lost episodes.
+/// Refuses a run that is unfinished or has lost episodes. Both refuse a shard.
 StoredRun read_run(const std::filesystem::path& folder);
 
 /// Takes an unfinished or damaged one too, with the last line of each episode.

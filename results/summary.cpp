@@ -7,6 +7,7 @@
 #include "harness/core/metric.hpp"
 #include "harness/core/numbers.hpp"
 #include "metrics/text/rouge.hpp"
+#include "metrics/text/unicode.hpp"
 #include "results/manifest.hpp"
 
 namespace querist {
@@ -31,37 +32,71 @@ JsonOutput estimate_json(const std::string& name, const Estimate& estimate) {
 
 }  // namespace
 
-Summary summarize(std::span<const Episode> episodes) {
-  Summary summary;
-  std::set<std::string_view> tasks;
-  std::set<std::string_view> clusters;
-  Tally tally;
-  for (const Episode& episode : episodes) {
-    tasks.insert(episode.task);
-    clusters.insert(episode.cluster);
-    summary.counts.policy_errors += episode.status == Status::kPolicyError ? 1 : 0;
-    summary.counts.missing += episode.status == Status::kMissing ? 1 : 0;
-    for (const auto& [name, value] : episode.scores.values) {
-      tally.add(name, episode.cluster, std::span(&value, 1));
-    }
-    for (const auto& [name, statistics] : episode.scores.statistics) {
-      tally.add(name, episode.cluster, statistics);
-    }
-  }
-  summary.counts.tasks = tasks.size();
-  summary.counts.episodes = episodes.size();
-  summary.counts.clusters = clusters.size();
-  summary.metrics = tally.estimates();
+void Summarizer::add(const Episode& episode) {
+  tasks_.insert(episode.task);
+  ++counts_.episodes;
+  counts_.policy_errors += episode.status == Status::kPolicyError ? 1 : 0;
+  counts_.missing += episode.status == Status::kMissing ? 1 : 0;
+  tally_.add(episode);
+}
+
+Summary Summarizer::summary() const {
+  Summary summary{.counts = counts_, .metrics = tally_.estimates()};
+  summary.counts.tasks = tasks_.size();
+  summary.counts.clusters = tally_.clusters();
   return summary;
+}
+
+Summary summarize(std::span<const Episode> episodes) {
+  Summarizer summarizer;
+  for (const Episode& episode : episodes) {
+    summarizer.add(episode);
+  }
+  return summarizer.summary();
+}
+
+void Tally::Column::add(std::size_t cluster, std::span<const double> statistics) {
+  width = width == 0 ? statistics.size() + 1 : width;
+  if (width != statistics.size() + 1) {
+    throw std::logic_error("the episodes differ in the number of one metric's statistics");
+  }
+  cells.resize(std::max(cells.size(), (cluster + 1) * width));
+  ++cells[cluster * width];
+  for (std::size_t at = 0; at < statistics.size(); ++at) {
+    cells[(cluster * width) + 1 + at] += statistics[at];
+  }
+}
+
+std::size_t Tally::number_of(const std::string& cluster) {
+  return clusters_.try_emplace(cluster, clusters_.size()).first->second;
+}
+
+void Tally::add(const std::string& metric, const std::string& cluster, std::span<const double> statistics) {
+  columns_[metric].add(number_of(cluster), statistics);
+}
+
+void Tally::add(const Episode& episode) {
+  const std::size_t cluster = number_of(episode.cluster);
+  for (const auto& [name, value] : episode.scores.values) {
+    columns_[name].add(cluster, {&value, 1});
+  }
+  for (const auto& [name, statistics] : episode.scores.statistics) {
+    columns_[name].add(cluster, statistics);
+  }
 }
 
 std::map<std::string, Estimate> Tally::estimates() const {
   std::map<std::string, Estimate> metrics;
-  for (const auto& [name, by_cluster] : sums_) {
+  for (const auto& [name, column] : columns_) {
     std::vector<ClusterSum> parts;
-    parts.reserve(by_cluster.size());
-    for (const auto& [cluster, sum] : by_cluster) {
-      parts.push_back(sum);
+    parts.reserve(column.cells.size() / column.width);
+    for (const auto& [cluster, number] : clusters_) {
+      if (const std::size_t first = number * column.width;
+          first < column.cells.size() && column.cells[first] > 0) {
+        const auto sums = std::span(column.cells).subspan(first + 1, column.width - 1);
+        parts.push_back(
+            {.count = static_cast<std::size_t>(column.cells[first]), .sums = {sums.begin(), sums.end()}});
+      }
     }
     const PooledMetric* pooled = find_pooled_metric(name);
     metrics[name] = pooled == nullptr ? clustered_mean(parts) : clustered_formula(parts, pooled->formula);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 
@@ -27,13 +28,37 @@ struct Summary {
 /// Observations by metric and cluster.
 class Tally {
  public:
-  void add(const std::string& metric, const std::string& cluster, std::span<const double> statistics) {
-    sums_[metric][cluster].add(statistics);
-  }
+  void add(const std::string& metric, const std::string& cluster, std::span<const double> statistics);
+  /// All its scores.
+  void add(const Episode& episode);
+  [[nodiscard]] std::size_t clusters() const { return clusters_.size(); }
   [[nodiscard]] std::map<std::string, Estimate> estimates() const;
 
  private:
-  std::map<std::string, std::map<std::string, ClusterSum>> sums_;
+  /// For each cluster in turn, a count and then the sums. It is flat, since there may be a million.
+  struct Column {
+    std::size_t width = 0;
+    std::vector<double> cells;
+
+    void add(std::size_t cluster, std::span<const double> statistics);
+  };
+
+  std::size_t number_of(const std::string& cluster);
+
+  std::map<std::string, std::size_t> clusters_;
+  std::map<std::string, Column> columns_;
+};
+
+/// Takes episodes one at a time, and keeps none.
+class Summarizer {
+ public:
+  void add(const Episode& episode);
+  [[nodiscard]] Summary summary() const;
+
+ private:
+  Counts counts_;
+  std::set<std::string> tasks_;
+  Tally tally_;
 };
 
 /// The least and the most that a mean could be, whatever its missing episodes scored. None without any, or

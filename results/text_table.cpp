@@ -51,7 +51,8 @@ std::string remarks(const RunResult& run) {
                      ? fmt::format("{:.1f}% of the {}'s replies truncated  ", 100 * usage.truncated, role)
                      : "";
   }
-  return trim(truncated +
+  const std::optional<Shard>& shard = run.manifest.settings.shard;
+  return trim((shard ? fmt::format("ONLY SHARD {}  ", shard->text()) : "") + truncated +
               (counts.missing > 0
                    ? fmt::format("INCOMPLETE: {} missing{}  ", counts.missing, headline_bounds(run))
                    : "") +

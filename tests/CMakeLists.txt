@@ -2,7 +2,7 @@ find_package(Catch2 3 REQUIRED)
 include(Catch)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/(kernels|neural)/[^/]+(/grid)?\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(consumer|fuzz|kernels|neural)/[^/]+(/grid)?\\.cpp$")
 add_executable(querist_tests ${sources} ${PROJECT_SOURCE_DIR}/policies/neural/training/advantages.cpp)
 target_link_libraries(querist_tests PRIVATE querist_assembly querist::plugin Catch2::Catch2WithMain)
 querist_precompile(querist_tests)
@@ -11,6 +11,7 @@ target_compile_definitions(querist_tests PRIVATE
   EXAMPLE_PROGRAM="$<TARGET_FILE:curious>" EXAMPLE_LIBRARY="$<TARGET_FILE:curious_library>")
 catch_discover_tests(querist_tests ADD_TAGS_AS_LABELS WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
+add_subdirectory(fuzz)
 add_subdirectory(kernels)
 if(TARGET torch)
   add_subdirectory(neural)

@@ -31,7 +31,11 @@ std::string shell_quoted(const std::string& text) {
 
 std::string quote(std::string_view text) {
   constexpr std::size_t kLongest = 80;
-  const std::u32string letters = decode(text);
+  const auto is_plain = [](char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; };
+  if (text.size() <= kLongest && std::ranges::all_of(text, is_plain)) {
+    return '"' + std::string(text) + '"';
+  }
+  const std::u32string letters = decode(text.substr(0, 4 * (kLongest + 1)));
   return fmt::format("{:?}{}", encode(letters.substr(0, kLongest)), letters.size() > kLongest ? "..." : "");
 }
 

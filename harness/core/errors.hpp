@@ -13,6 +13,11 @@ struct InputError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A disk or a quota is full.
+struct NoRoom : InputError {
+  using InputError::InputError;
+};
+
 /// A policy's own failure. Its episode scores 0.
 struct PolicyError : std::runtime_error {
   using std::runtime_error::runtime_error;

@@ -1,7 +1,6 @@
 #include "harness/core/hash.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <openssl/evp.h>
 
 #include <array>
@@ -15,37 +14,64 @@
 namespace querist {
 namespace {
 
-std::vector<std::uint8_t> hash(std::string_view bytes, const EVP_MD* algorithm) {
-  std::vector<std::uint8_t> result(static_cast<std::size_t>(EVP_MD_get_size(algorithm)));
-  if (EVP_Digest(bytes.data(), bytes.size(), result.data(), nullptr, algorithm, nullptr) != 1) {
+void check_openssl(int status) {
+  if (status != 1) {
     throw std::runtime_error("OpenSSL could not compute a hash");
   }
-  return result;
+}
+
+// Naming an algorithm anew for each hash takes a lock, and costs more than the hash.
+const EVP_MD* sha256_algorithm() {
+  static const EVP_MD* const kAlgorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  return kAlgorithm;
 }
 
 }  // namespace
 
+Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  check_openssl(EVP_DigestInit_ex(context_.get(), sha256_algorithm(), nullptr));
+}
+
+void Sha256::add(std::string_view bytes) {
+  check_openssl(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()));
+}
+
+std::string Sha256::hex() && {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::array<std::uint8_t, 32> hash{};
+  check_openssl(EVP_DigestFinal_ex(context_.get(), hash.data(), nullptr));
+  std::string text;
+  for (const std::uint8_t byte : hash) {
+    text += {kDigits[byte / 16U], kDigits[byte % 16U]};
+  }
+  return text;
+}
+
 std::string sha256(std::string_view bytes) {
-  return fmt::format("{:02x}", fmt::join(hash(bytes, EVP_sha256()), ""));
+  Sha256 hash;
+  hash.add(bytes);
+  return std::move(hash).hex();
 }
 
 std::string sha256_of_file(const std::string& path) {
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
-  bool sound = EVP_DigestInit_ex(context.get(), EVP_sha256(), nullptr) == 1;
+  Sha256 hash;
   std::ifstream file(path, std::ios::binary);
   std::string block(1U << 20U, '\0');
   while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
-    sound =
-        sound && EVP_DigestUpdate(context.get(), block.data(), static_cast<std::size_t>(file.gcount())) == 1;
+    hash.add({block.data(), static_cast<std::size_t>(file.gcount())});
   }
-  std::array<std::uint8_t, 32> result{};
-  if (!file.eof() || !sound || EVP_DigestFinal_ex(context.get(), result.data(), nullptr) != 1) {
+  if (!file.eof()) {
     throw InputError(path + ": cannot read it for its checksum");
   }
-  return fmt::format("{:02x}", fmt::join(result, ""));
+  return std::move(hash).hex();
 }
 
-std::vector<std::uint8_t> sha512_bytes(std::string_view bytes) { return hash(bytes, EVP_sha512()); }
+std::vector<std::uint8_t> sha512_bytes(std::string_view bytes) {
+  static const EVP_MD* const kAlgorithm = EVP_MD_fetch(nullptr, "SHA512", nullptr);
+  std::vector<std::uint8_t> hash(64);
+  check_openssl(EVP_Digest(bytes.data(), bytes.size(), hash.data(), nullptr, kAlgorithm, nullptr));
+  return hash;
+}
 
 Digest& Digest::add(std::string_view field) {
   fmt::format_to(std::back_inserter(fields_), "{}:{}", field.size(), field);

@@ -6,6 +6,7 @@
 
 #include "harness/core/errors.hpp"
 #include "harness/core/numbers.hpp"
+#include "harness/io/limits.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist {
@@ -13,22 +14,22 @@ namespace {
 
 class CsvReader {
  public:
-  explicit CsvReader(const Document& document) : document_(&document), rest_(document.text) {
-    // Spreadsheets also save with semicolons or tabs; the header's first separator tells which.
-    if (const std::size_t first = rest_.find_first_of(",;\t"); first != std::string_view::npos) {
-      field_ends_.front() = rest_[first];
-    }
-  }
+  /// Reads `rest`, which starts on that line of the document.
+  CsvReader(const Document& document, std::string_view rest, std::size_t line, char separator)
+      : document_(&document), rest_(rest), line_(line), separator_(separator) {}
 
-  [[nodiscard]] char separator() const { return field_ends_.front(); }
+  [[nodiscard]] char separator() const { return separator_; }
 
   /// Reads the next row that is not blank into `row`, all of its fields.
   bool next(Row& row) {
     while (!rest_.empty()) {
       row.line = line_;
       row.fields.assign(1, field());
-      while (skip(std::string_view(field_ends_).substr(0, 1))) {
+      while (skip({&separator_, 1})) {
         row.fields.push_back(field());
+        if (row.fields.size() > kMostColumns) {
+          row.fail(fmt::format("it has over {} fields, which is the limit", kMostColumns));
+        }
       }
       row.terminated = skip("\r\n") || skip("\n") || skip("\r");
       if (!row.terminated && !rest_.empty()) {
@@ -59,7 +60,9 @@ class CsvReader {
 
   std::string field() {
     if (!skip("\"")) {
-      return std::string(take(rest_.find_first_of(field_ends_)));
+      const auto* end = std::ranges::find_if(
+          rest_, [this](char byte) { return byte == separator_ || byte == '\n' || byte == '\r'; });
+      return std::string(take(static_cast<std::size_t>(end - rest_.begin())));
     }
     std::string text;
     while (true) {
@@ -77,9 +80,58 @@ class CsvReader {
 
   const Document* document_;
   std::string_view rest_;
-  std::string field_ends_ = ",\r\n";
-  std::size_t line_ = 1;
+  std::size_t line_;
+  char separator_;
 };
+
+/// The fields of one line; none where it cannot be read with that separator.
+Strings fields_of(const Document& document, std::string_view line, char separator) {
+  Row row{.document = &document};
+  try {
+    return CsvReader(document, line, 1, separator).next(row) ? row.fields : Strings{};
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
+/// A reader that stands before the header: of the first lines, the one that has most of the columns, under
+/// whichever separator.
+CsvReader find_header(const Document& document, std::span<const std::string_view> columns) {
+  constexpr std::size_t kMostLinesAbove = 20;
+  CsvReader reader(document, document.text, 1, ',');
+  std::pair<std::size_t, std::size_t> best;
+  Row header{.document = &document};
+  std::vector<std::string_view> lines;
+  for (std::string_view rest = document.text; !rest.empty() && lines.size() <= kMostLinesAbove;) {
+    const std::string_view line = lines.emplace_back(rest.substr(0, rest.find_first_of("\r\n")));
+    for (const char separator : {',', ';', '\t'}) {
+      Strings names = fields_of(document, line, separator);
+      std::ranges::transform(names, names.begin(), [](const std::string& name) { return lower(trim(name)); });
+      const auto found =
+          static_cast<std::size_t>(std::ranges::count_if(columns, [&](std::string_view column) {
+            return std::ranges::count(names, lower(trim(column))) > 0;
+          }));
+      if (found > 0 && std::pair(found, names.size()) > best) {
+        best = {found, names.size()};
+        header.line = lines.size();
+        reader = CsvReader(document, rest, header.line, separator);
+      }
+    }
+    rest.remove_prefix(line.size());
+    rest.remove_prefix(std::min<std::size_t>(rest.size(), rest.starts_with("\r\n") ? 2 : 1));
+  }
+  // A title may be skipped, but never data, as when a sort has moved the header down.
+  for (std::size_t above = 1; above < header.line; ++above) {
+    const Strings fields = fields_of(document, lines[above - 1], reader.separator());
+    if (fields.size() == best.second && std::ranges::any_of(fields, [](const std::string& field) {
+          return parse_number<double>(replace_all(trim(field), ",", ".")).has_value();
+        })) {
+      document.fail(above,
+                    fmt::format("this looks like data, but the header is below it, on line {}", header.line));
+    }
+  }
+  return reader;
+}
 
 /// Case counts only where it tells two columns apart.
 std::size_t position_in(const Row& header, std::string_view column) {
@@ -107,7 +159,10 @@ void check_width(const Row& row, std::size_t width) {
 
 template <typename Number>
 Number numeric_field(const Row& row, std::size_t field, std::string_view wanted) {
-  const std::optional<Number> value = parse_number<Number>(trim(row.fields[field]));
+  std::optional<Number> value = parse_number<Number>(row.fields[field]);
+  if (!value) {
+    value = parse_number<Number>(row.with_decimal_point(field));
+  }
   if (!value) {
     row.fail(fmt::format("{} must be {}, not {}", row.columns[field], wanted, quote(row.fields[field])));
   }
@@ -115,6 +170,18 @@ Number numeric_field(const Row& row, std::size_t field, std::string_view wanted)
 }
 
 }  // namespace
+
+bool may_group_thousands(std::string_view number) {
+  number.remove_prefix(number.starts_with('-') ? 1 : 0);
+  const std::size_t comma = number.find(',');
+  return comma >= 1 && comma <= 3 && number.size() == comma + 4 && !number.starts_with('0');
+}
+
+std::string Row::with_decimal_point(std::size_t field) const {
+  const std::string text = trim(fields[field]);
+  const bool has_decimal_comma = separator == ';' || (separator == '\t' && !may_group_thousands(text));
+  return has_decimal_comma ? replace_all(text, ",", ".") : text;
+}
 
 std::int64_t Row::integer(std::size_t field) const {
   return numeric_field<std::int64_t>(*this, field, "a whole number");
@@ -124,7 +191,7 @@ double Row::number(std::size_t field) const { return numeric_field<double>(*this
 
 void for_each_csv_row(const Document& document, std::span<const std::string_view> columns,
                       const RowVisitor& visit) {
-  CsvReader reader(document);
+  CsvReader reader = find_header(document, columns);
   Row whole{.document = &document, .line = 1};
   reader.next(whole);
   const Strings header = whole.fields;
@@ -144,6 +211,14 @@ void for_each_csv_row(const Document& document, std::span<const std::string_view
       row.fields[i] = whole.fields[positions[i]];
     }
     visit(row);
+  }
+}
+
+void check_csv_header(const Document& document, std::span<const std::string_view> columns) {
+  Row header{.document = &document, .line = 1};
+  find_header(document, columns).next(header);
+  for (const std::string_view column : columns) {
+    position_in(header, column);
   }
 }
 

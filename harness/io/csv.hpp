@@ -21,6 +21,8 @@ struct Row {
   bool terminated = true;
   char separator = ',';
 
+  /// Trimmed. Where commas do not separate the fields they are decimal marks, unless that is in doubt.
+  [[nodiscard]] std::string with_decimal_point(std::size_t field) const;
   [[nodiscard]] std::int64_t integer(std::size_t field) const;
   [[nodiscard]] double number(std::size_t field) const;
   [[noreturn]] void fail(std::string_view cause) const { document->fail(line, cause); }
@@ -28,9 +30,16 @@ struct Row {
 
 using RowVisitor = std::function<void(const Row&)>;
 
-/// Reads RFC 4180 CSV, finding `columns` by its header.
+/// True for the likes of "1,234", whose comma may be a decimal mark or not.
+bool may_group_thousands(std::string_view number);
+
+/// Reads RFC 4180 CSV, with commas, semicolons or tabs, finding `columns` by its header. A title may stand
+/// above that.
 void for_each_csv_row(const Document& document, std::span<const std::string_view> columns,
                       const RowVisitor& visit);
+
+/// Throws as that would for a header that lacks one of them.
+void check_csv_header(const Document& document, std::span<const std::string_view> columns);
 
 /// Reads lines that have no header and no quoting, and hold exactly `columns`.
 void for_each_plain_row(const Document& document, std::string_view separator,

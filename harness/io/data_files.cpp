@@ -70,7 +70,7 @@ DataFiles::DataFiles(const DataRequest& request, std::span<const Split> splits,
   if (request.path && !fs::is_directory(*request.path)) {
     main_ = *request.path;
     const auto names_file = [&](const Split& some) {
-      return std::ranges::find(some.files, main_.filename().string()) != some.files.end();
+      return std::ranges::find(some.files, main_name().string()) != some.files.end();
     };
     if (!names_file(split)) {
       const auto own = std::ranges::find_if(splits, names_file);
@@ -81,8 +81,8 @@ DataFiles::DataFiles(const DataRequest& request, std::span<const Split> splits,
   Strings searched;
   for (const fs::path& folder : folders_to_search(request)) {
     for (const std::string& file : split.files) {
-      if (exists(folder / file)) {
-        main_ = folder / file;
+      if (const std::optional<fs::path> found = find(folder / file)) {
+        main_ = *found;
         return;
       }
     }
@@ -95,18 +95,25 @@ DataFiles::DataFiles(const DataRequest& request, std::span<const Split> splits,
       request.can_be_fetched ? fmt::format("`querist data fetch {}` downloads it. ", request.suite) : ""));
 }
 
-bool DataFiles::exists(const fs::path& path) const {
-  return is_sample() ? std::ranges::find(bundle_, path.string(), &BundledFile::name) != bundle_.end()
-                     : fs::exists(path);
+fs::path DataFiles::main_name() const { return main_.extension() == ".gz" ? main_.stem() : main_.filename(); }
+
+std::optional<fs::path> DataFiles::find(const fs::path& path) const {
+  for (const std::string& name : {path.string(), path.string() + ".gz"}) {
+    if (is_sample() ? std::ranges::find(bundle_, name, &BundledFile::name) != bundle_.end()
+                    : fs::exists(name)) {
+      return name;
+    }
+  }
+  return std::nullopt;
 }
 
-Document DataFiles::read_beside(const std::string& name, const char* encoding) {
-  const fs::path path = main_.parent_path() / name;
+Document DataFiles::read_beside(const std::string& name, const char* legacy_encoding) {
+  const fs::path path = find(main_.parent_path() / name).value_or(main_.parent_path() / name);
   const auto bundled = std::ranges::find(bundle_, path.string(), &BundledFile::name);
   std::string bytes =
       is_sample() && bundled != bundle_.end() ? std::string(bundled->bytes) : read_bytes(path);
-  checksums_[name] = sha256(bytes);
-  return make_document(path.string(), std::move(bytes), encoding);
+  checksums_[name.ends_with(".gz") ? fs::path(name).stem().string() : name] = sha256(bytes);
+  return make_document(path.string(), std::move(bytes), legacy_encoding);
 }
 
 }  // namespace querist

@@ -54,16 +54,23 @@ class DataFiles {
   const std::string& take_hashed_split() { return split_ = wanted_split_; }
   [[nodiscard]] bool is_sample() const { return split_ == kSampleSplit; }
   [[nodiscard]] const std::filesystem::path& main_path() const { return main_; }
-  [[nodiscard]] bool has_beside(const std::string& name) const { return exists(main_.parent_path() / name); }
+  [[nodiscard]] bool has_beside(const std::string& name) const {
+    return find(main_.parent_path() / name).has_value();
+  }
+  /// Of the main file, without any ".gz".
+  [[nodiscard]] std::filesystem::path main_name() const;
 
-  Document read_main() { return read_beside(main_.filename()); }
-  Document read_beside(const std::string& name, const char* encoding = "UTF-8");
+  Document read_main(const char* legacy_encoding = nullptr) {
+    return read_beside(main_.filename(), legacy_encoding);
+  }
+  /// Takes NAME.gz where there is no NAME.
+  Document read_beside(const std::string& name, const char* legacy_encoding = nullptr);
 
   /// The SHA-256 of each file read so far, by file name.
   [[nodiscard]] const std::map<std::string, std::string>& checksums() const { return checksums_; }
 
  private:
-  [[nodiscard]] bool exists(const std::filesystem::path& path) const;
+  [[nodiscard]] std::optional<std::filesystem::path> find(const std::filesystem::path& path) const;
 
   std::string wanted_split_;
   std::string split_;

@@ -13,9 +13,92 @@
 #include <system_error>
 
 #include "harness/core/errors.hpp"
+#include "harness/io/limits.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist {
+namespace {
+
+std::string name_of(const std::filesystem::path& path) {
+  return path == "-" ? "standard input" : path.string();
+}
+
+void check_file_size(const std::filesystem::path& path, std::size_t size) {
+  if (size > kLargestFile) {
+    throw InputError(fmt::format("{}: it holds over {} MiB, which is the limit for a file", name_of(path),
+                                 kLargestFile / kMebibyte));
+  }
+}
+
+/// Stops at the first block that breaks a limit, and returns the size.
+std::size_t for_each_block(const std::filesystem::path& path,
+                           const std::function<void(std::string_view)>& visit) {
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(
+      path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe"), gzclose);
+  if (!file) {
+    throw InputError(
+        fmt::format("{}: cannot open: {}", path.string(), std::generic_category().message(errno)));
+  }
+  constexpr unsigned kBlock = 1U << 18U;
+  std::string buffer(kBlock, '\0');
+  std::size_t size = 0;
+  std::size_t line_start = 0;
+  for (int count = 0; (count = gzread(file.get(), buffer.data(), kBlock)) > 0;) {
+    const std::string_view block(buffer.data(), static_cast<std::size_t>(count));
+    const std::size_t first_break = std::min(block.find('\n'), block.size());
+    if (size + first_break - line_start > kLongestLine) {
+      throw InputError(
+          fmt::format("{}: the line that starts at byte {} is over {} MiB, which is the limit for a line",
+                      name_of(path), line_start, kLongestLine / kMebibyte));
+    }
+    line_start = first_break < block.size() ? size + block.rfind('\n') + 1 : line_start;
+    check_file_size(path, size += block.size());
+    if (const auto packed = gzoffset(file.get());
+        size > kLongestLine && packed > 0 && size / static_cast<std::size_t>(packed) > kLargestExpansion) {
+      throw InputError(fmt::format("{}: it unpacks to over {} times its size, which is the limit for gzip",
+                                   name_of(path), kLargestExpansion));
+    }
+    visit(block);
+  }
+  int status = Z_OK;
+  if (const char* cause = gzerror(file.get(), &status); status != Z_OK) {
+    throw InputError(fmt::format("cannot read {}, after {} bytes", cause, size));
+  }
+  return size;
+}
+
+/// Takes off the byte order mark that names it. No text holds a NUL, but UTF-16 has one beside each ASCII
+/// letter.
+const char* evident_encoding(std::string& bytes) {
+  std::int32_t mark = 0;
+  UErrorCode status = U_ZERO_ERROR;
+  const auto length = static_cast<std::int32_t>(std::min<std::size_t>(bytes.size(), 4));
+  if (const char* marked = ucnv_detectUnicodeSignature(bytes.data(), length, &mark, &status);
+      marked != nullptr && std::string_view(marked) != "UTF-7") {
+    bytes.erase(0, static_cast<std::size_t>(mark));
+    return marked;
+  }
+  if (length < 2 || (bytes[0] == '\0') == (bytes[1] == '\0')) {
+    return nullptr;
+  }
+  return bytes[0] == '\0' ? "UTF-16BE" : "UTF-16LE";
+}
+
+void transcode(Document& document, const char* encoding) {
+  if (document.text.size() > std::numeric_limits<std::int32_t>::max() / 4) {
+    throw InputError(
+        fmt::format("{}: it is too large to read as {}; save it as UTF-8", document.name, encoding));
+  }
+  if (std::string_view(encoding).starts_with("UTF-16") && document.text.size() % 2 != 0) {
+    throw InputError(fmt::format("{}: it ends inside a UTF-16 character (is it truncated?)", document.name));
+  }
+  const icu::UnicodeString letters(document.text.data(), static_cast<std::int32_t>(document.text.size()),
+                                   encoding);
+  document.text.clear();
+  letters.toUTF8String(document.text);
+}
+
+}  // namespace
 
 void Document::for_each_line(const std::function<void(std::string_view, std::size_t)>& visit) const {
   std::size_t number = 0;
@@ -24,7 +107,7 @@ void Document::for_each_line(const std::function<void(std::string_view, std::siz
     std::string_view line = std::string_view(text).substr(start, end - start);
     line.remove_suffix(line.ends_with('\r') ? 1 : 0);
     ++number;
-    if (line.find_first_not_of(" \t") != std::string_view::npos) {
+    if (line.find_first_not_of(" \t\r") != std::string_view::npos) {
       visit(line, number);
     }
     start = end + 1;
@@ -36,52 +119,51 @@ void Document::fail(std::size_t line, std::string_view cause) const {
 }
 
 std::string read_bytes(const std::filesystem::path& path) {
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(
-      path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe"), gzclose);
-  if (!file) {
-    throw InputError(
-        fmt::format("{}: cannot open: {}", path.string(), std::generic_category().message(errno)));
+  try {
+    std::string bytes;
+    // Measuring first refuses a file before it takes any memory, and spares a large one a string's doubling.
+    if (std::error_code ignored; path != "-" && std::filesystem::is_regular_file(path, ignored)) {
+      check_file_size(path, std::filesystem::file_size(path));
+      bytes.reserve(for_each_block(path, [](std::string_view) {}));
+    }
+    for_each_block(path, [&](std::string_view block) { bytes += block; });
+    return bytes;
+  } catch (const std::bad_alloc&) {
+    throw InputError(name_of(path) + ": it does not fit in memory");
   }
-  constexpr unsigned kBlock = 1U << 18U;
-  std::string bytes;
-  std::string block(kBlock, '\0');
-  for (int count = 0; (count = gzread(file.get(), block.data(), kBlock)) > 0;) {
-    bytes.append(block, 0, static_cast<std::size_t>(count));
-  }
-  int status = Z_OK;
-  if (const char* cause = gzerror(file.get(), &status); status != Z_OK) {
-    throw InputError(fmt::format("cannot read {}, after {} bytes", cause, bytes.size()));
-  }
-  return bytes;
 }
 
-Document make_document(std::string name, std::string bytes, const char* encoding) {
-  const auto length = static_cast<std::int32_t>(
-      std::min<std::size_t>(bytes.size(), std::numeric_limits<std::int32_t>::max()));
-  std::int32_t mark = 0;
-  UErrorCode status = U_ZERO_ERROR;
-  if (const char* marked = ucnv_detectUnicodeSignature(bytes.data(), length, &mark, &status)) {
-    encoding = marked;
-    bytes.erase(0, static_cast<std::size_t>(mark));
+Document make_document(std::string name, std::string bytes, const char* legacy_encoding) {
+  const char* evident = evident_encoding(bytes);
+  Document document{.name = std::move(name), .text = std::move(bytes)};
+  if (evident != nullptr && std::string_view(evident) != "UTF-8") {
+    transcode(document, evident);
   }
-  Document document{.name = std::move(name)};
-  if (std::string_view(encoding) != "UTF-8") {
-    icu::UnicodeString(bytes.data(), length - mark, encoding).toUTF8String(document.text);
+  if (is_utf8(document.text)) {
     return document;
   }
-  document.text = std::move(bytes);
-  if (!is_utf8(document.text)) {
-    document.for_each_line([&](std::string_view line, std::size_t number) {
-      if (!is_utf8(line)) {
-        document.fail(number, "not valid UTF-8; the file is cut short, or must be saved as UTF-8");
-      }
-    });
+  std::size_t first_invalid = 0;
+  std::size_t first_accented = 0;
+  document.for_each_line([&](std::string_view line, std::size_t number) {
+    std::size_t& first = is_utf8(line) ? first_accented : first_invalid;
+    first = first == 0 && !is_ascii(line) ? number : first;
+  });
+  if (legacy_encoding == nullptr || evident != nullptr) {
+    document.fail(first_invalid, "not valid UTF-8; the file is cut short, or must be saved as UTF-8");
   }
+  // Latin-1 is asked for only where the makers of the data declare it.
+  if (first_accented > 0 && std::string_view(legacy_encoding) == kSpreadsheetEncoding) {
+    document.fail(first_invalid,
+                  fmt::format("not valid UTF-8, though line {} is; the file is cut short, or mixes "
+                              "two encodings and must be saved as UTF-8",
+                              first_accented));
+  }
+  transcode(document, legacy_encoding);
   return document;
 }
 
-Document read_document(const std::filesystem::path& path) {
-  return make_document(path == "-" ? "standard input" : path.string(), read_bytes(path));
+Document read_document(const std::filesystem::path& path, const char* legacy_encoding) {
+  return make_document(name_of(path), read_bytes(path), legacy_encoding);
 }
 
 }  // namespace querist

@@ -20,12 +20,15 @@ struct Document {
   [[noreturn]] void fail(std::size_t line, std::string_view cause) const;
 };
 
-/// Undoes gzip. "-" is standard input.
+/// Undoes gzip, and keeps to the limits on a file and a line. "-" is standard input.
 std::string read_bytes(const std::filesystem::path& path);
 
-/// Decodes bytes. A byte order mark overrides `encoding`.
-Document make_document(std::string name, std::string bytes, const char* encoding = "UTF-8");
+/// The legacy encoding of tables.
+inline constexpr const char* kSpreadsheetEncoding = "windows-1252";
 
-Document read_document(const std::filesystem::path& path);
+/// Decodes UTF-8, UTF-16 or what a byte order mark names; failing those, `legacy_encoding` if it is given.
+Document make_document(std::string name, std::string bytes, const char* legacy_encoding = nullptr);
+
+Document read_document(const std::filesystem::path& path, const char* legacy_encoding = nullptr);
 
 }  // namespace querist

@@ -14,6 +14,7 @@
 #include "harness/io/certificates.hpp"
 #include "harness/io/document.hpp"
 #include "harness/io/files.hpp"
+#include "harness/io/limits.hpp"
 
 namespace querist {
 namespace {
@@ -22,8 +23,7 @@ using Contents = std::map<std::string, std::string>;
 
 std::size_t keep_bytes(const char* bytes, std::size_t /*one*/, std::size_t count, void* body) noexcept {
   try {
-    static_cast<std::string*>(body)->append(bytes, count);
-    return count;
+    return static_cast<std::string*>(body)->append(bytes, count).size() <= kLargestFile ? count : 0;
   } catch (const std::bad_alloc&) {
     return 0;
   }
@@ -64,6 +64,12 @@ Contents unpack(const Download& download, const std::string& bytes) {
     }
     return status;
   };
+  const auto check_size = [&](std::size_t size) {
+    if (size > kLargestFile) {
+      throw InputError(fmt::format("{}: a member holds over {} MiB, which is the limit for a file",
+                                   download.url, kLargestFile / kMebibyte));
+    }
+  };
   archive_read_support_filter_gzip(reader.get());
   archive_read_support_format_tar(reader.get());
   archive_read_support_format_zip(reader.get());
@@ -75,10 +81,12 @@ Contents unpack(const Download& download, const std::string& bytes) {
        check(archive_read_next_header(reader.get(), &entry)) != ARCHIVE_EOF;) {
     const char* member = archive_entry_pathname(entry);
     for (const DataFile& file : download.files) {
-      if (member != nullptr && fmt::format("/{}", member).ends_with("/" + file.name)) {
+      if (member != nullptr && archive_entry_filetype(entry) == AE_IFREG &&
+          fmt::format("/{}", member).ends_with("/" + file.name)) {
         std::string& content = contents[file.name] = "";
+        check_size(static_cast<std::size_t>(archive_entry_size(entry)));
         while (const la_ssize_t count = check(archive_read_data(reader.get(), block.data(), block.size()))) {
-          content.append(block, 0, static_cast<std::size_t>(count));
+          check_size(content.append(block, 0, static_cast<std::size_t>(count)).size());
         }
       }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -7,6 +8,8 @@
 #include <vector>
 
 namespace querist {
+
+constexpr const char* kShardsFolder = ".shards";
 
 /// An open file or folder. Every failure throws an InputError that names it.
 class File {
@@ -21,6 +24,11 @@ class File {
 
   void write(std::string_view bytes) const;
   void sync() const;
+  [[nodiscard]] std::string read(std::uint64_t offset, std::size_t size) const;
+  /// Where the last write ended.
+  [[nodiscard]] std::uint64_t position() const;
+  /// False once it has been removed or replaced.
+  [[nodiscard]] bool is_at_its_path() const;
   /// Holds until the file is closed, or the process dies. False if another process has the lock.
   [[nodiscard]] bool try_lock() const;
 
@@ -31,10 +39,31 @@ class File {
   int descriptor_;
 };
 
+/// A file that is written under another name, and takes its place only when it is whole.
+class Replacement {
+ public:
+  /// Writers that may overlap must differ in their `mark`.
+  explicit Replacement(const std::filesystem::path& path, const std::string& mark = "");
+  Replacement(const Replacement&) = delete;
+  Replacement(Replacement&&) = delete;
+  Replacement& operator=(const Replacement&) = delete;
+  Replacement& operator=(Replacement&&) = delete;
+  ~Replacement();
+
+  void write(std::string_view bytes) const { file_.write(bytes); }
+  void commit() const;
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path part_;
+  File file_;
+};
+
 /// Creates the folder and its parents where needed, and returns it.
 std::filesystem::path make_folder(const std::filesystem::path& folder);
 
-/// In order, the folders in or below a path that hold a file of that name.
+/// In order, the folders in or below a path that hold a file or folder of that name. The shards that
+/// `querist submit` keeps inside a run are not searched.
 std::vector<std::filesystem::path> folders_with(const std::filesystem::path& path, std::string_view name);
 
 /// A reader sees the old file or the whole new one, whenever the writer dies.
@@ -42,6 +71,10 @@ void write_atomically(const std::filesystem::path& path, std::string_view bytes)
 
 /// An empty variable counts as unset.
 std::optional<std::string> environment_variable(const std::string& name);
+
+/// Whether other machines may have it mounted too.
+bool is_on_network(const std::filesystem::path& folder);
+std::string host_name();
 
 /// $XDG_CACHE_HOME/querist, or its default.
 std::filesystem::path cache_folder();

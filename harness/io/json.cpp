@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/core/errors.hpp"
+#include "harness/io/limits.hpp"
 
 namespace querist {
 
@@ -28,31 +29,78 @@ std::string cause_of(const nlohmann::json::exception& error) {
   return std::string(message.substr(0, message.find("; last read")));
 }
 
+bool has_many_brackets(std::string_view text) {
+  std::size_t count = 0;
+  for (const char bracket : {'[', '{'}) {
+    for (std::size_t at = text.find(bracket); at != std::string_view::npos; at = text.find(bracket, at + 1)) {
+      if (++count > kDeepestNesting) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+/// Where the text nests too deeply, if it does. The parser needs no stack, but copying or printing a value
+/// does.
+std::optional<std::size_t> too_deep_at(std::string_view text) {
+  if (!has_many_brackets(text)) {
+    return std::nullopt;
+  }
+  std::size_t depth = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char byte = text[at];
+    if (byte == '"' || in_string) {
+      in_string = in_string != (byte == '"');
+      at += byte == '\\' ? 1 : 0;
+    } else if ((byte == '[' || byte == '{') && ++depth > kDeepestNesting) {
+      return at;
+    } else if ((byte == ']' || byte == '}') && depth > 0) {
+      --depth;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Json::Json(std::shared_ptr<const Root> root, const nlohmann::json& value, std::string path)
     : root_(std::move(root)), value_(&value), path_(std::move(path)) {}
 
-Json Json::parse(const Document& document, std::string_view text, std::optional<std::size_t> line) {
-  const std::string origin = line ? fmt::format("{}: line {}", document.name, *line) : document.name;
+Json Json::parse(std::string_view text, const std::string& file, std::optional<std::size_t> line) {
+  const auto place_of = [&](std::size_t at) {
+    const std::string_view before = text.substr(0, at);
+    return fmt::format("{}: line {}, column {}", file,
+                       line.value_or(1) + static_cast<std::size_t>(std::ranges::count(before, '\n')),
+                       before.size() - before.rfind('\n'));
+  };
+  if (const std::optional<std::size_t> at = too_deep_at(text)) {
+    throw InputError(
+        fmt::format("{}: nested over {} deep, which is the limit", place_of(*at), kDeepestNesting));
+  }
+  // The library takes a NUL for the end, and would silently drop all that follows one.
+  if (const std::size_t at = text.find('\0'); at != std::string_view::npos) {
+    throw InputError(fmt::format("{}: not valid JSON: it holds a NUL byte", place_of(at)));
+  }
+  const std::string origin = line ? fmt::format("{}: line {}", file, *line) : file;
   try {
     const auto root = std::make_shared<const Root>(nlohmann::json::parse(text), origin);
     return {root, root->value, ""};
   } catch (const nlohmann::json::parse_error& error) {
-    const std::string_view before = text.substr(0, error.byte - 1);
-    throw InputError(
-        fmt::format("{}: line {}, column {}: not valid JSON: {}{}", document.name,
-                    line.value_or(1) + static_cast<std::size_t>(std::ranges::count(before, '\n')),
-                    before.size() - before.rfind('\n'), cause_of(error),
-                    error.byte > text.size() ? " (is it truncated?)" : ""));
+    throw InputError(fmt::format("{}: not valid JSON: {}{}", place_of(error.byte - 1), cause_of(error),
+                                 error.byte > text.size() ? " (is it truncated?)" : ""));
   } catch (const nlohmann::json::exception& error) {
     throw InputError(fmt::format("{}: not valid JSON: {}", origin, cause_of(error)));
   }
 }
 
-Json Json::parse(const Document& document) { return parse(document, document.text, std::nullopt); }
+Json Json::parse(const Document& document) { return parse(document.text, document.name, std::nullopt); }
 
 std::optional<Json> Json::try_parse(std::string_view text) {
+  if (too_deep_at(text)) {
+    return std::nullopt;
+  }
   const auto root = std::make_shared<const Root>(nlohmann::json::parse(text, nullptr, false), "text");
   return root->value.is_discarded() ? std::nullopt : std::optional(Json(root, root->value, ""));
 }
@@ -66,7 +114,7 @@ void Json::for_each_record(const Document& document, const std::function<void(co
     visit(parse(document));
   } else {
     document.for_each_line(
-        [&](std::string_view text, std::size_t line) { visit(parse(document, text, line)); });
+        [&](std::string_view text, std::size_t line) { visit(parse(text, document.name, line)); });
   }
 }
 
@@ -82,7 +130,9 @@ void Json::expect(bool holds, std::string_view wanted) const {
 }
 
 Json Json::operator[](const std::string& key) const {
-  expect(is_object(), fmt::format("an object with the field \"{}\"", key));
+  if (!is_object()) {
+    expect(false, fmt::format("an object with the field \"{}\"", key));
+  }
   const auto found = value_->find(key);
   if (found == value_->end()) {
     fail(fmt::format("the field \"{}\" is missing", key));

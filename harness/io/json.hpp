@@ -19,6 +19,8 @@ namespace querist {
 class Json {
  public:
   static Json parse(const Document& document);
+  /// One line of the file of that name.
+  static Json parse(std::string_view text, const std::string& file, std::optional<std::size_t> line);
   /// For text that need not be JSON at all.
   static std::optional<Json> try_parse(std::string_view text);
   /// Visits each line of JSON Lines, or each item of one array.
@@ -55,7 +57,6 @@ class Json {
   struct Root;
 
   Json(std::shared_ptr<const Root> root, const nlohmann::json& value, std::string path);
-  static Json parse(const Document& document, std::string_view text, std::optional<std::size_t> line);
   void expect(bool holds, std::string_view wanted) const;
 
   std::shared_ptr<const Root> root_;

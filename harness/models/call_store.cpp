@@ -77,6 +77,9 @@ std::vector<CallStore::Row> CallStore::query(const char* statement, const Row& p
       ++column;
     }
   }
+  if (status == SQLITE_FULL) {
+    throw NoRoom(fmt::format("{}: {}", name_, sqlite3_errmsg(database_.get())));
+  }
   if (status != SQLITE_DONE) {
     throw InputError(fmt::format("{}: {}", name_, sqlite3_errmsg(database_.get())));
   }
@@ -101,6 +104,16 @@ void CallStore::absorb(const std::filesystem::path& other, const std::vector<std
       "WHERE substr(key, 1, instr(key, ':') - 1) NOT IN (SELECT value FROM json_each(?))",
       {json_list(except_roles)});
   query("DETACH other");
+}
+
+void CallStore::become_union_of(const std::vector<std::filesystem::path>& others) {
+  query("DELETE FROM usage");
+  for (const std::filesystem::path& other : others) {
+    absorb(other, {});
+    query("ATTACH ? AS other", {other.string()});
+    query("INSERT INTO main.usage SELECT * FROM other.usage");
+    query("DETACH other");
+  }
 }
 
 void CallStore::add_usage(const std::string& role, const Usage& usage) {

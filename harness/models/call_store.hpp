@@ -43,6 +43,9 @@ class CallStore {
   /// Copies another store's replies, but not its usage.
   void absorb(const std::filesystem::path& other, const std::vector<std::string>& except_roles);
 
+  /// Takes their replies, and their usage in place of its own.
+  void become_union_of(const std::vector<std::filesystem::path>& others);
+
   void add_usage(const std::string& role, const Usage& usage);
   std::map<std::string, Usage> usage();
   /// Those of a role's kept replies, paid for or reused. Unset where one has no count.

@@ -78,7 +78,12 @@ void Calls::try_servers_again() {
 }
 
 CallStore& Calls::cache() {
-  std::call_once(cache_opened_, [this] { cache_.emplace(make_folder(cache_folder()) / kCallsFile, true); });
+  std::call_once(cache_opened_, [this] {
+    // SQLite's log needs memory that its writers share, so two machines would corrupt one file.
+    const std::filesystem::path folder = make_folder(cache_folder());
+    const bool is_shared = is_on_network(folder) || environment_variable("SLURM_JOB_ID");
+    cache_.emplace(folder / (is_shared ? fmt::format("calls.{}.sqlite", host_name()) : kCallsFile), true);
+  });
   return *cache_;
 }
 

@@ -47,6 +47,10 @@ std::string expanded(const std::string& word) {
 
 }  // namespace
 
+std::string checksum_of_named_file(const std::string& name, const std::string& path) {
+  return fmt::format("{} sha256:{}; ", name, sha256_of_file(path));
+}
+
 std::string checksums_of_named_files(const std::string& command) {
   std::string checksums;
   std::set<fs::path> seen;
@@ -63,7 +67,7 @@ std::string checksums_of_named_files(const std::string& command) {
       std::error_code ignored;
       if (const fs::path path = folder / expanded(name);
           fs::is_regular_file(path, ignored) && seen.insert(path).second) {
-        checksums += fmt::format("{} sha256:{}; ", name, sha256_of_file(path));
+        checksums += checksum_of_named_file(name, path);
       }
     }
     before = word;

@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <memory>
 
-#include "harness/core/hash.hpp"
 #include "harness/plugin/plugins.hpp"
 #include "harness/plugin/protocol.hpp"
 #include "harness/plugin/seat.hpp"
@@ -82,7 +81,7 @@ Player load(const PlayerRequest& request) {
   const auto plugin = std::make_shared<NativePlugin>(request.setup.argument);
   const std::string& path = request.setup.argument;
   return seat({.hello = plugin->hello(),
-               .files = fmt::format("{} sha256:{}; ", path, sha256_of_file(path)),
+               .files = checksum_of_named_file(path, path),
                .exchange = std::bind_front(&NativePlugin::exchange, plugin)},
               request);
 }

@@ -16,6 +16,8 @@ namespace plugins {
 
 /// "NAME sha256:HASH; " for each word of a shell command that is a file.
 std::string checksums_of_named_files(const std::string& command);
+/// One of those.
+std::string checksum_of_named_file(const std::string& name, const std::string& path);
 
 }  // namespace plugins
 }  // namespace querist

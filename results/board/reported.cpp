@@ -23,6 +23,7 @@ std::vector<Reported> parse_reported(const Document& document) {
         row.fail(fmt::format("{} is empty", kColumns.at(fields.size() - 1)));
       }
     }
+    fields[3] = row.with_decimal_point(3);
     if (!parse_number<double>(replace_all(fields[3], "%", ""))) {
       row.fail(fmt::format("value must be a number, not {}", quote(fields[3])));
     }

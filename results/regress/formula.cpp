@@ -11,6 +11,8 @@ namespace {
 
 using Terms = std::vector<Term>;
 
+constexpr std::size_t kMostTerms = 500;
+
 bool holds(const Terms& terms, const Term& term) {
   return std::ranges::any_of(terms,
                              [&](const Term& other) { return std::ranges::is_permutation(other, term); });
@@ -20,6 +22,10 @@ Terms united(Terms terms, const Terms& more) {
   for (const Term& term : more) {
     if (!holds(terms, term)) {
       terms.push_back(term);
+    }
+    // Each * doubles them.
+    if (terms.size() > kMostTerms) {
+      throw InputError(fmt::format("--formula has over {} terms, which is the limit", kMostTerms));
     }
   }
   return terms;

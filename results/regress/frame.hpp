@@ -47,7 +47,8 @@ class Frame {
   std::map<std::string, std::vector<std::string>> cells_;
   std::vector<std::size_t> places_;
   std::function<std::string(std::size_t)> describe_;
-  bool has_decimal_commas_ = false;
+  /// Of the table's fields. With any other than a comma, numbers may have decimal commas.
+  char separator_ = ',';
 };
 
 }  // namespace querist

@@ -31,7 +31,7 @@ constexpr std::size_t kFirstGenreColumn = 6;
 struct Layout {
   std::string movies;
   Columns movie_columns = kMovieColumns;
-  const char* encoding = "UTF-8";
+  const char* encoding = kSpreadsheetEncoding;
   /// Empty for CSV with a header.
   std::string_view movie_separator;
   std::string_view separator;
@@ -39,16 +39,16 @@ struct Layout {
 };
 
 Layout layout_of(const DataFiles& files) {
-  if (files.main_path().extension() == ".data") {
+  if (files.main_name().extension() == ".data") {
     return {.movies = "u.item",
             .movie_columns = kItemColumns,
             .encoding = "ISO-8859-1",
             .movie_separator = "|",
             .separator = "\t"};
   }
-  if (files.main_path().extension() == ".dat") {
+  if (files.main_name().extension() == ".dat") {
     // ml-10m shares ml-1m's layout, but has tags and is UTF-8.
-    const char* encoding = files.has_beside("tags.dat") ? "UTF-8" : "ISO-8859-1";
+    const char* encoding = files.has_beside("tags.dat") ? nullptr : "ISO-8859-1";
     return {.movies = "movies.dat",
             .encoding = encoding,
             .movie_separator = "::",
@@ -118,21 +118,24 @@ class Reader {
   explicit Reader(Layout layout) : layout_(std::move(layout)) {}
 
   Dataset read(DataFiles& files) && {
-    const Document ratings = files.read_main();
-    if (layout_.separator.empty()) {
-      // A file of another suite should be named as that, not as a missing neighbour.
-      const Document header{.name = ratings.name, .text = ratings.text.substr(0, ratings.text.find('\n'))};
-      for_each_csv_row(header, kRatingColumns, [](const Row&) {});
-    }
-    read_movies(files.read_beside(layout_.movies, layout_.encoding));
-    read_ratings(ratings);
+    read_movies_and_ratings(files);
     if (!layout_.tags.empty() && files.has_beside(layout_.tags)) {
-      read_tags(files.read_beside(layout_.tags));
+      read_tags(files.read_beside(layout_.tags, layout_.encoding));
     }
     return std::move(dataset_);
   }
 
  private:
+  void read_movies_and_ratings(DataFiles& files) {
+    const Document ratings = files.read_main(layout_.encoding);
+    if (layout_.separator.empty()) {
+      // A file of another suite should be named as that, not as a missing neighbour.
+      check_csv_header(ratings, kRatingColumns);
+    }
+    read_movies(files.read_beside(layout_.movies, layout_.encoding));
+    read_ratings(ratings);
+  }
+
   void read_movies(const Document& document) {
     movies_name_ = document.name;
     std::map<std::int64_t, Movie> by_id;

@@ -70,6 +70,21 @@ def test_a_wrong_checksum_writes_nothing(querist, server, tmp_path):
     assert files_in(tmp_path / "cache") == []
 
 
+def test_an_archive_writes_nothing_outside_its_folder(querist, server, tmp_path):
+    (victim := tmp_path / "victim").write_text("mine")
+    source = sample_folder("triviaqa") / "unfiltered-web-dev.json"
+    with tarfile.open(server.folder / "triviaqa-unfiltered.tar.gz", "w:gz") as archive:
+        link = tarfile.TarInfo("triviaqa-unfiltered/unfiltered-web-dev.json")
+        link.type, link.linkname = tarfile.SYMTYPE, str(victim)
+        archive.addfile(link)
+        archive.add(source, "../../unfiltered-web-dev.json")
+        archive.add(source, "../../victim")
+    querist("data", "fetch", "triviaqa", "--mirror", server.url, "--dir", "data")
+    assert victim.read_text() == "mine"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["data", "served", "victim"]
+    assert {path.read_bytes() for path in (tmp_path / "data").rglob("*.json")} == {source.read_bytes()}
+
+
 def test_docci_comes_with_the_released_instances(querist, server, tmp_path):
     names = [
         "docci_descriptions.jsonlines",

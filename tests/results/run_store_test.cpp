@@ -23,6 +23,12 @@ Episode scored(const std::string& task, double em) {
   return {.task = task, .cluster = task, .answer = "é\n\"", .scores = {.values = {{"em", em}}}};
 }
 
+std::vector<Episode> recorded(RunWriter& writer) {
+  std::vector<Episode> episodes;
+  writer.journal().scan([&](const Episode& episode, LinePlace) { episodes.push_back(episode); });
+  return episodes;
+}
+
 }  // namespace
 
 TEST_CASE("A manifest reads back as it was written, and a newer format is refused") {
@@ -39,10 +45,10 @@ TEST_CASE("A half-written line is dropped, and appending goes on after the last 
   CHECK_THROWS_WITH(read_run(scratch.path()), ContainsSubstring("unfinished"));
 
   RunWriter writer(scratch.path(), two_tasks());
-  CHECK(writer.recorded() == std::vector{scored("a", 1)});
+  CHECK(recorded(writer) == std::vector{scored("a", 1)});
   writer.append(scored("b", 0));
-  CHECK(writer.recorded() == std::vector{scored("a", 1), scored("b", 0)});
-  CHECK(writer.finish(writer.recorded()).metrics.at("em").value == 0.5);
+  CHECK(recorded(writer) == std::vector{scored("a", 1), scored("b", 0)});
+  CHECK(writer.finish(recorded(writer)).metrics.at("em").value == 0.5);
   CHECK(read_run(scratch.path()).episodes.size() == 2);
 
   scratch.write("episodes.jsonl", line + line);

@@ -1,6 +1,5 @@
 #include "policies/neural/training/training_folder.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <fstream>
@@ -43,13 +42,11 @@ void check_same(const fs::path& file, const OptionValues& settings) {
 }  // namespace
 
 TrainingFolder::TrainingFolder(const fs::path& path, const OptionValues& settings)
-    : path_(make_folder(path)), lock_(path, O_RDONLY) {
-  if (!lock_.try_lock()) {
-    throw InputError(fmt::format("{} is in use by another training", path.string()));
-  }
+    : path_(path), lock_(path, "the folder is in use by another training") {
   const fs::path file = path / checkpoints::kRecipeFile;
   const auto is_foreign = [](const fs::directory_entry& entry) {
-    return !contains(entry.path().filename().string(), checkpoints::kRecipeFile);
+    const std::string name = entry.path().filename();
+    return !contains(name, checkpoints::kRecipeFile) && name != FolderLock::kFile;
   };
   if (!fs::exists(file) && std::ranges::any_of(fs::directory_iterator(path), is_foreign)) {
     throw InputError(

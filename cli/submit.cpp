@@ -1,0 +1,276 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "cli/console.hpp"
+#include "cli/grid.hpp"
+#include "cli/revisions.hpp"
+#include "cli/runner.hpp"
+#include "cli/slurm.hpp"
+#include "harness/core/numbers.hpp"
+#include "harness/io/json.hpp"
+#include "harness/plugin/plugins.hpp"
+
+// Each cell of the grid is run in shards, under its own folder, and then merged into that.
+namespace querist {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The flags that give a cell's settings whatever later becomes of its experiment file.
+std::string flags_of(const Registry& registry, const Settings& settings) {
+  std::map<std::string, std::string> flags = named_settings(settings);
+  for (const auto& [role, spec] : specs_by_role(settings)) {
+    flags["--" + role] = spec;
+  }
+  flags.insert({{"--data", settings.data}, {"--tasks", settings.tasks}});
+  for (const auto& [key, spec] : available_options(registry, settings)) {
+    if (settings.options.at(key) == spec.fallback) {
+      flags.erase("--set " + key);
+    }
+  }
+  std::string text;
+  for (const auto& [flag, value] : flags) {
+    if (const std::size_t space = flag.find(' '); space != std::string::npos) {
+      text +=
+          " " + shell_quoted(fmt::format("{}={}={}", flag.substr(0, space), flag.substr(space + 1), value));
+    } else if (!value.empty()) {
+      text += " " + shell_quoted(fmt::format("{}={}", flag, value));
+    }
+  }
+  return text;
+}
+
+/// A cell's manifest, as far as it can be known here: a plugin may need a GPU, and is not started.
+class Expectation {
+ public:
+  Expectation(const Registry& registry, const Settings& settings, const Warn& warn) {
+    const Stage stage = make_stage(registry, settings, warn);
+    manifest_ = stage.manifest;
+    describe_tasks(manifest_, stage.world.suite, choose_tasks(settings, stage.world.suite));
+    if (const std::string argument = argument_of(settings.policy); settings.policy.starts_with("exec:")) {
+      plugin_files_ = plugins::checksums_of_named_files(argument);
+    } else if (settings.policy.starts_with("native:")) {
+      plugin_files_ = plugins::checksum_of_named_file(argument, argument);
+    } else {
+      manifest_.policy_identity =
+          make_player(registry, settings, {.world = stage.world, .warn = warn}).identity;
+    }
+  }
+
+  /// Throws if the folder holds another run.
+  void check(const fs::path& folder, std::optional<Shard> shard) const {
+    if (!fs::exists(folder / kManifestFile)) {
+      return;
+    }
+    const Manifest stored = read_manifest(folder);
+    Manifest wanted = manifest_;
+    wanted.settings.shard = shard;
+    if (plugin_files_ && stored.policy_identity.starts_with(*plugin_files_)) {
+      wanted.policy_identity = stored.policy_identity;
+    }
+    check_is_same_run(folder, stored, wanted);
+  }
+
+ private:
+  Manifest manifest_;
+  std::optional<std::string> plugin_files_;
+};
+
+bool needs_playing(const fs::path& folder, bool retries_failed) {
+  return !is_complete(folder) || (retries_failed && read_counts(folder).policy_errors > 0);
+}
+
+/// Takes one of our own keys out of the options for sbatch.
+std::size_t take_count(SlurmOptions& options, const std::string& key, std::size_t fallback) {
+  const auto found = options.extract(key);
+  const std::size_t count = found ? parse_number<std::size_t>(found.mapped()).value_or(0) : fallback;
+  if (found && (count == 0 || count > kMostShards)) {
+    throw InputError(fmt::format("[slurm]: {} must be a whole number from 1 to {}, not {}", key, kMostShards,
+                                 quote(found.mapped())));
+  }
+  return count;
+}
+
+SlurmOptions hyphenated(const SlurmOptions& options) {
+  SlurmOptions result;
+  for (const auto& [name, value] : options) {
+    result[replace_all(name.substr(name.starts_with("--") ? 2 : 0), "_", "-")] = value;
+  }
+  return result;
+}
+
+SlurmTable table_of(const Experiment& experiment, const Strings& assignments) {
+  SlurmOptions given;
+  for (const std::string& assignment : assignments) {
+    const std::size_t equals = assignment.find('=');
+    given[assignment.substr(0, equals)] =
+        equals == std::string::npos ? "true" : assignment.substr(equals + 1);
+  }
+  SlurmTable table{.options = hyphenated(given),
+                   .merge_options = hyphenated(experiment.slurm.merge_options),
+                   .setup = experiment.slurm.setup};
+  table.options.merge(hyphenated(experiment.slurm.options));
+  return table;
+}
+
+std::string pace_flags(const Experiment& experiment, bool retries_failed) {
+  return fmt::format(
+      " --threads={}{}{}",
+      experiment.threads > 0 ? std::to_string(experiment.threads) : R"("${SLURM_CPUS_PER_TASK:-1}")",
+      experiment.concurrency > 0 ? fmt::format(" --concurrency={}", experiment.concurrency) : "",
+      retries_failed ? " --retry-failed" : "");
+}
+
+class Submission {
+ public:
+  Submission(const SubmitArguments& arguments, const Registry& registry, const Grid& grid)
+      : arguments_(&arguments),
+        registry_(&registry),
+        grid_(&grid),
+        out_(fs::weakly_canonical(fs::absolute(grid.experiment.out))) {
+    batch_ = {.folder = out_ / ".slurm", .table = table_of(grid.experiment, arguments.slurm)};
+    batch_.at_once = take_count(batch_.table.options, "at-once", 0);
+    shards_ = take_count(batch_.table.options, "shards", 1);
+    shards_ = arguments.shards > 0 ? arguments.shards : shards_;
+  }
+
+  [[nodiscard]] const slurm::Batch& batch() const { return batch_; }
+
+  [[nodiscard]] fs::path folder_of(const Cell& cell) const {
+    return grid_->has_subfolders ? out_ / cell.folder : out_;
+  }
+
+  /// Finds what is left to do, and returns the folders of the runs that need it.
+  std::vector<fs::path> plan() {
+    const Warn warn = make_warner();
+    std::vector<fs::path> unfinished;
+    for (const Cell& cell : grid_->cells) {
+      const Expectation expected(*registry_, cell.settings, warn);
+      expected.check(folder_of(cell), std::nullopt);
+      if (needs_playing(folder_of(cell), arguments_->retry_failed)) {
+        add(cell, expected);
+        unfinished.push_back(folder_of(cell));
+      }
+    }
+    for (const Cell& cell : unfinished.empty() ? grid_->cells : std::vector<Cell>{}) {
+      refuse_without_revision(cell.settings.options, folder_of(cell));
+    }
+    return unfinished;
+  }
+
+ private:
+  void add(const Cell& cell, const Expectation& expected) {
+    const std::string program = shell_quoted(fs::read_symlink("/proc/self/exe"));
+    const fs::path shards = folder_of(cell) / kShardsFolder;
+    if (fs::exists(folder_of(cell) / kEpisodesFile) && !fs::exists(shards)) {
+      throw InputError(
+          fmt::format("{} holds episodes, but not the shards that played them; `querist run` resumes it",
+                      folder_of(cell).string()));
+    }
+    std::string merge = program + " merge";
+    for (Shard shard{.count = shards_}; shard.index < shard.count; ++shard.index) {
+      const fs::path folder = shards / std::to_string(shard.index);
+      expected.check(folder, shard);
+      merge += " " + shell_quoted(folder);
+      if (needs_playing(folder, arguments_->retry_failed)) {
+        batch_.tasks.push_back(fmt::format(
+            "{} run{} --shard={} --out {}{}", program, flags_of(*registry_, cell.settings), shard.text(),
+            shell_quoted(folder), pace_flags(grid_->experiment, arguments_->retry_failed)));
+      }
+    }
+    batch_.merges.push_back(fmt::format(R"({} --out {} --threads="${{SLURM_CPUS_PER_TASK:-1}}")", merge,
+                                        shell_quoted(folder_of(cell))));
+  }
+
+  const SubmitArguments* arguments_;
+  const Registry* registry_;
+  const Grid* grid_;
+  fs::path out_;
+  slurm::Batch batch_;
+  std::size_t shards_ = 1;
+};
+
+/// Returns the jobs' ids, by kind.
+JsonOutput hand_in(const slurm::Batch& batch, const std::vector<fs::path>& runs, bool waits) {
+  const std::string array_script = batch.tasks.empty() ? "" : slurm::array_script(batch);
+  const std::string merge_script = slurm::merge_script(batch);
+  // From now on, readers of the grid know that these runs are to come.
+  for (const fs::path& run : runs) {
+    make_folder(run / kShardsFolder);
+  }
+  JsonOutput jobs = JsonOutput::object();
+  std::string options = waits ? "--wait" : "";
+  if (!batch.tasks.empty()) {
+    const std::string id = slurm::submit(batch, "array.sh", array_script, "");
+    notice(fmt::format("job {} plays {} shards; its logs go to {}", id, batch.tasks.size(),
+                       batch.folder.string()));
+    jobs["array"] = id;
+    // After any end, so that one lost task holds up only its own run, and the merge never waits for ever.
+    options += " --dependency=afterany:" + id;
+  }
+  jobs["merge"] = slurm::submit(batch, "merge.sh", merge_script, options);
+  return jobs;
+}
+
+Exit report_grid(const Submission& submission, const Grid& grid, bool json) {
+  std::vector<RunResult> results;
+  for (const Cell& cell : grid.cells) {
+    const fs::path folder = submission.folder_of(cell);
+    if (!is_finished(folder)) {
+      throw Interrupted(fmt::format("{} is unfinished; the logs are in {}", folder.string(),
+                                    submission.batch().folder.string()));
+    }
+    Summarizer summarizer;
+    Journal(folder / kEpisodesFile).scan([&](const Episode& episode, LinePlace) { summarizer.add(episode); });
+    results.push_back({.folder = folder, .manifest = read_manifest(folder), .summary = summarizer.summary()});
+  }
+  return report(results, grid.has_subfolders, json);
+}
+
+}  // namespace
+
+Exit submit_command(const SubmitArguments& arguments) {
+  const Registry registry;
+  const Grid grid = grid_of(registry, arguments);
+  if (grid.experiment.out.empty()) {
+    throw InputError("--out is required: a folder for the results that every node can reach");
+  }
+  for (const Cell& cell : grid.cells) {
+    if (registry.simulators.users.find(cell.settings.user).interactive) {
+      throw InputError("a batch job cannot ask a person; leave out --user");
+    }
+  }
+  Submission submission(arguments, registry, grid);
+  const slurm::Batch& batch = submission.batch();
+  std::optional<FolderLock> lock;
+  if (!arguments.dry_run) {
+    lock.emplace(batch.folder, "another querist is submitting this grid, or waiting for it");
+    if (const Strings jobs = slurm::active_jobs(batch.folder); !jobs.empty()) {
+      throw InputError(fmt::format("{} still has the jobs {}; wait for them, or end them with scancel",
+                                   grid.experiment.out, join(jobs, ", ")));
+    }
+  }
+  const std::vector<fs::path> runs = submission.plan();
+  if (runs.empty()) {
+    notice("every run is finished, so there is nothing to submit");
+    return arguments.dry_run ? Exit::kDone : report_grid(submission, grid, arguments.json);
+  }
+  if (arguments.dry_run) {
+    const std::string array = batch.tasks.empty() ? "" : slurm::array_script(batch) + "\n";
+    print(arguments.json ? pretty({{"array", array}, {"merge", slurm::merge_script(batch)}})
+                         : array + slurm::merge_script(batch));
+    return Exit::kDone;
+  }
+  const JsonOutput jobs = hand_in(batch, runs, arguments.wait);
+  if (arguments.wait) {
+    return report_grid(submission, grid, arguments.json);
+  }
+  print(arguments.json ? pretty({{"jobs", jobs}, {"shards", batch.tasks.size()}, {"merges", runs.size()}})
+                       : fmt::format("Job {} will merge {} runs into {}.\n", jobs["merge"].get<std::string>(),
+                                     runs.size(), grid.experiment.out));
+  return Exit::kDone;
+}
+
+}  // namespace querist

@@ -1,0 +1,149 @@
+"""`querist submit` on a real Slurm of one node, which listens on loopback. `make test-slurm` runs it."""
+
+import contextlib
+import getpass
+import json
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from conftest import ROOT, Run, wait_until
+
+CONFIGURATION = """
+ClusterName=local
+SlurmctldHost={host}(127.0.0.1)
+SlurmctldPort={ports[0]}
+SlurmdPort={ports[1]}
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SlurmUser={user}
+SlurmdUser={user}
+AuthType=auth/munge
+AuthInfo=socket={folder}/munge.sock,cred_expire=5
+StateSaveLocation={folder}
+SlurmdSpoolDir={folder}/spool
+SlurmctldPidFile={folder}/slurmctld.pid
+SlurmdPidFile={folder}/slurmd.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+SlurmdParameters=config_overrides
+ReturnToService=2
+NodeName={host} NodeAddr=127.0.0.1 CPUs=4
+PartitionName=debug Nodes=ALL Default=YES State=UP
+"""
+# After five turns, it waits for as long as a file bears its task's number.
+PLUGIN = """
+import os, time
+from querist_policy import answer, serve
+
+turns = 0
+
+def act(turn):
+    global turns
+    turns += 1
+    while turns > 5 and os.path.exists("hold" + os.environ.get("SLURM_ARRAY_TASK_ID", "")):
+        time.sleep(0.02)
+    with open("turns", "a") as log:
+        log.write(".")
+    return answer(turn.request)
+
+serve(act)
+"""
+GRID = """
+suite = ["pacific", "docci"]
+split = "sample"
+limit = 16
+ask = "none"
+policy = "exec:python3 slow.py"
+out = "my runs é"
+slurm = {shards = 2, time = 5, partition = "debug"}
+"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        environment = {"PATH": os.environ["PATH"] + ":/usr/sbin", "SLURM_CONF": f"{folder}/slurm.conf"}
+        host, ports = socket.gethostname().split(".")[0], [free_port(), free_port()]
+        Path(folder).chmod(0o755)
+        Path(folder, "slurm.conf").write_text(
+            CONFIGURATION.format(host=host, ports=ports, user=getpass.getuser(), folder=folder)
+        )
+
+        def slurm(*command):
+            return subprocess.run(command, env=environment, capture_output=True, text=True).stdout
+
+        def start(*command):
+            daemon = stack.enter_context(subprocess.Popen(command, env=environment))
+            stack.callback(daemon.terminate)
+
+        slurm("mungekey", "--create", f"--keyfile={folder}/key")
+        files = [f"--{name}-file={folder}/{name}" for name in ["key", "pid", "seed"]]
+        start("munged", "--foreground", f"--socket={folder}/munge.sock", *files)
+        assert wait_until(Path(folder, "munge.sock").exists)
+        start("slurmctld", "-D")
+        start("slurmd", "-D")
+        assert wait_until(lambda: slurm("sinfo", "--noheader", "--format=%t").strip() == "idle")
+        slurm.environment = environment
+        yield slurm
+        slurm("scancel", "--partition=debug")
+        wait_until(lambda: not slurm("squeue", "--noheader"))
+
+
+def test_a_grid_survives_a_cancelled_task_and_a_pre_empted_one(querist, cluster, tmp_path):
+    querist.environment |= cluster.environment
+    shutil.copy(ROOT / "policies/python/querist_policy.py", tmp_path)
+    for name, text in {"slow.py": PLUGIN, "grid.toml": GRID, "hold1": "", "hold2": ""}.items():
+        (tmp_path / name).write_text(text)
+    out = tmp_path / "my runs é"
+
+    def recorded(cell, shard):
+        journal = cell / f".shards/{shard}/episodes.jsonl"
+        return journal.read_bytes().count(b"\n") if journal.exists() else 0
+
+    first = json.loads(querist("submit", "grid.toml", "--json").stdout)
+    array = first["jobs"]["array"]
+    assert first["shards"] == 4
+    cells = [next(out.glob(f"{suite}-*")) for suite in ["pacific", "docci"]]
+    assert wait_until(lambda: recorded(cells[0], 1) == recorded(cells[1], 0) == 5)
+    assert f"{array}_1" in querist.refuses("submit", "grid.toml")
+
+    cluster("scancel", f"{array}_1")
+    cluster("scontrol", "requeue", f"{array}_2")
+    assert wait_until(lambda: cluster("squeue", "--noheader", "--format=%t", "-j", f"{array}_2") == "PD\n")
+    (tmp_path / "hold2").unlink()
+    assert wait_until(lambda: not cluster("squeue", "--noheader"))
+    assert [(cell / "summary.json").exists() for cell in cells] == [False, True]
+    assert "unfinished" in querist.refuses("leaderboard", out)
+
+    (tmp_path / "slow.py").write_text(PLUGIN + "# edited")
+    assert "the policy (--policy) differs" in querist.refuses("submit", "grid.toml")
+    (tmp_path / "slow.py").write_text(PLUGIN)
+    assert "job " in (again := querist("submit", "grid.toml", "--wait")).stderr
+    assert "plays 1 shards" in again.stderr
+    assert len((tmp_path / "turns").read_text()) == 32
+    assert list(out.glob(f".slurm/{array}_0.log"))
+
+    assert querist("run", "grid.toml", "--out", "direct").stdout == again.stdout
+    for cell in cells:
+        direct = Run(tmp_path / "direct" / cell.name)
+        assert (Run(cell).episode_bytes, Run(cell).summary) == (direct.episode_bytes, direct.summary)
+    assert "nothing to submit" in querist("submit", "grid.toml").stderr
+
+
+def test_slurms_refusal_is_passed_on(querist, cluster):
+    querist.environment |= cluster.environment
+    flags = ["--suite=pacific", "--split=sample", "--policy=oracle", "--out=out"]
+    assert "invalid partition" in querist.refuses("submit", *flags, "--slurm", "partition=absent").lower()

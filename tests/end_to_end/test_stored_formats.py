@@ -1,0 +1,45 @@
+"""What users stored must open in every later version. The fixtures are never written again."""
+
+import json
+import shutil
+
+import pytest
+from conftest import ROOT, Run
+
+STORED = ROOT / "tests/fixtures/format-1"
+
+
+@pytest.mark.parametrize("name", ["pacific", "docci", "served"])
+def test_a_run_opens_and_scores_as_it_did(querist, tmp_path, name):
+    stored = Run(STORED / name)
+    copy = Run(shutil.copytree(stored.folder, tmp_path / name))
+    assert stored.manifest["format"] == 1
+    assert "consistent" in querist("verify", name).stdout
+    headline = stored.value(stored.manifest["headline"])
+    (comparison,) = json.loads(querist("compare", name, name, "--inconclusive=pass", "--json").stdout)[
+        "comparisons"
+    ]
+    assert comparison["base"] == pytest.approx(headline)
+    assert stored.episodes[0]["task"] in querist("export", name).stdout
+    querist("report", name)
+    querist("rescore", name)
+    assert [episode["scores"] for episode in copy.episodes] == [
+        pytest.approx(old["scores"]) for old in stored.episodes
+    ]
+
+
+def test_a_run_resumes_and_shards_merge(querist, tmp_path):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    stored = Run(STORED / "pacific").episode_bytes
+    (tmp_path / "pacific/summary.json").unlink()
+    (tmp_path / "pacific/episodes.jsonl").write_bytes(stored[: len(stored) // 2])
+    flags = ["--suite=pacific", "--split=sample", "--policy=baseline", "--patience=impatient", "--limit=6"]
+    assert "resuming" in querist("run", *flags, "--out=pacific").stderr
+    querist("merge", "shards", "--out=merged")
+    assert Run(tmp_path / "pacific").episode_bytes == Run(tmp_path / "merged").episode_bytes == stored
+
+
+def test_kept_replies_replay(querist, model, tmp_path):
+    stored = Run(shutil.copytree(STORED / "served", tmp_path / "served"))
+    replayed = querist.run("ambignq", model.spec, "--split=sample", "--limit=4", "--replay=served")
+    assert (replayed.episode_bytes, model.requests) == (stored.episode_bytes, [])
