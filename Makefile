@@ -6,12 +6,17 @@ LIVE_EMBEDDER := sentence-transformers/all-MiniLM-L6-v2
 UNITY ?= OFF
 PYTHON ?= python3
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 150
+PREFIX ?= $(HOME)/.local
+DESTINATION = $(shell realpath -m "$(patsubst ~/%,$(HOME)/%,$(PREFIX))")
+PACKAGE := querist-$(shell sed -n 's/^project.querist VERSION \([0-9.]*\).*/\1/p' CMakeLists.txt)-linux-x86_64
+SYSTEM_PATH := $(PATH)
 export PATH := $(TOOLS)/build/bin:$(PATH)
 CHECKED := PATH="$(TOOLS)/checks/bin:$$PATH"
 CONFIGURE := -DQUERIST_WERROR=ON -DQUERIST_UNITY=$(UNITY) -DCMAKE_PREFIX_PATH="$(TOOLS)/build;$(TOOLS)/neural" \
 	-DCMAKE_CXX_COMPILER="$(TOOLS)/build/bin/x86_64-conda-linux-gnu-c++" --log-level=WARNING
 
-.PHONY: build core wheel python test-wheel cuda check-cuda configure checks demo published published-training check-published test test-live test-pages build-sanitized sanitize lint format bench clean
+.PHONY: build core install package wheel python test-install test-slurm fuzz cuda check-cuda configure checks demo published published-training check-published test test-live test-pages build-sanitized sanitize lint format races bench clean
 
 build: configure
 	@cmake --build --preset release --parallel $(JOBS) --target querist querist-neural
@@ -21,6 +26,19 @@ core:
 	@ci/setup build
 	@cmake --preset release $(CONFIGURE) >/dev/null
 	@cmake --build --preset release --parallel $(JOBS) --target querist
+
+# Installs all but libtorch, with the libraries that it needs. The result can be moved, and needs no checkout.
+install: core
+	@cmake --install build --component core --prefix "$(DESTINATION)" >/dev/null
+	@cmake -Dtools="$(TOOLS)/build" -Dprogram="$(DESTINATION)/bin/querist" -Dlibrary="$(DESTINATION)/lib/libquerist-metrics.so" \
+		-Dcarried="$(DESTINATION)/lib/querist" -Dlicenses="$(DESTINATION)/share/querist/licenses" -P cmake/carry_libraries.cmake
+
+# The same as a tarball, in build/package/.
+package:
+	@rm -rf build/package
+	@$(MAKE) --no-print-directory install PREFIX=build/package/$(PACKAGE)
+	@tar --create --gzip --owner 0 --group 0 --directory build/package --file build/package/$(PACKAGE).tar.gz $(PACKAGE)
+	@ls build/package/*.tar.gz
 
 # The Python package, for $(PYTHON), into build/wheels/.
 wheel:
@@ -66,11 +84,17 @@ test-live: build python
 	@test -f .tools/live/embedder.gguf || .tools/live/bin/python ci/make_gguf.py $(LIVE_EMBEDDER) .tools/live/embedder.gguf
 	@$(CHECKED) python -m pytest tests/end_to_end/live_server.py tests/end_to_end/live_training.py
 
-test-wheel: wheel checks
-	@$(CHECKED) WHEEL_PYTHON="$(shell command -v $(PYTHON))" python -m pytest tests/end_to_end/installed_wheel.py
+test-install: package checks
+	@PATH="$(SYSTEM_PATH)" ci/setup-system install
+	@$(CHECKED) SYSTEM_PATH="$(SYSTEM_PATH)" SYSTEM_PYTHON="$(shell command -v $(PYTHON))" \
+		python -m pytest --numprocesses $(JOBS) tests/end_to_end/installed.py
+
+test-slurm: core checks
+	@ci/setup-system slurm
+	@$(CHECKED) python -m pytest tests/end_to_end/slurm.py
 
 test-pages: build checks
-	@ci/setup-pages
+	@ci/setup-system pages
 	@$(CHECKED) python -m pytest tests/end_to_end/pages.py
 
 published: build
@@ -93,6 +117,14 @@ build-sanitized:
 sanitize: build-sanitized
 	@ctest --preset sanitize --parallel $(JOBS) --label-exclude 'data|simulation'
 
+fuzz: checks
+	@ci/setup build
+	@cmake --preset sanitize -B build/fuzz $(CONFIGURE) -DQUERIST_FUZZ=ON -DQUERIST_WERROR=OFF -DCMAKE_CXX_FLAGS_DEBUG="-O1 -g1" \
+		-DCMAKE_CXX_COMPILER="$(TOOLS)/checks/bin/clang++-22" \
+		-DCMAKE_CXX_FLAGS="--gcc-toolchain=$(TOOLS)/build --sysroot=$(TOOLS)/build/x86_64-conda-linux-gnu/sysroot" >/dev/null
+	@cmake --build build/fuzz --parallel $(JOBS) --target querist_fuzzer
+	@ci/fuzz $(FUZZ_SECONDS)
+
 lint: checks
 	@ci/setup build
 	@ci/setup neural
@@ -103,8 +135,23 @@ format: checks
 	@git ls-files -z -co --exclude-standard '*.cpp' '*.hpp' '*.h' '*.cu' '*.cuh' | $(CHECKED) xargs -0 clang-format -i
 	@$(CHECKED) ruff format --quiet
 
-bench: build python
+.tools/rivals/requirements.txt: benchmarks/requirements.txt | checks
+	@.tools/checks/bin/python -m venv --clear .tools/rivals
+	@.tools/rivals/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@cp $< $@
+
+# They need the real data of DOCCI, PACIFIC, MovieLens and NQ-Open.
+races: export PYTHONPATH := build/python
+races: python .tools/rivals/requirements.txt
+	@.tools/rivals/bin/python benchmarks/race_text.py 1
+	@.tools/rivals/bin/python benchmarks/race_text.py $(JOBS)
+	@.tools/rivals/bin/python benchmarks/race_bootstrap.py
+	@.tools/rivals/bin/python benchmarks/race_episodes.py
+	@.tools/rivals/bin/python benchmarks/race_threads.py
+
+bench: build races
 	@cmake --build --preset release --parallel $(JOBS) --target querist_benchmarks querist_probe querist_projection_benchmark
+	@$(CHECKED) python benchmarks/scale.py
 	@build/bin/querist_benchmarks
 	@build/bin/querist_projection_benchmark
 	@$(CHECKED) python benchmarks/throughput.py build/bin/querist

@@ -1,0 +1,161 @@
+"""What users install, tried with the checkout and its tools hidden. `make test-install` runs it."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+import sacrebleu
+from conftest import ROOT
+from rouge_score.rouge_scorer import RougeScorer
+
+PREDICTIONS = ["The cat sat on the mat.", "A dog lay under the red table."]
+REFERENCES = ["The cat sat on a mat.", "The dog lay under the red table today."]
+WITH_PACKAGE = """
+. venv/bin/activate
+querist policy new mine
+rm querist_policy.py
+querist run --suite docci --split sample --policy 'exec:python mine.py' --out mine
+python -m querist run --suite docci --split sample --policy oracle --out oracle
+querist compare oracle mine || test $? = 1
+python use.py >found.json
+"""
+# PyTorch puts the system's C++ runtime in front of every later library, as this does.
+USE = f"""
+import ctypes, json
+ctypes.CDLL("libstdc++.so.6", ctypes.RTLD_GLOBAL)
+import querist
+with querist.BatchEnv("nq_open", split="sample") as env:
+    (outcome,) = env.play(lambda turns: ["x"], [0])
+try:
+    querist.compare("mine", "absent")
+except querist.InputError as error:
+    refusal = str(error)
+print(json.dumps([
+    querist.compare("oracle", "mine").verdict,
+    querist.score({PREDICTIONS}, {REFERENCES}, "bleu")["bleu"].value,
+    outcome.status,
+    refusal,
+]))
+"""
+
+
+def hidden(script, folder):
+    """Runs bash with nothing of ours in reach but what is in the folder, and returns its output."""
+    done = subprocess.run(
+        [
+            "unshare",
+            "--map-root-user",
+            "--mount",
+            "bash",
+            "-ec",
+            'mount -t tmpfs none "$CHECKOUT"\n' + script,
+        ],
+        cwd=folder,
+        env={"PATH": f"{folder}/moved é/bin:/usr/bin:/bin", "HOME": str(folder), "CHECKOUT": str(ROOT)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def readme_commands(start):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    lines = [line for block in blocks for line in block.splitlines() if line]
+    assert all(line.startswith(("make ", "querist ")) for line in lines)
+    return [line for line in lines if line.startswith(start)]
+
+
+@pytest.fixture
+def unpacked(tmp_path):
+    (tarball,) = (ROOT / "build/package").glob("*.tar.gz")
+    subprocess.run(["tar", "--extract", "--file", tarball], cwd=tmp_path, check=True)
+    return next(tmp_path.iterdir()).rename(tmp_path / "moved é")
+
+
+@pytest.fixture(scope="module")
+def git_url(tmp_path_factory):
+    """A repository of the files as they are now, committed or not."""
+    folder = tmp_path_factory.mktemp("repository")
+    script = """
+        git init --quiet --initial-branch main
+        git --work-tree "$1" add --all
+        git -c user.name=Querist -c user.email=querist@localhost commit --quiet --message Snapshot
+    """
+    subprocess.run(["sh", "-ec", script, "sh", ROOT], cwd=folder, check=True)
+    return folder.as_uri()
+
+
+def test_the_tarball_runs_the_main_job_and_the_readmes_commands(unpacked, tmp_path):
+    splits = " ".join(f"{suite}_SPLIT=sample" for suite in "PACIFIC ABGCOQA AMBIGNQ DOCCI MOVIELENS".split())
+    table = hidden(f"{splits} querist run 'moved é/share/querist/examples/demo.toml' --out demo", tmp_path)
+    assert all(word in table for word in ["pacific", "movielens", "impatient", "oracle"])
+    assert r"\toprule" in hidden("\n".join(readme_commands("querist ")), tmp_path)
+    assert "<svg" in (tmp_path / "report.html").read_text()
+    assert "ANSWER" in hidden("querist prompt policy", tmp_path)
+    assert (unpacked / "share/querist/licenses/openssl/ABOUT").exists()
+
+
+def test_ci_runs_the_readmes_make_commands():
+    recipes = (ROOT / ".ci/run").read_text() + (ROOT / "Makefile").read_text().replace(
+        "$(MAKE) --no-print-directory", "make"
+    )
+    commands = [" ".join(line.split()[:2]) for line in readme_commands("make ")]
+    assert commands
+    assert [command for command in commands if not re.search(rf"{command}\s", recipes)] == []
+
+
+@pytest.mark.parametrize(
+    ("words", "offered"),
+    [("me", "merge"), ("data f", "fetch"), ("run --sha", "--shard"), ("run --suite a", "abgcoqa ambignq")],
+)
+def test_bash_completes(unpacked, tmp_path, words, offered):
+    script = f"""
+        . 'moved é/share/bash-completion/completions/querist'
+        COMP_WORDS=(querist {words}) COMP_CWORD={len(words.split())}
+        _querist querist
+        echo "${{COMPREPLY[@]}}"
+    """
+    assert hidden(script, tmp_path).strip() == offered
+
+
+def built_consumer(folder, *options):
+    source = shutil.copytree(ROOT / "tests/consumer", folder / "consumer")
+    subprocess.run(["cmake", "-S", source, "-B", folder / "out", "-G", "Ninja", *options], check=True)
+    subprocess.run(["cmake", "--build", folder / "out"], check=True)
+    return f"out/consumer '{PREDICTIONS[1]}' '{REFERENCES[1]}'"
+
+
+def check_scores(output):
+    bleu = sacrebleu.corpus_bleu([PREDICTIONS[1]], [[REFERENCES[1]]]).score
+    rouge = RougeScorer(["rougeL"]).score(REFERENCES[1], PREDICTIONS[1])["rougeL"].fmeasure
+    assert list(map(float, output.split())) == pytest.approx([bleu, rouge], abs=1e-9)
+
+
+def test_the_systems_compiler_finds_the_metrics_in_the_tarball(unpacked, tmp_path):
+    command = built_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={unpacked}", "-DCMAKE_CXX_COMPILER=/usr/bin/g++")
+    check_scores(hidden(command, tmp_path))
+
+
+def test_the_metrics_come_through_fetch_content(git_url, tmp_path):
+    tools = ROOT / ".tools/build"
+    compiler = f"-DCMAKE_CXX_COMPILER={tools}/bin/x86_64-conda-linux-gnu-c++"
+    command = built_consumer(tmp_path, f"-DURL={git_url}", f"-DCMAKE_PREFIX_PATH={tools}", compiler)
+    check_scores(subprocess.check_output(command, shell=True, cwd=tmp_path, text=True))
+
+
+def test_the_package_from_a_git_url_runs_a_plugin_compares_runs_and_scores_bleu(git_url, tmp_path):
+    subprocess.run([os.environ["SYSTEM_PYTHON"], "-m", "venv", tmp_path / "venv"], check=True)
+    # pip builds in a clone of its own, with tools of its own, and then removes both.
+    newcomer = os.environ | {"PATH": os.environ["SYSTEM_PATH"]}
+    subprocess.run(
+        [tmp_path / "venv/bin/pip", "install", "--quiet", f"git+{git_url}"], env=newcomer, check=True
+    )
+    (tmp_path / "use.py").write_text(USE)
+    hidden(WITH_PACKAGE, tmp_path)
+    verdict, bleu, status, refusal = json.loads((tmp_path / "found.json").read_text())
+    assert (verdict, status, "absent" in refusal) == ("regression", "ok", True)
+    assert bleu == pytest.approx(sacrebleu.corpus_bleu(PREDICTIONS, [REFERENCES]).score, abs=1e-9)
