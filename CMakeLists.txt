@@ -19,10 +19,13 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_program(CCACHE ccache)
 if(CCACHE AND PROJECT_IS_TOP_LEVEL)
-  # The first lets ccache keep what uses the precompiled header. The others let one checkout reuse another's work.
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_SLOPPINESS=pch_defines,time_macros
-    CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_COMPILERCHECK=string:${CMAKE_CXX_COMPILER_ID}-${CMAKE_CXX_COMPILER_VERSION}
-    ${CCACHE})
+  # Without the first, ccache keeps nothing that uses the precompiled header. The others let one checkout reuse
+  # another's work, though each has its own copy of the compiler.
+  set(ccache_settings CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_BASEDIR=${PROJECT_SOURCE_DIR})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    list(APPEND ccache_settings CCACHE_COMPILERTYPE=gcc CCACHE_COMPILERCHECK=string:gcc-${CMAKE_CXX_COMPILER_VERSION})
+  endif()
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env ${ccache_settings} ${CCACHE})
 endif()
 
 find_package(fmt REQUIRED)

@@ -7,17 +7,20 @@ querist_precompile(querist_scorers)
 # At -O2, GCC vectorises only loops whose length it knows.
 target_compile_options(querist_scorers PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 
-# It is shared, so that a user of the installed one needs none of its packages.
-add_library(querist_public_metrics SHARED $<TARGET_OBJECTS:querist_scorers>)
+if(PROJECT_IS_TOP_LEVEL)
+  # The installed one is shared, so that its user needs none of its packages, and may have an older compiler.
+  add_library(querist_public_metrics SHARED $<TARGET_OBJECTS:querist_scorers>)
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX -static-libstdc++ HAS_STATIC_RUNTIME)
+  if(HAS_STATIC_RUNTIME)
+    target_link_options(querist_public_metrics PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL,--gc-sections)
+  endif()
+else()
+  add_library(querist_public_metrics STATIC $<TARGET_OBJECTS:querist_scorers>)
+endif()
 add_library(querist::metrics ALIAS querist_public_metrics)
 set_target_properties(querist_public_metrics PROPERTIES EXPORT_NAME metrics OUTPUT_NAME querist-metrics)
 target_link_libraries(querist_public_metrics PRIVATE "$<BUILD_INTERFACE:querist_options;ICU::uc;ICU::data>")
-include(CheckLinkerFlag)
-check_linker_flag(CXX -static-libstdc++ HAS_STATIC_RUNTIME)
-if(PROJECT_IS_TOP_LEVEL AND HAS_STATIC_RUNTIME)
-  # Its user's compiler may be older than ours.
-  target_link_options(querist_public_metrics PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL,--gc-sections)
-endif()
 target_compile_features(querist_public_metrics INTERFACE cxx_std_20)
 target_include_directories(querist_public_metrics INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR};${CMAKE_CURRENT_SOURCE_DIR}/include>"
