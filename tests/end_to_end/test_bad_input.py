@@ -125,6 +125,7 @@ def test_bad_usage(querist, tmp_path, arguments, says):
             [*SAMPLE_RUN, "--policy", "predictions:f"],
             "rescore",
         ),
+        ("suité = 1", ["run", "f"], "f: line 1: not valid TOML"),
         ("suite = [", ["run", "f"], "f: line 1: not valid TOML"),
         ('{"x": [["1"], ""]}', [*SAMPLE_RUN, "--policy", "predictions:f"], "f: none of its 1 predictions"),
         ('{"sample-1-2": [1]}', [*SAMPLE_RUN, "--policy", "predictions:f"], "expected [answer, scale]"),

@@ -1,5 +1,6 @@
 #include "policies/neural/training/training_folder.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <fstream>
