@@ -132,7 +132,7 @@ Exit verify_command(const DataArguments& arguments) {
                     altered->path.string()));
   }
   if (!lacking.empty() || std::ranges::all_of(findings, is_absent)) {
-    throw InputError(fmt::format("there is no data to verify; run `querist data fetch{}`", lacking));
+    throw InputError(fmt::format("there is no official file to verify; run `querist data fetch{}`", lacking));
   }
   return Exit::kDone;
 }

@@ -39,7 +39,7 @@ Exit run_command(const RunArguments& arguments) {
     throw InputError("--out is required: the folder for the results");
   }
 
-  const std::filesystem::path marker = out / "unfinished";
+  const std::filesystem::path marker = out / kGridMarker;
   if (is_grid && !arguments.dry_run) {
     begin_grid(cells, marker, arguments.retry_failed);
   }

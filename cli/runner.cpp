@@ -172,7 +172,7 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
                        agenda.size() - jobs.size(), agenda.size()));
   }
   if (player.plugin_slots > 0 && !agenda.has_success()) {
-    player = with_breaker(std::move(player));
+    player = with_breaker(std::move(player), settings.shard.has_value());
   }
   try {
     schedule(settings, world, player, jobs.size(), folder.string(), [&](std::size_t at) {

@@ -93,25 +93,28 @@ std::size_t take_count(SlurmOptions& options, const std::string& key, std::size_
   return count;
 }
 
+std::string option_name(const std::string& name) {
+  return replace_all(name.substr(name.starts_with("--") ? 2 : 0), "_", "-");
+}
+
 SlurmOptions hyphenated(const SlurmOptions& options) {
   SlurmOptions result;
   for (const auto& [name, value] : options) {
-    result[replace_all(name.substr(name.starts_with("--") ? 2 : 0), "_", "-")] = value;
+    result[option_name(name)] = value;
   }
   return result;
 }
 
 SlurmTable table_of(const Experiment& experiment, const Strings& assignments) {
-  SlurmOptions given;
-  for (const std::string& assignment : assignments) {
-    const std::size_t equals = assignment.find('=');
-    given[assignment.substr(0, equals)] =
-        equals == std::string::npos ? "true" : assignment.substr(equals + 1);
-  }
-  SlurmTable table{.options = hyphenated(given),
+  SlurmTable table{.options = hyphenated(experiment.slurm.options),
                    .merge_options = hyphenated(experiment.slurm.merge_options),
                    .setup = experiment.slurm.setup};
-  table.options.merge(hyphenated(experiment.slurm.options));
+  for (const std::string& assignment : assignments) {
+    const std::size_t equals = assignment.find('=');
+    const std::size_t start = assignment.starts_with("merge.") ? assignment.find('.') + 1 : 0;
+    (start > 0 ? table.merge_options : table.options)[option_name(assignment.substr(start, equals - start))] =
+        equals == std::string::npos ? "true" : assignment.substr(equals + 1);
+  }
   return table;
 }
 
@@ -199,6 +202,7 @@ JsonOutput hand_in(const slurm::Batch& batch, const std::vector<fs::path>& runs,
   // From now on, readers of the grid know that these runs are to come.
   for (const fs::path& run : runs) {
     make_folder(run / kShardsFolder);
+    mark_unfinished(run);
   }
   JsonOutput jobs = JsonOutput::object();
   std::string options = waits ? "--wait" : "";

@@ -142,7 +142,8 @@ void merge_logs(const std::vector<ShardFolder>& shards, const fs::path& out) {
   for (const ShardFolder& shard : shards) {
     text += fs::exists(shard.folder / kRunLogFile) ? read_bytes(shard.folder / kRunLogFile) : "";
   }
-  if (!text.empty()) {
+  // A run that was resumed after an earlier merge has added to it.
+  if (const fs::path log = out / kRunLogFile; !(fs::exists(log) ? read_bytes(log) : "").starts_with(text)) {
     write_atomically(out / kRunLogFile, text);
   }
 }

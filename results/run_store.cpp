@@ -73,7 +73,7 @@ RunWriter::RunWriter(const fs::path& folder, const Manifest& manifest)
 }
 
 LinePlace RunWriter::append(const Episode& episode) {
-  std::call_once(reopened_, [this] { fs::remove(folder_ / kSummary); });
+  std::call_once(reopened_, [this] { mark_unfinished(folder_); });
   return journal_.append(episode);
 }
 
@@ -179,6 +179,8 @@ StoredRun read_run_so_far(const fs::path& folder) {
 bool has_own_episodes(const StoredRun& run) { return summary_describes(run.folder, run.checksum); }
 
 bool is_finished(const fs::path& folder) { return fs::exists(folder / kSummary); }
+
+void mark_unfinished(const fs::path& folder) { fs::remove(folder / kSummary); }
 
 Counts read_counts(const fs::path& folder) {
   const Json counts = Json::parse(read_document(folder / kSummary))["counts"];

@@ -18,6 +18,8 @@ namespace querist {
 
 constexpr const char* kManifestFile = "manifest.json";
 constexpr const char* kEpisodesFile = "episodes.jsonl";
+/// Stands in a grid's folder until all its runs are complete.
+constexpr const char* kGridMarker = "unfinished";
 
 /// A run's folder while it is written. One process holds it at a time, and a kill at any moment loses at
 /// most the episodes in flight.
@@ -78,6 +80,8 @@ Manifest read_manifest(const std::filesystem::path& folder);
 void check_is_same_run(const std::filesystem::path& folder, const Manifest& stored, const Manifest& wanted);
 
 bool is_finished(const std::filesystem::path& folder);
+/// Until it is finished again, its old scores pass for none. Its episodes stay.
+void mark_unfinished(const std::filesystem::path& folder);
 /// Of a finished run.
 Counts read_counts(const std::filesystem::path& folder);
 

@@ -6,6 +6,7 @@
 
 #include "harness/core/errors.hpp"
 #include "harness/core/numbers.hpp"
+#include "harness/io/decimal_marks.hpp"
 #include "harness/io/limits.hpp"
 #include "metrics/text/unicode.hpp"
 
@@ -94,15 +95,16 @@ Strings fields_of(const Document& document, std::string_view line, char separato
   }
 }
 
-/// A reader that stands before the header: of the first lines, the one that has most of the columns, under
-/// whichever separator.
+/// A reader that stands before the header: the first line that has all the columns under some separator, or
+/// else the one that has most.
 CsvReader find_header(const Document& document, std::span<const std::string_view> columns) {
   constexpr std::size_t kMostLinesAbove = 20;
   CsvReader reader(document, document.text, 1, ',');
   std::pair<std::size_t, std::size_t> best;
   Row header{.document = &document};
   std::vector<std::string_view> lines;
-  for (std::string_view rest = document.text; !rest.empty() && lines.size() <= kMostLinesAbove;) {
+  for (std::string_view rest = document.text;
+       !rest.empty() && lines.size() <= kMostLinesAbove && best.first < columns.size();) {
     const std::string_view line = lines.emplace_back(rest.substr(0, rest.find_first_of("\r\n")));
     for (const char separator : {',', ';', '\t'}) {
       Strings names = fields_of(document, line, separator);
@@ -123,9 +125,10 @@ CsvReader find_header(const Document& document, std::span<const std::string_view
   // A title may be skipped, but never data, as when a sort has moved the header down.
   for (std::size_t above = 1; above < header.line; ++above) {
     const Strings fields = fields_of(document, lines[above - 1], reader.separator());
-    if (fields.size() == best.second && std::ranges::any_of(fields, [](const std::string& field) {
-          return parse_number<double>(replace_all(trim(field), ",", ".")).has_value();
-        })) {
+    const auto numbers = std::ranges::count_if(fields, [](const std::string& field) {
+      return parse_number<double>(replace_all(trim(field), ",", ".")).has_value();
+    });
+    if (numbers > (fields.size() == best.second ? 0 : 1)) {
       document.fail(above,
                     fmt::format("this looks like data, but the header is below it, on line {}", header.line));
     }
@@ -171,16 +174,8 @@ Number numeric_field(const Row& row, std::size_t field, std::string_view wanted)
 
 }  // namespace
 
-bool may_group_thousands(std::string_view number) {
-  number.remove_prefix(number.starts_with('-') ? 1 : 0);
-  const std::size_t comma = number.find(',');
-  return comma >= 1 && comma <= 3 && number.size() == comma + 4 && !number.starts_with('0');
-}
-
 std::string Row::with_decimal_point(std::size_t field) const {
-  const std::string text = trim(fields[field]);
-  const bool has_decimal_comma = separator == ';' || (separator == '\t' && !may_group_thousands(text));
-  return has_decimal_comma ? replace_all(text, ",", ".") : text;
+  return separator == ',' ? trim(fields[field]) : replace_all(trim(fields[field]), ",", ".");
 }
 
 std::int64_t Row::integer(std::size_t field) const {
@@ -203,8 +198,12 @@ void for_each_csv_row(const Document& document, std::span<const std::string_view
           .columns = columns,
           .fields = Strings(columns.size()),
           .separator = reader.separator()};
+  DecimalMarks marks(row.separator);
   while (reader.next(whole)) {
     check_width(whole, header.size());
+    for (std::size_t at = 0; row.separator != ',' && at < header.size(); ++at) {
+      marks.see(whole.line, header[at], whole.fields[at], std::ranges::count(positions, at) > 0);
+    }
     row.line = whole.line;
     row.terminated = whole.terminated;
     for (std::size_t i = 0; i < positions.size(); ++i) {
@@ -212,6 +211,7 @@ void for_each_csv_row(const Document& document, std::span<const std::string_view
     }
     visit(row);
   }
+  marks.check(document);
 }
 
 void check_csv_header(const Document& document, std::span<const std::string_view> columns) {

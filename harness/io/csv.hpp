@@ -21,7 +21,7 @@ struct Row {
   bool terminated = true;
   char separator = ',';
 
-  /// Trimmed. Where commas do not separate the fields they are decimal marks, unless that is in doubt.
+  /// Trimmed. Where commas do not separate the fields they are decimal marks.
   [[nodiscard]] std::string with_decimal_point(std::size_t field) const;
   [[nodiscard]] std::int64_t integer(std::size_t field) const;
   [[nodiscard]] double number(std::size_t field) const;
@@ -29,9 +29,6 @@ struct Row {
 };
 
 using RowVisitor = std::function<void(const Row&)>;
-
-/// True for the likes of "1,234", whose comma may be a decimal mark or not.
-bool may_group_thousands(std::string_view number);
 
 /// Reads RFC 4180 CSV, with commas, semicolons or tabs, finding `columns` by its header. A title may stand
 /// above that.

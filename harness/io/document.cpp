@@ -3,69 +3,17 @@
 #include <fmt/format.h>
 #include <unicode/ucnv.h>
 #include <unicode/unistr.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <limits>
-#include <memory>
 #include <system_error>
 
 #include "harness/core/errors.hpp"
-#include "harness/io/limits.hpp"
+#include "harness/io/blocks.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist {
 namespace {
-
-std::string name_of(const std::filesystem::path& path) {
-  return path == "-" ? "standard input" : path.string();
-}
-
-void check_file_size(const std::filesystem::path& path, std::size_t size) {
-  if (size > kLargestFile) {
-    throw InputError(fmt::format("{}: it holds over {} MiB, which is the limit for a file", name_of(path),
-                                 kLargestFile / kMebibyte));
-  }
-}
-
-/// Stops at the first block that breaks a limit, and returns the size.
-std::size_t for_each_block(const std::filesystem::path& path,
-                           const std::function<void(std::string_view)>& visit) {
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(
-      path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe"), gzclose);
-  if (!file) {
-    throw InputError(
-        fmt::format("{}: cannot open: {}", path.string(), std::generic_category().message(errno)));
-  }
-  constexpr unsigned kBlock = 1U << 18U;
-  std::string buffer(kBlock, '\0');
-  std::size_t size = 0;
-  std::size_t line_start = 0;
-  for (int count = 0; (count = gzread(file.get(), buffer.data(), kBlock)) > 0;) {
-    const std::string_view block(buffer.data(), static_cast<std::size_t>(count));
-    const std::size_t first_break = std::min(block.find('\n'), block.size());
-    if (size + first_break - line_start > kLongestLine) {
-      throw InputError(
-          fmt::format("{}: the line that starts at byte {} is over {} MiB, which is the limit for a line",
-                      name_of(path), line_start, kLongestLine / kMebibyte));
-    }
-    line_start = first_break < block.size() ? size + block.rfind('\n') + 1 : line_start;
-    check_file_size(path, size += block.size());
-    if (const auto packed = gzoffset(file.get());
-        size > kLongestLine && packed > 0 && size / static_cast<std::size_t>(packed) > kLargestExpansion) {
-      throw InputError(fmt::format("{}: it unpacks to over {} times its size, which is the limit for gzip",
-                                   name_of(path), kLargestExpansion));
-    }
-    visit(block);
-  }
-  int status = Z_OK;
-  if (const char* cause = gzerror(file.get(), &status); status != Z_OK) {
-    throw InputError(fmt::format("cannot read {}, after {} bytes", cause, size));
-  }
-  return size;
-}
 
 /// Takes off the byte order mark that names it. No text holds a NUL, but UTF-16 has one beside each ASCII
 /// letter.
@@ -123,13 +71,12 @@ std::string read_bytes(const std::filesystem::path& path) {
     std::string bytes;
     // Measuring first refuses a file before it takes any memory, and spares a large one a string's doubling.
     if (std::error_code ignored; path != "-" && std::filesystem::is_regular_file(path, ignored)) {
-      check_file_size(path, std::filesystem::file_size(path));
       bytes.reserve(for_each_block(path, [](std::string_view) {}));
     }
     for_each_block(path, [&](std::string_view block) { bytes += block; });
     return bytes;
   } catch (const std::bad_alloc&) {
-    throw InputError(name_of(path) + ": it does not fit in memory");
+    throw InputError(name_of_file(path) + ": it does not fit in memory");
   }
 }
 
@@ -163,7 +110,7 @@ Document make_document(std::string name, std::string bytes, const char* legacy_e
 }
 
 Document read_document(const std::filesystem::path& path, const char* legacy_encoding) {
-  return make_document(name_of(path), read_bytes(path), legacy_encoding);
+  return make_document(name_of_file(path), read_bytes(path), legacy_encoding);
 }
 
 }  // namespace querist

@@ -107,13 +107,18 @@ void CallStore::absorb(const std::filesystem::path& other, const std::vector<std
 }
 
 void CallStore::become_union_of(const std::vector<std::filesystem::path>& others) {
-  query("DELETE FROM usage");
+  query("CREATE TEMP TABLE theirs AS SELECT * FROM usage LIMIT 0");
   for (const std::filesystem::path& other : others) {
     absorb(other, {});
     query("ATTACH ? AS other", {other.string()});
-    query("INSERT INTO main.usage SELECT * FROM other.usage");
+    query("INSERT INTO theirs SELECT * FROM other.usage");
     query("DETACH other");
   }
+  if (!query("SELECT 1 WHERE (SELECT count(*) FROM theirs) > (SELECT count(*) FROM usage)").empty()) {
+    query("DELETE FROM usage");
+    query("INSERT INTO usage SELECT * FROM theirs");
+  }
+  query("DROP TABLE theirs");
 }
 
 void CallStore::add_usage(const std::string& role, const Usage& usage) {

@@ -43,7 +43,7 @@ class CallStore {
   /// Copies another store's replies, but not its usage.
   void absorb(const std::filesystem::path& other, const std::vector<std::string>& except_roles);
 
-  /// Takes their replies, and their usage in place of its own.
+  /// Takes their replies, and their usage in place of its own unless that is more.
   void become_union_of(const std::vector<std::filesystem::path>& others);
 
   void add_usage(const std::string& role, const Usage& usage);

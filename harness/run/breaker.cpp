@@ -48,15 +48,17 @@ class Breaker {
 
 }  // namespace
 
-Player with_breaker(Player player) {
-  player.act = [act = std::move(player.act),
+Player with_breaker(Player player, bool is_shard) {
+  player.act = [act = std::move(player.act), is_shard,
                 breaker = std::make_shared<Breaker>()](const Environment& environment) {
     try {
       Move move = act(environment);
       breaker->succeed();
       return move;
     } catch (const PolicyError& error) {
-      breaker->fail<Hopeless>(environment.task(), error);
+      if (!is_shard || environment.episode().repeat == 0) {
+        breaker->fail<Hopeless>(environment.task(), error);
+      }
       throw;
     } catch (const Outage& outage) {
       breaker->fail<Interrupted>(environment.task(), outage);

@@ -11,6 +11,7 @@ struct Hopeless : InputError {
 
 /// Stops a run early whose player fails on its first turns and manages none: with Hopeless, or with
 /// Interrupted where it reports outages.
-Player with_breaker(Player player);
+/// A shard may start at any task, so there one task's repeats prove nothing.
+Player with_breaker(Player player, bool is_shard = false);
 
 }  // namespace querist

@@ -105,7 +105,7 @@ Frame::Frame(const Document& table, const std::set<std::string>& columns,
   const Strings wanted = tests.with_columns(columns);
   std::ranges::for_each(columns, [&](const std::string& column) { cells_[column]; });
   for_each_csv_row(table, std::vector<std::string_view>(wanted.begin(), wanted.end()), [&](const Row& row) {
-    separator_ = row.separator;
+    has_decimal_commas_ = row.separator != ',';
     add(
         row.line,
         [&](const std::string& column) -> const std::string& {
@@ -114,7 +114,6 @@ Frame::Frame(const Document& table, const std::set<std::string>& columns,
         tests);
   });
   tests.finish(*this, table.name, warn);
-  check_decimal_marks();
 }
 
 Frame::Frame(std::span<const StoredRun> runs, const std::set<std::string>& columns,
@@ -150,36 +149,10 @@ void Frame::add(std::size_t place, const std::function<const std::string&(const 
   }
 }
 
-// Where both marks occur, one of them separates thousands. Between tabs, so may every comma.
-void Frame::check_decimal_marks() const {
-  std::map<char, std::string> examples;
-  bool has_sure_comma = separator_ == ';';
-  for (const auto& [column, cells] : cells_) {
-    for (std::size_t row = 0; separator_ != ',' && row < cells.size(); ++row) {
-      const std::size_t mark = cells[row].find_first_of(".,");
-      if (mark == std::string::npos || !number_in(cells[row])) {
-        continue;
-      }
-      has_sure_comma = has_sure_comma || (cells[row][mark] == ',' && !may_group_thousands(cells[row]));
-      if (!examples.contains(cells[row][mark])) {
-        examples[cells[row][mark]] = fmt::format("{}: {} is {}", describe_(places_[row]), column, cells[row]);
-      }
-    }
-  }
-  if (examples.size() > 1) {
-    throw InputError(fmt::format("{}, and {}; use one decimal mark, and none for thousands", examples.at(','),
-                                 examples.at('.')));
-  }
-  if (examples.contains(',') && !has_sure_comma) {
-    throw InputError(fmt::format("{}, whose comma may mark decimals or thousands; use a point, or no mark",
-                                 examples.at(',')));
-  }
-}
-
 std::optional<double> Frame::number_in(const std::string& cell) const {
   const std::string_view unsigned_cell = std::string_view(cell).substr(cell.starts_with('+') ? 1 : 0);
-  return separator_ != ',' ? parse_number<double>(replace_all(unsigned_cell, ",", "."))
-                           : parse_number<double>(unsigned_cell);
+  return has_decimal_commas_ ? parse_number<double>(replace_all(unsigned_cell, ",", "."))
+                             : parse_number<double>(unsigned_cell);
 }
 
 void Frame::fail(std::size_t place, const std::string& column, const std::string& cell) const {

@@ -40,15 +40,13 @@ class Frame {
 
   void add(std::size_t place, const std::function<const std::string&(const std::string&)>& cell,
            Filters& filters);
-  void check_decimal_marks() const;
   [[nodiscard]] std::optional<double> number_in(const std::string& cell) const;
   [[noreturn]] void fail(std::size_t place, const std::string& column, const std::string& cell) const;
 
   std::map<std::string, std::vector<std::string>> cells_;
   std::vector<std::size_t> places_;
   std::function<std::string(std::size_t)> describe_;
-  /// Of the table's fields. With any other than a comma, numbers may have decimal commas.
-  char separator_ = ',';
+  bool has_decimal_commas_ = false;
 };
 
 }  // namespace querist

@@ -35,8 +35,7 @@ Move oracle_move(const Suite& suite, const Environment& environment) {
 }  // namespace
 
 PlayerEntry oracle_player() {
-  return {.listing = {.name = "oracle",
-                      .about = "The ceiling: sees the intent, and asks the same user ideal questions"},
+  return {.listing = {.name = "oracle", .about = "Sees the intent, and asks the same user ideal questions"},
           .make = [](const PlayerRequest& request) {
             return Player{
                 .act = [&suite = request.world.suite](

@@ -143,6 +143,18 @@ def test_a_grid_survives_a_cancelled_task_and_a_pre_empted_one(querist, cluster,
     assert "nothing to submit" in querist("submit", "grid.toml").stderr
 
 
+def test_old_scores_do_not_stand_while_failures_are_played_again(querist, cluster, tmp_path):
+    querist.environment |= cluster.environment
+    (tmp_path / "p.json").write_text('{"sample-1": "Canberra"}')
+    submit = ["submit", "--suite=ambignq", "--split=sample", "--policy=predictions:p.json", "--out=out"]
+    first = querist(*submit, "--wait").stdout
+    jobs = json.loads(querist(*submit, "--retry-failed", "--slurm=merge.hold", "--json").stdout)["jobs"]
+    cluster("scancel", jobs["merge"])
+    assert wait_until(lambda: not cluster("squeue", "--noheader"))
+    assert "unfinished" in querist.refuses("leaderboard", "out")
+    assert querist(*submit, "--wait").stdout == first
+
+
 def test_slurms_refusal_is_passed_on(querist, cluster):
     querist.environment |= cluster.environment
     flags = ["--suite=pacific", "--split=sample", "--policy=oracle", "--out=out"]

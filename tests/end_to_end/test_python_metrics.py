@@ -59,7 +59,7 @@ def test_a_score_that_would_mislead_warns():
         (lambda: package.score(["a"], [{"text": ["a"]}], "em"), r"references\[0\] must be a list"),
         (lambda: package.clustered_mean(pd.DataFrame([[0.5, 0.7]]), [1, 2]), "not a DataFrame"),
         (lambda: package.score(["a", None], ["a", "b"], "em"), r"predictions\[1\] must be a str"),
-        (lambda: package.score(["a"], [float("nan")], "em"), r"references\[0\]\[0\] must be a str"),
+        (lambda: package.score(["a"], [float("nan")], "em"), r"references\[0\] must be a str"),
         (lambda: package.score(["a"], [[]], "em"), r"references\[0\] is empty"),
         (lambda: package.score([], [], "em"), "predictions is empty"),
         (lambda: package.score(["a"], ["a"], "blue"), "unknown metric"),

@@ -130,6 +130,12 @@ def test_tables(querist, folder):
     [
         (b"y\tx\n1,234\t1\n2\t2\n", "line 2: y is 1,234, whose comma may mark decimals or thousands"),
         (b"y;x\n1,5;1\n2.5;2\n", "use one decimal mark"),
+        (b"y;x;z\n1;1.200;0,5\n2;900;1\n", "x is 1.200, whose point may mark decimals or thousands"),
+        (b"y;x\n1;1.200\n2;900\n", "x is 1.200, whose point"),
+        (b"1,2\ny,x,note\n3,4,a\n", "line 1: this looks like data"),
+        (b"y,x\n1,2\nY,X,w\n3,4,5\n", "line 3: expected 2 fields"),
+        (gzip.compress(b"y,x\n1,2\n", mtime=0) + b"3,4\n", "other bytes follow"),
+        (gzip.compress(b"y,x\n1,2\n", mtime=0)[:-3], "truncated"),
         (b"1,2\ny,x\n3,4\n", "line 1: this looks like data, but the header is below it, on line 2"),
         (b"y,x,z\n1,2,\xc3\xa9\n3,4,\xe9\n", "line 3: not valid UTF-8, though line 2 is"),
         (b"y,x,Y,y\n1,2,3,4\n", 'the column "y" twice'),

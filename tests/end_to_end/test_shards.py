@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import Run
+from conftest import Run, write_lines
 
 RUN = ["run", "--suite", "docci", "--split", "sample", "--patience", "impatient", "--repeats", 2]
 BASELINE = [*RUN, "--policy", "baseline"]
@@ -25,7 +25,7 @@ def play_shards(querist, count, *command, prefix="s"):
 def test_merged_shards_are_the_unsharded_run(querist, tmp_path, count, limit):
     whole = querist(*BASELINE, "--limit", limit, "--out", "whole").stdout
     shards = play_shards(querist, count, *BASELINE, "--limit", limit, prefix="parts/")
-    for out, given in [("merged", shards[::-1]), ("merged", shards), ("by folder", ["parts"])][: count + 1]:
+    for out, given in [("merged", shards[::-1]), ("merged", shards), ("by folder", ["parts"])]:
         assert querist("merge", *given, "--out", out).stdout == whole
         assert files_of(tmp_path / out) == files_of(tmp_path / "whole")
 
@@ -35,6 +35,20 @@ def test_a_grid_is_merged_cell_by_cell(querist, tmp_path):
     querist(*grid, "--out", "whole")
     querist("merge", *play_shards(querist, 2, *grid), "--out", "merged")
     assert files_of(tmp_path / "merged") == files_of(tmp_path / "whole")
+    (tmp_path / "s1/unfinished").touch()
+    assert "s1: the grid is unfinished" in querist("merge", "s0", "s1", "--out", "merged", status=4).stderr
+
+
+def test_a_task_that_always_fails_does_not_stop_its_shard(querist, tmp_path):
+    querist("policy", "new", "mine")
+    plugin = (tmp_path / "mine.py").read_text()
+    (tmp_path / "mine.py").write_text(
+        plugin.replace("    asked =", "    assert turn.request != 'q1'\n    asked =")
+    )
+    write_lines(tmp_path / "data", [{"question": f"q{n}", "answer": ["a"]} for n in range(4)])
+    command = ["run", "--suite=nq_open", "--data=data", "--policy=exec:python3 mine.py", "--repeats=16"]
+    merged = json.loads(querist("merge", *play_shards(querist, 2, *command), "--out=out", "--json").stdout)
+    assert merged["counts"]["policy_errors"] == 16
 
 
 def test_a_models_calls_and_cost_are_merged_once(querist, model, tmp_path):

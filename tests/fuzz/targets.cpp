@@ -74,8 +74,9 @@ Target suite_files() {
   for (const BundledFile& file : bundled_samples()) {
     target.seeds.push_back(static_cast<char>(target.seeds.size()) + shortened(file.bytes));
   }
-  target.read = [registry = std::make_shared<Registry>(),
-                 base = sample_stage("custom").world](const std::string& input) {
+  World base = sample_stage("custom").world;
+  base.suite = {};
+  target.read = [registry = std::make_shared<Registry>(), base](const std::string& input) {
     std::vector bundle(bundled_samples().begin(), bundled_samples().end());
     BundledFile& file = bundle[choice_in(input, bundle.size())];
     file.bytes = std::string_view(input).substr(1);
