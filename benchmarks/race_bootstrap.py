@@ -9,7 +9,7 @@ import tempfile
 
 import pandas
 import statsmodels.formula.api
-from race import cores, querist, race, require
+from racing import cores, querist, race, require
 from wildboottest.wildboottest import wildboottest
 
 DRAWS = 9999

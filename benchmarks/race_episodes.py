@@ -1,6 +1,6 @@
 """Episodes on NQ-Open in which a model asks twice and then answers, against a server that replies at once.
 
-Querist's time is that of the whole command. Inspect AI's is that of `eval`, after its imports and a first run.
+Querist's time is that of the whole command. Inspect AI's is that of `eval`, after a first run.
 """
 
 import asyncio
@@ -16,7 +16,7 @@ import inspect_ai
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageUser
 from inspect_ai.scorer import exact
-from race import data_file, querist, race, require
+from racing import data_file, querist, race, require
 
 EPISODES = 1000
 CONCURRENCY = 16
@@ -37,7 +37,8 @@ def response(text: str) -> bytes:
             "usage": usage,
         }
     )
-    return f"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+    head = f"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+    return f"{head}\r\n\r\n{body}".encode()
 
 
 async def serve(listener: socket.socket) -> None:

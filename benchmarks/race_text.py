@@ -13,7 +13,7 @@ import fast_rouge
 import rouge_score.rouge_scorer
 import rouge_score_rs.rouge_scorer
 import sacrebleu
-from race import data_file, race, require_close
+from racing import data_file, race, require_close
 from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
 

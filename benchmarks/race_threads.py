@@ -4,7 +4,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from race import querist, race, require
+from racing import querist, race, require
 
 
 def main(folder: str) -> None:

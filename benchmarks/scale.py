@@ -1,4 +1,4 @@
-"""Time and peak memory on generated input, at full size and at a tenth of it. It needs 3 GB of scratch space."""
+"""Time and peak memory on generated input, at full size and at a tenth. It needs 3 GB of scratch space."""
 
 import json
 import os
@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from race import QUERIST
+from racing import QUERIST
 
 MOVIES = 87_585
 GENRES = ["Action", "Comedy", "Crime", "Drama", "Horror", "Romance", "Sci-Fi", "Thriller"]

@@ -4,6 +4,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
@@ -21,13 +22,19 @@ namespace {
 
 namespace nb = nanobind;
 
-auto score(Strings predictions, std::vector<Strings> references, const Strings& metrics,
-           const Strings& tokenizers, bool stem, bool lowercase, const std::string& smoothing,
-           std::optional<double> smoothing_value, const std::string& normalizer, int threads) {
+auto score(Strings predictions, std::vector<std::variant<std::string, Strings>> references,
+           const Strings& metrics, const Strings& tokenizers, bool stem, bool lowercase,
+           const std::string& smoothing, std::optional<double> smoothing_value, const std::string& normalizer,
+           int threads) {
   std::vector<TextPair> pairs;
   pairs.reserve(predictions.size());
   for (std::size_t at = 0; at < predictions.size(); ++at) {
-    pairs.emplace_back(std::move(predictions[at]), std::move(references.at(at)));
+    Strings& own = pairs.emplace_back(std::move(predictions[at])).references;
+    if (std::string* only = std::get_if<std::string>(&references.at(at))) {
+      own.push_back(std::move(*only));
+    } else {
+      own = std::get<Strings>(std::move(references[at]));
+    }
   }
   const ScoreArguments arguments{.metrics = metrics,
                                  .tokenizers = tokenizers,

@@ -4,7 +4,7 @@ __version__: str
 
 def score(
     predictions: list[str],
-    references: list[list[str]],
+    references: list[str | list[str]],
     metrics: list[str],
     tokenizers: list[str],
     stem: bool,

@@ -61,7 +61,7 @@ def score(
     """As `querist score`. `references` has an entry for each prediction: one text, or several."""
     texts = _listed(predictions, "predictions")
     golds = [
-        [gold] if isinstance(gold, str) else _references(gold, at)
+        gold if isinstance(gold, str) else _references(gold, at)
         for at, gold in enumerate(_listed(references, "references"))
     ]
     if not texts:
@@ -75,7 +75,7 @@ def score(
         # Checking each text here takes longer than scoring it, so it waits until one is refused.
         _check_texts(texts, "predictions")
         for at, gold in enumerate(golds):
-            _check_texts(gold, f"references[{at}]")
+            _check_texts([gold] if isinstance(gold, str) else gold, f"references[{at}]")
         raise
     for remark in dict.fromkeys(remarks):
         warnings.warn(remark, stacklevel=2)

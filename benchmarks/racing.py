@@ -44,7 +44,7 @@ def seconds(work: Callable[[], object]) -> float:
 def race(
     title: str, target: float, ours: Callable[[], object], theirs: Callable[[], object], rounds: int
 ) -> None:
-    """The two take turns, so that a busy spell slows both. Callers have run each once, which warms them up."""
+    """The two take turns, so that a busy spell slows both. Callers have warmed each up."""
     times = [(seconds(ours), seconds(theirs)) for _ in range(rounds)]
     ratios = [rival / own for own, rival in times]
     own, rival = (statistics.median(side) for side in zip(*times, strict=True))
