@@ -74,9 +74,10 @@ QUERIST_VECTORISED TokenIds clipped_counts(const NumberedTokens& grams) {
   const std::size_t size = grams.predicted.size() + 1;
   // The many 0s are counted in spare places by turns, since each addition to one place waits for the last.
   constexpr std::uint32_t kSpare = 16;
-  TokenIds matched(size);
-  TokenIds predicted(size);
-  TokenIds in_reference(size + kSpare);
+  TokenIds matched((3 * size) + kSpare);
+  // They borrow its tail, which spares two allocations.
+  const std::span predicted = std::span(matched).subspan(size, size);
+  const std::span in_reference = std::span(matched).subspan(2 * size);
   for (const std::uint32_t gram : grams.predicted) {
     ++predicted[gram];
   }
@@ -89,6 +90,7 @@ QUERIST_VECTORISED TokenIds clipped_counts(const NumberedTokens& grams) {
       matched[gram] = std::max(std::uint32_t{matched[gram]}, std::min(std::uint32_t{predicted[gram]}, count));
     }
   }
+  matched.resize(size);
   return matched;
 }
 
@@ -103,19 +105,18 @@ std::vector<std::uint64_t> longer_grams(const TokenIds& grams, const TokenIds& m
     positions.resize(grams.size());
     std::iota(positions.begin(), positions.end(), 0U);
   }
+  std::vector<std::uint64_t> keys(grams.size());
   std::size_t kept = 0;
-  TokenIds firsts(grams.size());
-  for (std::uint32_t at = 0; at + 1 < grams.size(); ++at) {
-    firsts[kept] = at;
+  for (std::size_t at = 0; at + 1 < grams.size(); ++at) {
+    const std::uint32_t first = grams[at];
+    const std::uint32_t second = grams[at + 1];
     // A product, since && would branch.
     const auto adjoins = static_cast<std::uint64_t>(positions[at] + 1 == positions[at + 1]);
-    kept += static_cast<std::size_t>(adjoins * matched[grams[at]] * matched[grams[at + 1]] != 0);
+    keys[kept] = (std::uint64_t{first} << 32U) | second;
+    positions[kept] = positions[at];
+    kept += static_cast<std::size_t>(adjoins * matched[first] * matched[second] != 0);
   }
-  std::vector<std::uint64_t> keys(kept);
-  for (std::size_t at = 0; at < kept; ++at) {
-    keys[at] = (std::uint64_t{grams[firsts[at]]} << 32U) | grams[firsts[at] + 1];
-    positions[at] = positions[firsts[at]];
-  }
+  keys.resize(kept);
   positions.resize(kept);
   return keys;
 }

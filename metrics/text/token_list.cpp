@@ -35,16 +35,25 @@ inline std::uint64_t bits_of(const ByteRole* roles, ByteRole flag) {
   return bits;
 }
 
-inline void add_positions(std::uint64_t bits, std::size_t first, std::vector<std::uint32_t>& positions) {
-  for (; bits != 0; bits &= bits - 1) {
-    positions.push_back(static_cast<std::uint32_t>(first) +
-                        static_cast<std::uint32_t>(std::countr_zero(bits)));
+/// Writes after the first `count`, and returns the new count. Making room once for a block spares a check for
+/// each.
+inline std::size_t add_positions(std::uint64_t bits, std::size_t first, std::vector<std::uint32_t>& positions,
+                                 std::size_t count) {
+  if (positions.size() < count + kBlock) {
+    positions.resize(2 * (count + kBlock));
   }
+  std::uint32_t* const room = positions.data();
+  for (; bits != 0; bits &= bits - 1) {
+    room[count++] = static_cast<std::uint32_t>(first) + static_cast<std::uint32_t>(std::countr_zero(bits));
+  }
+  return count;
 }
 
 /// Working on bit masks avoids a mispredicted branch at each word's end.
 QUERIST_VECTORISED void find_tokens(std::span<const ByteRole> roles, std::vector<std::uint32_t>& starts,
                                     std::vector<std::uint32_t>& ends) {
+  std::size_t started = 0;
+  std::size_t ended = 0;
   std::uint64_t last_part = 0;
   std::uint64_t last_whole = 0;
   for (std::size_t first = 0; first < roles.size(); first += kBlock) {
@@ -52,11 +61,13 @@ QUERIST_VECTORISED void find_tokens(std::span<const ByteRole> roles, std::vector
     const std::uint64_t wholes = bits_of(&roles[first], ByteRole::kWholeToken);
     const std::uint64_t after_part = (parts << 1U) | last_part;
     const std::uint64_t after_whole = (wholes << 1U) | last_whole;
-    add_positions((parts & ~after_part) | wholes, first, starts);
-    add_positions((after_part & ~parts) | after_whole, first, ends);
+    started = add_positions((parts & ~after_part) | wholes, first, starts, started);
+    ended = add_positions((after_part & ~parts) | after_whole, first, ends, ended);
     last_part = parts >> 63U;
     last_whole = wholes >> 63U;
   }
+  starts.resize(started);
+  ends.resize(ended);
 }
 
 }  // namespace
@@ -69,8 +80,8 @@ std::string TokenList::padded(std::string_view text) {
 
 TokenList::TokenList(std::string padded_text, std::span<const ByteRole> roles)
     : text_(std::move(padded_text)) {
-  starts_.reserve(text_.size() / 4);
-  ends_.reserve(text_.size() / 4);
+  starts_.resize((text_.size() / 4) + kBlock);
+  ends_.resize(starts_.size());
   find_tokens(roles, starts_, ends_);
 }
 

@@ -160,12 +160,17 @@ class Reader {
 
   void read_ratings(const Document& document) {
     std::size_t digits = 0;
+    // The files are sorted by user, so a search for each row would be wasted.
+    auto latest = dataset_.viewers.end();
     for_each_row(document, layout_.separator, kRatingColumns, [&](const Row& row) {
       const double stars = row.number(2);
       if (stars < 0.5 || stars > 5) {
         row.fail(fmt::format("a rating runs from 0.5 to 5, not {}", stars));
       }
-      dataset_.viewers[row.integer(0)].ratings.push_back(
+      if (const std::int64_t id = row.integer(0); latest == dataset_.viewers.end() || latest->first != id) {
+        latest = dataset_.viewers.try_emplace(id).first;
+      }
+      latest->second.ratings.push_back(
           {.movie = movie_in(row), .stars = static_cast<float>(stars), .time = read_time(row, digits)});
     });
     for (auto& [id, viewer] : dataset_.viewers) {

@@ -15,11 +15,15 @@ constexpr const char* kNone = "none";
 
 /// Highest first; ties in alphabetical order.
 Strings ranked(const std::map<std::string, double>& scores) {
-  Strings names;
+  std::vector<std::pair<double, std::string_view>> order;
+  order.reserve(scores.size());
   for (const auto& [name, score] : scores) {
-    names.push_back(name);
+    order.emplace_back(score, name);
   }
-  std::ranges::stable_sort(names, std::greater{}, [&](const std::string& name) { return scores.at(name); });
+  std::ranges::stable_sort(order, std::greater{}, [](const auto& entry) { return entry.first; });
+  Strings names;
+  std::ranges::transform(order, std::back_inserter(names),
+                         [](const auto& entry) { return std::string(entry.second); });
   return names;
 }
 
