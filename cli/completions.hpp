@@ -1,13 +1,20 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 namespace querist {
 
-std::string completion_script(const std::string& shell);
+struct Outline {
+  std::string name;
+  std::vector<Outline> commands;
+  /// By flag.
+  std::map<std::string, bool> takes_value;
+};
 
-/// The names that a command's flag takes. With none, the shell offers files.
-std::vector<std::string> values_of_flag(const std::string& command, const std::string& flag);
+/// For a shell's name, its script. The scripts call back with "next" and the words so far, and get a line for
+/// each way to finish the last. With none, the shell offers files.
+std::string completions(const Outline& program, const std::vector<std::string>& words);
 
 }  // namespace querist

@@ -380,44 +380,24 @@ void add_data(CLI::App& parent, Exit& status) {
   path.add_option("suites", located.suites, "The suites")->required();
 }
 
-/// The commands or flags that may follow the words, or the values of the flag that ends them.
-Strings next_words(const CLI::App& root, const Strings& words, bool wants_flag) {
-  const CLI::App* app = &root;
-  for (const std::string& word : words) {
-    const CLI::App* command = app->get_subcommand_no_throw(word);
-    app = command == nullptr ? app : command;
+Outline outline_of(const CLI::App& app) {
+  Outline outline{.name = app.get_name()};
+  for (const CLI::App* command : app.get_subcommands({})) {
+    outline.commands.push_back(outline_of(*command));
   }
-  const CLI::Option* last = words.empty() ? nullptr : app->get_option_no_throw(words.back());
-  if (last != nullptr && last->nonpositional() && last->get_expected_min() > 0) {
-    return values_of_flag(app->get_name(), words.back());
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) {
+      outline.takes_value["--" + name] = option->get_expected_min() > 0;
+    }
   }
-  Strings found;
-  if (!wants_flag) {
-    std::ranges::transform(app->get_subcommands({}), std::back_inserter(found), &CLI::App::get_name);
-    return found;
-  }
-  for (const CLI::Option* option : app->get_options()) {
-    std::ranges::transform(option->get_lnames(), std::back_inserter(found),
-                           [](const std::string& name) { return "--" + name; });
-  }
-  return found;
+  return outline;
 }
 
 void add_completions(CLI::App& parent) {
   CLI::App& app = *parent.add_subcommand("completions", "Prints the completion script for a shell");
   const auto words = std::make_shared<Strings>();
   app.add_option("shell", *words, "bash, zsh or fish")->required();
-  // The scripts call back with "next", and then the words so far.
-  app.callback([words, &parent] {
-    if (words->size() < 2 || words->front() != "next") {
-      print(completion_script(join(*words, " ")));
-      return;
-    }
-    for (const std::string& word :
-         next_words(parent, {words->begin() + 1, words->end() - 1}, words->back().starts_with('-'))) {
-      print(word.starts_with(words->back()) ? word + "\n" : "");
-    }
-  });
+  app.callback([words, &parent] { print(completions(outline_of(parent), *words)); });
 }
 
 /// The parser's own message for a misspelt command does not list the valid ones.
