@@ -30,7 +30,7 @@ auto score(Strings predictions, std::vector<std::variant<std::string, Strings>> 
   pairs.reserve(predictions.size());
   for (std::size_t at = 0; at < predictions.size(); ++at) {
     Strings& own = pairs.emplace_back(std::move(predictions[at])).references;
-    if (std::string* only = std::get_if<std::string>(&references.at(at))) {
+    if (auto* only = std::get_if<std::string>(&references.at(at))) {
       own.push_back(std::move(*only));
     } else {
       own = std::get<Strings>(std::move(references[at]));
