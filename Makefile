@@ -7,6 +7,7 @@ UNITY ?= OFF
 PYTHON ?= python3
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 150
+QUICK ?= runs custom stored_formats
 PREFIX ?= $(HOME)/.local
 DESTINATION = $(shell realpath -m "$(patsubst ~/%,$(HOME)/%,$(PREFIX))")
 PACKAGE := querist-$(shell sed -n 's/^project.querist VERSION \([0-9.]*\).*/\1/p' CMakeLists.txt)-linux-x86_64
@@ -16,7 +17,7 @@ CHECKED := PATH="$(TOOLS)/checks/bin:$$PATH"
 CONFIGURE := -DQUERIST_WERROR=ON -DQUERIST_UNITY=$(UNITY) -DCMAKE_PREFIX_PATH="$(TOOLS)/build;$(TOOLS)/neural" \
 	-DCMAKE_CXX_COMPILER="$(TOOLS)/build/bin/x86_64-conda-linux-gnu-c++" --log-level=WARNING
 
-.PHONY: build core install package wheel python test-install test-slurm fuzz cuda check-cuda configure checks demo published published-training check-published test test-live test-pages build-sanitized sanitize lint format races bench clean
+.PHONY: build core install package wheel python test-install test-slurm fuzz cuda check-cuda configure checks demo published published-training check-published test test-quick test-data build-tests test-live test-pages build-sanitized sanitize lint format races bench clean
 
 build: configure
 	@cmake --build --preset release --parallel $(JOBS) --target querist querist-neural
@@ -72,11 +73,25 @@ checks:
 demo: core
 	@ci/demo
 
-test: configure checks
+build-tests: configure checks
 	@cmake --build --preset release --parallel $(JOBS)
 	@$(MAKE) --no-print-directory python
+
+test: build-tests
 	@ctest --preset release --parallel $(JOBS)
 	@$(CHECKED) python -m pytest --numprocesses $(JOBS) --dist loadfile
+
+# For the edit loop: the unit tests but the simulations, and the end-to-end tests that QUICK names. It needs no libtorch.
+test-quick: core checks
+	@cmake --build --preset release --parallel $(JOBS) --target querist_tests
+	@build/bin/querist_tests '~[simulation]~[data]'
+	@$(CHECKED) python -m pytest --numprocesses $(JOBS) -m 'not data' $(QUICK:%=tests/end_to_end/test_%.py)
+
+# Only the tests on real data.
+test-data: build-tests
+	@test -n "$$QUERIST_DATA" || { echo "make test-data needs QUERIST_DATA" >&2; exit 2; }
+	@ctest --preset release --parallel $(JOBS) --label-regex data --no-tests=error
+	@$(CHECKED) python -m pytest --numprocesses $(JOBS) --dist loadfile -m data
 
 test-live: build python
 	@ci/setup live
@@ -111,7 +126,7 @@ check-published: build
 
 build-sanitized:
 	@ci/setup build
-	@cmake --preset sanitize $(CONFIGURE) >/dev/null
+	@cmake --preset sanitize $(CONFIGURE) -DQUERIST_UNITY=ON >/dev/null
 	@cmake --build --preset sanitize --parallel $(JOBS) --target querist_tests querist_kernel_tests
 
 sanitize: build-sanitized

@@ -11,6 +11,7 @@
 #include "harness/core/numbers.hpp"
 #include "harness/io/json.hpp"
 #include "harness/plugin/plugins.hpp"
+#include "metrics/text/unicode.hpp"
 
 // Each cell of the grid is run in shards, under its own folder, and then merged into that.
 namespace querist {

@@ -12,11 +12,11 @@ namespace querist::test {
 
 std::string real_data(const std::string& relative) {
   const std::optional<std::string> folder = environment_variable("QUERIST_DATA");
-  if (!folder || !std::filesystem::exists(*folder + "/" + relative)) {
-    if (environment_variable("CI")) {
-      FAIL("CI needs $QUERIST_DATA/" << relative);
-    }
-    SKIP("needs $QUERIST_DATA/" << relative);
+  if (!folder) {
+    SKIP("needs $QUERIST_DATA");
+  }
+  if (!std::filesystem::exists(folder.value_or("") + "/" + relative)) {
+    FAIL("$QUERIST_DATA lacks " << relative);
   }
   return folder.value_or("") + "/" + relative;
 }

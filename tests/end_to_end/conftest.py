@@ -125,15 +125,22 @@ def scored(querist, tmp_path):
     return make
 
 
+def pytest_itemcollected(item):
+    if "data" in item.fixturenames:
+        item.add_marker(pytest.mark.data)
+
+
 def required(folder, name):
     if not folder.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name}")
+        pytest.fail(f"needs {name}")
     return folder
 
 
 @pytest.fixture(scope="session")
 def data():
-    return required(Path(os.environ.get("QUERIST_DATA") or "/absent").resolve(), "$QUERIST_DATA")
+    if not os.environ.get("QUERIST_DATA"):
+        pytest.skip("needs $QUERIST_DATA")
+    return required(Path(os.environ["QUERIST_DATA"]).resolve(), "$QUERIST_DATA to be a folder")
 
 
 @pytest.fixture(scope="session")

@@ -101,13 +101,9 @@ def test_the_tarball_runs_the_main_job_and_the_readmes_commands(unpacked, tmp_pa
     assert (unpacked / "share/querist/licenses/openssl/ABOUT").exists()
 
 
-def test_ci_runs_the_readmes_make_commands():
-    recipes = (ROOT / ".ci/run").read_text() + (ROOT / "Makefile").read_text().replace(
-        "$(MAKE) --no-print-directory", "make"
-    )
-    commands = [" ".join(line.split()[:2]) for line in readme_commands("make ")]
-    assert commands
-    assert [command for command in commands if not re.search(rf"{command}\s", recipes)] == []
+def test_the_readmes_make_commands_are_in_the_block_that_ci_runs():
+    first_block = (ROOT / "README.md").read_text().split("```")[1]
+    assert readme_commands("make ") == first_block.splitlines()[1:]
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def real_pairs(data):
     return pairs
 
 
-@pytest.fixture(scope="module", params=["odd", "real"])
+@pytest.fixture(scope="module", params=["odd", pytest.param("real", marks=pytest.mark.data)])
 def corpus(request, tmp_path_factory):
     pairs = odd_pairs() if request.param == "odd" else real_pairs(request.getfixturevalue("data"))
     assert len(pairs) >= 2000

@@ -4,6 +4,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 
+#include "harness/core/errors.hpp"
 #include "harness/core/random.hpp"
 #include "harness/io/csv.hpp"
 #include "harness/io/json.hpp"
