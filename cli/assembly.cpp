@@ -54,7 +54,8 @@ void check_tasks(const Suite& suite, const DataFiles& files) {
 }
 
 /// A file cut at the end of a line still parses, and would give a wrong number under an official name.
-void warn_of_altered_files(const SuiteEntry& entry, const DataFiles& files, const Warn& warn) {
+bool has_altered_files(const SuiteEntry& entry, const DataFiles& files, const Warn& warn) {
+  bool is_altered = false;
   const std::filesystem::path folder = files.main_path().parent_path();
   for (const Download& download : entry.downloads) {
     for (const DataFile& official : download.files) {
@@ -65,10 +66,12 @@ void warn_of_altered_files(const SuiteEntry& entry, const DataFiles& files, cons
           warn(fmt::format(
               "{} is not byte for byte the official file of that name, so scores may not be comparable",
               path));
+          is_altered = true;
         }
       }
     }
   }
+  return is_altered;
 }
 
 Suite load_suite(const SuiteEntry& entry, DataFiles& files, const Options& options, const Warn& warn) {
@@ -83,9 +86,6 @@ Suite load_suite(const SuiteEntry& entry, DataFiles& files, const Options& optio
     throw InputError(fmt::format("{} (read as {} data)", error.what(), entry.listing.name));
   }
   suite.name = entry.listing.name;
-  if (!files.is_sample()) {
-    warn_of_altered_files(entry, files, warn);
-  }
   return suite;
 }
 
@@ -141,8 +141,10 @@ Settings complete(const Registry& registry, Settings settings) {
 Stage make_stage(const Registry& registry, const Settings& settings, const Warn& warn) {
   const SuiteEntry& entry = registry.suites.find(settings.suite);
   const Options options("suite", entry.listing.options, settings.options);
-  DataRequest request{
-      .suite = settings.suite, .split = settings.split, .can_be_fetched = !entry.downloads.empty()};
+  DataRequest request{.suite = settings.suite,
+                      .split = settings.split,
+                      .can_be_fetched = !entry.downloads.empty(),
+                      .encoding = settings.encoding};
   if (!settings.data.empty()) {
     request.path = settings.data;
   }
@@ -173,7 +175,9 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
                     .protocol = world.suite.protocol,
                     .headline = world.suite.headline,
                     .data_fingerprint = data_fingerprint(world.suite),
-                    .data_checksums = files.checksums()};
+                    .data_checksums = files.checksums(),
+                    .tasks_available = world.suite.tasks.size(),
+                    .data_is_altered = !files.is_sample() && has_altered_files(entry, files, warn)};
   manifest.settings.split = files.split();
   manifest.settings.data =
       files.is_sample() ? "" : std::filesystem::absolute(files.main_path()).lexically_normal().string();
@@ -201,6 +205,11 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
   return {.world = std::move(world), .manifest = std::move(manifest)};
 }
 
+void Stage::follow(const Rules& rules) {
+  manifest.rules = world.rules = rules;
+  world.calls->follow(rules);
+}
+
 void prepare_models(const World& world, const std::filesystem::path& folder,
                     const std::shared_ptr<models::Purse>& purse) {
   if (world.calls->are_made()) {
@@ -218,12 +227,13 @@ Player make_player(const Registry& registry, const Settings& settings, PlayerReq
   request.setup = {.argument = argument_of(settings.policy),
                    .options = Options("policy", entry.listing.options, settings.options),
                    .calls = request.world.calls};
+  request.encoding = settings.encoding;
   return entry.make(request);
 }
 
 std::vector<std::size_t> choose_tasks(const Settings& settings, const Suite& suite) {
   if (!settings.tasks.empty()) {
-    return listed_tasks(suite.tasks, read_document(settings.tasks));
+    return listed_tasks(suite.tasks, read_document(settings.tasks, settings.encoding));
   }
   const std::size_t limit = settings.limit ? static_cast<std::size_t>(*settings.limit) : suite.tasks.size();
   return sample_tasks(suite.tasks, limit, std::stoull(settings.options.at("suite.seed")));

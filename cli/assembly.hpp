@@ -20,6 +20,9 @@ Settings complete(const Registry& registry, Settings settings);
 struct Stage {
   World world;
   Manifest manifest;
+
+  /// Takes a stored run's rules in place of today's.
+  void follow(const Rules& rules);
 };
 
 /// Takes complete settings, and loads their data.

@@ -7,11 +7,11 @@
 
 #include "cli/console.hpp"
 #include "cli/reopen.hpp"
-#include "cli/revisions.hpp"
 #include "cli/runner.hpp"
 #include "harness/models/calls.hpp"
 #include "harness/models/model.hpp"
 #include "metrics/text/unicode.hpp"
+#include "results/labels.hpp"
 
 namespace querist {
 namespace {
@@ -86,7 +86,7 @@ JsonOutput heading(const Reopened& opened) {
 }
 
 /// Refuses a folder that holds another audit's replies.
-std::filesystem::path claim(const std::filesystem::path& out, const Reopened& opened) {
+std::filesystem::path claim(const std::filesystem::path& out, const Reopened& opened, bool resumes) {
   const std::filesystem::path report = make_folder(out) / "audit.json";
   if (!std::filesystem::exists(report)) {
     write_atomically(report, pretty(heading(opened)));
@@ -97,9 +97,8 @@ std::filesystem::path claim(const std::filesystem::path& out, const Reopened& op
     throw InputError(
         fmt::format("{} audits another run, or with another judge. Choose another --out", report.string()));
   }
-  if (const OptionValues& options = opened.stage.manifest.settings.options;
-      earlier.has("missing") && earlier["missing"].integer() == 0 && options.contains("judge.revision")) {
-    refuse_without_revision({*options.find("judge.revision")}, out);
+  if (!resumes && unknown_roles(opened.stage.manifest).contains("judge") && models::holds_replies(out)) {
+    refuse_unknown({"judge"}, out, false);
   }
   return out;
 }
@@ -107,7 +106,7 @@ std::filesystem::path claim(const std::filesystem::path& out, const Reopened& op
 Audits audit_all(const Reopened& opened, const AuditArguments& arguments, const Warn& warn) {
   const World& world = opened.stage.world;
   const Auditor auditor = make_auditor(opened.stage, arguments.prompt);
-  world.calls->keep_in(arguments.out.empty() ? "" : claim(arguments.out, opened));
+  world.calls->keep_in(arguments.out.empty() ? "" : claim(arguments.out, opened, arguments.resume));
   world.calls->pay_from(make_purse(arguments.max_cost));
   Audits audits(opened.run.episodes.size());
   work_through(audits.size(), *world.calls, arguments.threads, [&](std::size_t at) {
@@ -131,6 +130,7 @@ Audits audit_all(const Reopened& opened, const AuditArguments& arguments, const 
 Exit audit_command(const AuditArguments& arguments) {
   const Warn warn = make_warner();
   const Reopened opened = reopen(Registry(), find_run(arguments.run), arguments.changes, warn);
+  check_scores(opened.run);
   const Suite& suite = opened.stage.world.suite;
   if (suite.ask_ends_episode) {
     throw InputError(fmt::format(
@@ -160,7 +160,9 @@ Exit audit_command(const AuditArguments& arguments) {
             : fmt::format("{}{} episodes audited by {}{}\ntotal is {} on those that hide something\n\n{}{}",
                           arguments.replies ? replies_table(episodes) : "", episodes.size(), judge,
                           missing > 0 ? fmt::format("  INCOMPLETE: {} missing", missing) : "", suite.headline,
-                          estimates_table(summary, "total"), usage_table(opened.stage.world.calls->usage())));
+                          estimates_table(summary, "total"),
+                          usage_table(opened.stage.world.calls->usage()) +
+                              notes_text(setting_notes({&opened.run.manifest}))));
   return missing > 0 ? Exit::kIncomplete : Exit::kDone;
 }
 

@@ -2,20 +2,35 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "harness/checkpoints/checkpoint.hpp"
+#include "harness/checkpoints/seen_tasks.hpp"
+#include "harness/plugin/named_files.hpp"
 
 namespace querist {
 namespace {
 
-void warn_of_other_manner(const Settings& settings, const checkpoints::Provenance& provenance,
-                          const Warn& warn) {
-  for (const char* option : {"policy.history", "policy.decision", "policy.thinking"}) {
-    const auto trained = provenance.settings.find(fmt::format("--set {}", option));
-    if (trained != provenance.settings.end() && trained->second != settings.options.at(option)) {
-      warn(fmt::format("{} was trained with --set {}={}, and is run with {}", settings.policy, option,
-                       trained->second, settings.options.at(option)));
+/// A checkpoint does as it was trained to only where it is prompted as it was then.
+constexpr std::array kPromptingOptions{"policy.history", "policy.decision", "policy.thinking"};
+
+std::optional<std::string> trained_with(const checkpoints::Provenance& provenance, const char* option) {
+  const auto found = provenance.settings.find(fmt::format("--set {}", option));
+  return found == provenance.settings.end() ? std::nullopt : std::optional(found->second);
+}
+
+/// Of a checkpoint; or of the checkpoints whose folders a plugin's command names.
+checkpoints::Provenance provenance_of(const std::string& policy, const Warn& warn) {
+  if (is_checkpoint(policy)) {
+    return checkpoints::locate(argument_of(policy), warn).provenance;
+  }
+  checkpoints::Provenance provenance;
+  if (policy.starts_with("exec:")) {
+    for (const std::filesystem::path& path : plugins::named_paths(argument_of(policy))) {
+      provenance.inherit(checkpoints::provenance_in(path));
     }
   }
+  return provenance;
 }
 
 }  // namespace
@@ -32,46 +47,44 @@ void pin_checkpoints(Settings& settings, const Warn& warn) {
   }
 }
 
+void prompt_as_trained(Settings& settings, const Warn& warn) {
+  if (!is_checkpoint(settings.policy)) {
+    return;
+  }
+  const checkpoints::Provenance provenance = provenance_of(settings.policy, warn);
+  for (const char* option : kPromptingOptions) {
+    const std::optional<std::string> trained = trained_with(provenance, option);
+    if (trained && settings.options.try_emplace(option, *trained).first->second != *trained) {
+      warn(fmt::format("{} was trained with --set {}={}, and is run with {}", settings.policy, option,
+                       *trained, settings.options.at(option)));
+    }
+  }
+}
+
 bool check_held_out(const Settings& settings, const Suite& suite, const std::vector<std::size_t>& tasks,
                     const Warn& warn) {
-  if (!is_checkpoint(settings.policy)) {
-    return false;
-  }
-  const checkpoints::Provenance provenance =
-      checkpoints::locate(argument_of(settings.policy), warn).provenance;
-  warn_of_other_manner(settings, provenance, warn);
-  const auto among = [&](const checkpoints::Clusters& clusters, const std::string& name) {
-    std::vector<std::string> found;
-    for (const std::size_t position : tasks) {
-      if (checkpoints::holds(clusters, name, suite.tasks[position].cluster)) {
-        found.push_back(suite.tasks[position].cluster);
-      }
-    }
+  const checkpoints::Provenance provenance = provenance_of(settings.policy, warn);
+  const auto tasks_among = [&](const checkpoints::SeenTasks& seen) {
+    const std::set<std::string> clusters = checkpoints::clusters_among(seen, suite);
+    std::vector<std::size_t> found;
+    std::ranges::copy_if(tasks, std::back_inserter(found), [&](std::size_t position) {
+      return clusters.contains(suite.tasks[position].cluster);
+    });
     return found;
   };
-  if (const auto seen = among(provenance.validated_on, suite.name); !seen.empty()) {
+  if (const std::size_t chosen_on = tasks_among(provenance.validated_on).size(); chosen_on > 0) {
     warn(fmt::format("{} was chosen by its score on the clusters of {} of these tasks, which flatters it",
-                     settings.policy, seen.size()));
+                     settings.policy, chosen_on));
   }
-  // Custom tasks may be exported from any suite, or may just be numbered as its clusters are.
-  for (const auto& [other, ids] : provenance.trained_on) {
-    if (const auto alike = among(provenance.trained_on, other);
-        !alike.empty() && (other == "custom") != (suite.name == "custom")) {
-      warn(
-          fmt::format("{} of these tasks have clusters with the ids of {} ones that {} was trained on; if "
-                      "they are the same, they are not held out",
-                      alike.size(), other, settings.policy));
-    }
+  const std::vector<std::size_t> trained = tasks_among(provenance.trained_on);
+  if (!trained.empty() && settings.options.at("policy.on_trained") == "refuse") {
+    throw InputError(fmt::format(
+        "{} was trained on the clusters of {} of these {} tasks, such as {}. Choose held-out tasks, or score "
+        "it "
+        "all the same with --set policy.on_trained=score",
+        settings.policy, trained.size(), tasks.size(), quote(suite.tasks[trained.front()].cluster)));
   }
-  const std::vector<std::string> seen = among(provenance.trained_on, suite.name);
-  if (!seen.empty() && settings.options.at("policy.on_trained") == "refuse") {
-    throw InputError(
-        fmt::format("{} was trained on the clusters of {} of these {} tasks, such as {}. Choose held-out "
-                    "tasks, or score it "
-                    "all the same with --set policy.on_trained=score",
-                    settings.policy, seen.size(), tasks.size(), quote(seen.front())));
-  }
-  return !seen.empty();
+  return !trained.empty();
 }
 
 }  // namespace querist

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/experiment.hpp"
+#include "cli/reuse.hpp"
 
 // A command takes its parsed arguments, prints its results, and returns the exit status.
 namespace querist {
@@ -27,6 +28,8 @@ struct GridArguments {
   std::string out;
   int threads = 0;
   int concurrency = 0;
+  Reuse reuse;
+  std::optional<double> max_cost;
   bool retry_failed = false;
   bool dry_run = false;
   bool json = false;
@@ -35,7 +38,6 @@ struct GridArguments {
 struct RunArguments : GridArguments {
   std::string shard;
   std::string replay;
-  std::optional<double> max_cost;
 };
 
 struct SubmitArguments : GridArguments {
@@ -53,6 +55,7 @@ struct MergeArguments {
 
 struct ScoreArguments {
   std::string file;
+  std::string encoding;
   std::vector<std::string> metrics;
   std::vector<std::string> tokenizers;
   std::string smoothing = "exp";
@@ -77,6 +80,7 @@ struct RescoreArguments {
   std::vector<std::string> runs;
   Rescoring changes;
   std::string out;
+  bool resume = false;
   std::optional<double> max_cost;
   int threads = 0;
   bool json = false;
@@ -88,6 +92,7 @@ struct AuditArguments {
   std::string prompt;
   std::string out;
   bool replies = false;
+  bool resume = false;
   std::optional<double> max_cost;
   int threads = 0;
   bool json = false;
@@ -98,6 +103,7 @@ struct SynthArguments {
   Axes axes;
   std::vector<std::string> options;
   std::string out;
+  bool resume = false;
   std::optional<double> max_cost;
   int concurrency = 0;
   bool json = false;
@@ -145,6 +151,7 @@ struct SelectArguments {
 
 struct RegressArguments {
   std::vector<std::string> sources;
+  std::string encoding;
   std::string formula;
   std::vector<std::string> clusters;
   std::string vcov;
@@ -168,6 +175,7 @@ struct BoardArguments {
   std::vector<std::string> renames;
   std::vector<std::string> beside;
   std::vector<std::string> reported;
+  std::string encoding;
   std::string group_by;
   std::string seed_tag;
   std::optional<int> digits;

@@ -4,9 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/console.hpp"
+#include "cli/outputs.hpp"
 #include "cli/pairing.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/compare/gate_output.hpp"
+#include "results/compare/sample_size.hpp"
 #include "results/compare/selection.hpp"
 
 // The commands that pair runs by task: compare, power and select.
@@ -37,6 +39,7 @@ Exit compare_command(const CompareArguments& arguments) {
   const bool lenient =
       choose("choice for --inconclusive", arguments.inconclusive, Strings{"fail", "pass"}) == 1;
   const Gate gate = gate_of(arguments);
+  check_outputs({arguments.junit, arguments.markdown}, inputs_of_runs({arguments.base, arguments.candidate}));
   std::ranges::for_each(gate.warnings, make_warner());
   if (!arguments.junit.empty()) {
     write_out(arguments.junit, gate_junit(gate, lenient));
@@ -62,9 +65,9 @@ Exit power_command(const PowerArguments& arguments) {
                             100 * arguments.power)}};
   JsonOutput rows = JsonOutput::array();
   for (const Comparison& pilot : gate.comparisons) {
-    if (pilot.task_error.variance == 0 || pilot.margin == 0) {
+    if (pilot.task_error.variance == 0 || pilot.aimed_margin == 0) {
       throw InputError(fmt::format("{} {}: {}", pilot.label(), pilot.metric,
-                                   pilot.margin == 0
+                                   pilot.aimed_margin == 0
                                        ? "--difference must be above 0"
                                        : "a pilot needs two different policies, and more than one cluster"));
     }
@@ -72,10 +75,16 @@ Exit power_command(const PowerArguments& arguments) {
       table.notes.push_back(fmt::format("{} {}: only {} tasks differ, so the needs are overstated.",
                                         pilot.label(), pilot.metric, pilot.differing));
     }
-    const Needs needs = needs_of(pilot, pilot.margin, arguments.power);
+    const Needs needs = needs_of(pilot, pilot.aimed_margin, arguments.power);
+    if (pilot.manifest && pilot.manifest->tasks_available > 0 &&
+        needs.tasks > pilot.manifest->tasks_available) {
+      table.notes.push_back(
+          fmt::format("{} {}: the split has only {} tasks, so it cannot show that difference.", pilot.label(),
+                      pilot.metric, pilot.manifest->tasks_available));
+    }
     table.rows.push_back({pilot.label(), pilot.metric, std::to_string(pilot.tasks),
                           std::to_string(pilot.repeats), decimals(needs.detectable, 4),
-                          fmt::format("{:.4g}", pilot.margin), count_text(needs.tasks),
+                          fmt::format("{:.4g}", pilot.aimed_margin), count_text(needs.tasks),
                           pilot.repeat_variance ? count_text(needs.repeats) : "unknown"});
     rows.push_back({{"suite", pilot.suite},
                     {"condition", pilot.condition},
@@ -85,13 +94,14 @@ Exit power_command(const PowerArguments& arguments) {
                     {"repeats", pilot.repeats},
                     {"se", pilot.se()},
                     {"detectable", needs.detectable},
-                    {"difference", pilot.margin},
+                    {"difference", pilot.aimed_margin},
                     {"tasks_needed", or_null(needs.tasks)},
                     {"repeats_needed", or_null(needs.repeats)}});
   }
   if (gate.comparisons.front().repeats == 1) {
     table.notes.emplace_back("What repeats would add shows only in a pilot with --repeats 2 or more.");
   }
+  std::ranges::copy(setting_notes(gate), std::back_inserter(table.notes));
   print(arguments.json ? pretty({{"power", arguments.power}, {"comparisons", rows}}) : plain(table));
   if (std::ranges::any_of(gate.comparisons, [](const Comparison& pilot) { return pilot.missing > 0; })) {
     notice("warning: the pilot has missing episodes, which are left out");
@@ -117,6 +127,7 @@ Exit select_command(const SelectArguments& arguments) {
   }
   JsonOutput json{
       {"metric", checkpoints.front().against_best.metric}, {"best", nullptr}, {"tied", JsonOutput::array()}};
+  json.update(setting_json(first));
   Exit status = Exit::kDone;
   for (const Checkpoint& checkpoint : checkpoints) {
     const Comparison& gap = checkpoint.against_best;

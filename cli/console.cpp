@@ -1,10 +1,12 @@
 #include "cli/console.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cstdio>
 #include <indicators/progress_bar.hpp>
 #include <iostream>
 #include <mutex>
@@ -12,6 +14,8 @@
 #include <set>
 
 #include "harness/io/files.hpp"
+#include "harness/models/spot_check.hpp"
+#include "results/labels.hpp"
 
 namespace querist {
 namespace {
@@ -20,6 +24,7 @@ JsonOutput usage_json(const std::map<std::string, models::Usage>& roles) {
   JsonOutput json = JsonOutput::object();
   for (const auto& [role, usage] : roles) {
     json[role] = {{"calls", usage.calls},
+                  {"reused", usage.reused},
                   {"input_tokens", usage.tokens ? JsonOutput(usage.tokens->input) : nullptr},
                   {"output_tokens", usage.tokens ? JsonOutput(usage.tokens->output) : nullptr},
                   {"truncated", usage.truncated},
@@ -30,7 +35,7 @@ JsonOutput usage_json(const std::map<std::string, models::Usage>& roles) {
 
 JsonOutput run_json(const RunResult& run) {
   const Settings& settings = run.manifest.settings;
-  JsonOutput json = summary_json(run.summary);
+  JsonOutput json = summary_json(run.summary, run.manifest.rules);
   json.update({{"folder", run.folder.string()},
                {"suite", settings.suite},
                {"policy", settings.policy},
@@ -38,6 +43,7 @@ JsonOutput run_json(const RunResult& run) {
                {"patience", settings.patience},
                {"headline", run.manifest.headline},
                {"signature", run.manifest.signature}});
+  json.update(setting_json(run.manifest));
   if (settings.shard) {
     json["shard"] = settings.shard->text();
   }
@@ -58,12 +64,19 @@ void print(std::string_view text) {
 void write_out(const std::string& out, const std::string& text) {
   if (out.empty() || out == "-") {
     print(text);
+  } else if (std::filesystem::is_other(out)) {
+    // A device or a pipe, such as /dev/null, must be written to and not replaced.
+    File(out, O_WRONLY).write(text);
   } else {
     write_atomically(out, text);
   }
 }
 
-void notice(std::string_view message) { std::cerr << "querist: " << message << '\n'; }
+// std::cerr would first flush standard output, and so wait for a reader who may have stopped reading.
+void notice(std::string_view message) {
+  const std::string line = fmt::format("querist: {}\n", message);
+  std::fwrite(line.data(), 1, line.size(), stderr);
+}
 
 Warn make_warner() {
   return [said = std::make_shared<std::set<std::string>>(),
@@ -76,6 +89,15 @@ Warn make_warner() {
 }
 
 Exit report(std::span<const RunResult> runs, bool as_grid, bool json) {
+  for (const RunResult& run : runs) {
+    for (const auto& [role, usage] : run.usage) {
+      if (usage.reused > 0) {
+        notice(fmt::format(
+            "{}: reused {} of the {}'s replies from the cache, after {} others matched its server",
+            run.folder.string(), usage.reused, role, models::SpotCheck::kChecks));
+      }
+    }
+  }
   if (json) {
     JsonOutput all = JsonOutput::array();
     std::ranges::transform(runs, std::back_inserter(all), run_json);

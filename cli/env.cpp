@@ -18,11 +18,22 @@
 namespace querist {
 namespace {
 
-/// It has no bound, so that a client may write any number of requests before it reads a reply.
+/// The requests that are read and not yet answered. It lets a client write a large batch before it reads a
+/// reply.
 class Backlog {
  public:
+  /// Waits while the backlog is full, so that a client which writes faster than it reads is slowed down.
   void add(EnvServer::Work work) {
-    const std::scoped_lock guard(mutex_);
+    std::unique_lock lock(mutex_);
+    const auto has_room = [&] { return bytes_ < kMostBytes; };
+    if (!taken_.wait_for(lock, std::chrono::seconds(10), has_room)) {
+      warn_(
+          fmt::format("{} MiB of requests and replies are waiting, which is the limit; no more requests are "
+                      "read until some replies have been",
+                      kMostBytes / kMebibyte));
+      taken_.wait(lock, has_room);
+    }
+    bytes_ += work.bytes + kBytesOfWork;
     waiting_.push_back(std::move(work));
     changed_.notify_one();
   }
@@ -39,14 +50,23 @@ class Backlog {
     changed_.wait(lock, [&] { return closed_ || !waiting_.empty(); });
     std::vector<EnvServer::Work> taken;
     for (; taken.size() < most && !waiting_.empty(); waiting_.pop_front()) {
+      bytes_ -= waiting_.front().bytes + kBytesOfWork;
       taken.push_back(std::move(waiting_.front()));
     }
+    taken_.notify_one();
     return taken;
   }
 
  private:
+  static constexpr std::size_t kMostBytes = 64 * kMebibyte;
+  /// What a waiting request takes besides its text.
+  static constexpr std::size_t kBytesOfWork = 256;
+
+  Warn warn_ = make_warner();
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable taken_;
+  std::size_t bytes_ = 0;
   std::deque<EnvServer::Work> waiting_;
   bool closed_ = false;
 };
@@ -103,7 +123,7 @@ void serve(EnvServer& server, Requests& requests, int threads, std::size_t batch
   const auto reply = [&] {
     for (auto taken = backlog.take(batch); !taken.empty(); taken = backlog.take(batch)) {
       std::string lines;
-      std::ranges::for_each(taken, [&](const EnvServer::Work& work) { lines += work(); });
+      std::ranges::for_each(taken, [&](const EnvServer::Work& work) { lines += work.reply(); });
       const std::scoped_lock guard(output);
       print(lines);
     }

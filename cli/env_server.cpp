@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/checkpoints/provenance.hpp"
+#include "harness/checkpoints/seen_tasks.hpp"
 #include "harness/core/rewards.hpp"
 #include "harness/io/files.hpp"
 #include "harness/models/calls.hpp"
@@ -43,6 +44,12 @@ std::string refusal_fields(std::string_view kind, std::string_view message) {
   return fmt::format(R"("error":{},"kind":"{}")", json_text(message), kind);
 }
 
+/// The work of a request whose reply is known at once.
+EnvServer::Work ready(std::string fields) {
+  const std::size_t bytes = fields.size();
+  return {.reply = [fields = std::move(fields)] { return fields; }, .bytes = bytes};
+}
+
 std::int64_t integer_within(const Json& value, std::int64_t least, std::int64_t most) {
   if (value.integer() < least || value.integer() > most) {
     value.fail(fmt::format("expected {} to {}, found {}", least, most, value.dump()));
@@ -65,9 +72,8 @@ plugins::Response response_in(const Json& request) {
   if (found.size() != 1) {
     request.fail(R"(a step needs exactly one of "ask", "answer", "text" and "error")");
   }
-  if (const std::optional<Json> kind = request.find("kind");
-      found[0].kind == Kind::kPolicyError && kind && kind->text() == "outage") {
-    found[0].kind = Kind::kOutage;
+  if (const std::optional<Json> kind = request.find("kind"); kind && kind->is_text()) {
+    found[0].set_error_kind(kind->text());
   }
   return found[0];
 }
@@ -97,6 +103,7 @@ EnvServer::EnvServer(const Stage& stage, std::vector<std::size_t> tasks, models:
     : stage_(&stage), tasks_(std::move(tasks)), prompt_(std::move(prompt)) {}
 
 EnvServer::Work EnvServer::accept(std::string line) {
+  const std::size_t request_bytes = line.size();
   std::string id = "null";
   Work fields;
   try {
@@ -107,16 +114,17 @@ EnvServer::Work EnvServer::accept(std::string line) {
     }
     fields = dispatch(request);
   } catch (const Refusal& refusal) {
-    fields = [text = refusal_fields(refusal.kind, refusal.what())] { return text; };
+    fields = ready(refusal_fields(refusal.kind, refusal.what()));
   } catch (const InputError& error) {
-    fields = [text = refusal_fields("bad_request", error.what())] { return text; };
+    fields = ready(refusal_fields("bad_request", error.what()));
   }
-  return [id = std::move(id), fields = std::move(fields)] {
-    const std::string text = fields();
+  auto reply = [id = std::move(id), make_fields = std::move(fields.reply)] {
+    const std::string text = make_fields();
     // Only a hello has a type, and it needs no id.
     return id == "null" && text.starts_with(R"("type")") ? fmt::format("{{{}}}\n", text)
                                                          : fmt::format("{{\"id\":{},{}}}\n", id, text);
   };
+  return {.reply = std::move(reply), .bytes = request_bytes + fields.bytes};
 }
 
 EnvServer::Work EnvServer::dispatch(const Json& request) {
@@ -137,7 +145,7 @@ EnvServer::Work EnvServer::dispatch(const Json& request) {
     request["type"].fail(
         fmt::format("unknown type {}; choose from: hello, reset, step, close, record_training", quote(type)));
   }
-  return [fields = std::move(fields)] { return fields; };
+  return ready(std::move(fields));
 }
 
 std::string EnvServer::hello(const Json& request) {
@@ -155,6 +163,7 @@ std::string EnvServer::hello(const Json& request) {
 
 std::string EnvServer::reset(const Json& request) {
   constexpr std::int64_t kLargestGroup = 65'536;
+  constexpr std::int64_t kMostOpen = 4 * kLargestGroup;
   const auto task = static_cast<std::size_t>(integer_within(request["task"], 0, std::ssize(tasks_) - 1));
   const std::optional<Json> repeat = request.find("repeat");
   const std::optional<Json> size = request.find("n");
@@ -169,6 +178,9 @@ std::string EnvServer::reset(const Json& request) {
   const std::string view = view_json(start.view(), chats_);
   std::string fields = R"("episodes":[)";
   const std::scoped_lock guard(mutex_);
+  if (std::ssize(open_) + count > kMostOpen) {
+    request.fail(fmt::format("at most {} episodes may be open at once; finish or close some", kMostOpen));
+  }
   for (std::int64_t at = 0; at < count; ++at, ++opened_) {
     open_[opened_] = std::make_shared<Slot>(opened_, start);
     fields += fmt::format(R"({}{{"episode":{},"view":{}}})", at == 0 ? "" : ",", opened_, view);
@@ -191,8 +203,8 @@ EnvServer::Work EnvServer::step(const Json& request) {
   if (found == open_.end()) {
     throw ended(episode);
   }
-  return [this, slot = found->second, turn = found->second->accepted++, response = std::move(response),
-          chats = chats_] {
+  return {.reply = [this, slot = found->second, turn = found->second->accepted++,
+                    response = std::move(response), chats = chats_] {
     for (int served = slot->served; served != turn; served = slot->served) {
       slot->served.wait(served);
     }
@@ -200,7 +212,7 @@ EnvServer::Work EnvServer::step(const Json& request) {
     ++slot->served;
     slot->served.notify_all();
     return fields;
-  };
+  }};
 }
 
 std::string EnvServer::carry_out(Slot& slot, const std::function<Move()>& move, bool chats) {
@@ -252,11 +264,13 @@ std::string EnvServer::record_training(const Json& request) const {
   }
   checkpoints::Provenance provenance = checkpoints::provenance_in(folder);
   const Suite& suite = stage_->world.suite;
+  std::set<std::string> clusters;
   for (const std::size_t position : tasks_) {
-    provenance.trained_on[suite.name].insert(suite.tasks[position].cluster);
+    clusters.insert(suite.tasks[position].cluster);
   }
+  checkpoints::record_clusters(provenance.trained_on, suite, clusters);
   write_atomically(folder / checkpoints::kProvenanceFile, checkpoints::provenance_json(provenance));
-  return fmt::format(R"("clusters":{})", provenance.trained_on[suite.name].size());
+  return fmt::format(R"("clusters":{})", provenance.trained_on.clusters[suite.name].size());
 }
 
 std::string EnvServer::view_json(const View& view, bool chats) const {

@@ -17,8 +17,12 @@ namespace querist {
 /// The protocol of `querist env`, apart from its streams.
 class EnvServer {
  public:
-  /// Yields a line of JSON. Works may run at the same time, if each is started after those before it.
-  using Work = std::function<std::string()>;
+  struct Work {
+    /// Yields a line of JSON. Several may run at the same time, if each is started after those before it.
+    std::function<std::string()> reply;
+    /// The text that it holds while it waits.
+    std::size_t bytes = 0;
+  };
 
   /// `tasks` are positions in the suite. The stage must outlive it.
   EnvServer(const Stage& stage, std::vector<std::size_t> tasks, models::PromptFile prompt);

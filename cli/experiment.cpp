@@ -7,6 +7,7 @@
 
 #include "harness/core/errors.hpp"
 #include "harness/core/hash.hpp"
+#include "harness/core/keys.hpp"
 #include "harness/core/numbers.hpp"
 #include "harness/io/limits.hpp"
 #include "harness/text/words.hpp"
@@ -31,19 +32,12 @@ Number whole_number(const std::string& flag, const std::string& text, Number lea
 Settings settings_at(const Point& point) {
   constexpr int kMostCount = 100'000'000;
   Settings settings;
-  const std::map<std::string, std::string*> texts{{"suite", &settings.suite},
-                                                  {"policy", &settings.policy},
-                                                  {"user", &settings.user},
-                                                  {"judge", &settings.judge},
-                                                  {"ask", &settings.ask},
-                                                  {"patience", &settings.patience},
-                                                  {"data", &settings.data},
-                                                  {"split", &settings.split},
-                                                  {"tasks", &settings.tasks},
-                                                  {"name", &settings.name},
-                                                  {"reference", &settings.reference},
-                                                  {"embedder", &settings.embedder},
-                                                  {"renderer", &settings.renderer}};
+  const std::map<std::string, std::string*> texts{
+      {"suite", &settings.suite},       {"policy", &settings.policy},     {"user", &settings.user},
+      {"judge", &settings.judge},       {"ask", &settings.ask},           {"patience", &settings.patience},
+      {"data", &settings.data},         {"encoding", &settings.encoding}, {"split", &settings.split},
+      {"tasks", &settings.tasks},       {"name", &settings.name},         {"reference", &settings.reference},
+      {"embedder", &settings.embedder}, {"renderer", &settings.renderer}};
   for (const auto& [key, value] : point) {
     // A variable that is not set may stand for no optional part, or no revision.
     if (value.empty() && !key.starts_with("tag.") && !key.ends_with(".revision") &&
@@ -132,6 +126,15 @@ std::vector<Point> points_of(const Axes& axes) {
   return points;
 }
 
+Point point_without_keys(Point point) {
+  for (auto& [axis, value] : point) {
+    const std::size_t dot = axis.find('.');
+    value = without_keys(
+        "--" + (dot == std::string::npos ? axis : axis.substr(0, dot) + " " + axis.substr(dot + 1)), value);
+  }
+  return point;
+}
+
 bool matches(const Axes& exclusion, Point point) {
   const Settings defaults;
   point.insert({{"ask", defaults.ask},
@@ -182,8 +185,9 @@ std::vector<Cell> expand(const Experiment& experiment, const Axes& flags) {
     for (const Point& point : points_of(axes)) {
       if (std::ranges::none_of(experiment.exclusions,
                                [&](const Axes& exclusion) { return matches(exclusion, point); })) {
-        const Settings settings = settings_at(point);
-        cells.push_back({.settings = settings, .folder = folder_name(settings, point, axes)});
+        const Point stored = point_without_keys(point);
+        const Settings settings = settings_at(stored);
+        cells.push_back({.settings = settings, .folder = folder_name(settings, stored, axes)});
         check_cell_count(cells.size());
       }
     }

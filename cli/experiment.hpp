@@ -33,6 +33,7 @@ constexpr auto kGridFlags = std::to_array<GridFlag>({
     {"renderer", "llm:MODEL or exec:COMMAND, which draws descriptions for the embedder"},
     {"max-questions", "Overrides the cap, which is k when fixed and 2k when open"},
     {"data", "A data file or folder (default: $QUERIST_DATA/SUITE, then the fetched data)"},
+    {"encoding", "The encoding of any data, predictions or list of tasks that is not UTF-8"},
     {"split", "The split; sample is the bundled one"},
     {"limit", "Runs a seeded, stratified sample of this many tasks"},
     {"tasks", "Runs the tasks whose ids this file lists, one a line"},

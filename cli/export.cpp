@@ -5,17 +5,20 @@
 #include "cli/assembly.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/outputs.hpp"
 #include "results/tidy_csv.hpp"
 #include "suites/custom/task_lines.hpp"
 
 namespace querist {
 namespace {
 
-std::string task_lines(Axes flags) {
+std::string task_lines(Axes flags, const std::string& out) {
   flags["policy"] = {"oracle"};
   const Registry registry;
   const Settings settings = complete(registry, only_cell(flags));
-  const Suite suite = make_stage(registry, settings, make_warner()).world.suite;
+  const Stage stage = make_stage(registry, settings, make_warner());
+  check_outputs({out}, inputs_of(stage.manifest));
+  const Suite& suite = stage.world.suite;
   return custom::write_task_lines(suite, choose_tasks(settings, suite));
 }
 
@@ -27,7 +30,7 @@ Exit export_command(const ExportArguments& arguments) {
     throw InputError("give runs to export as CSV, or --suite to export its tasks");
   }
   if (arguments.runs.empty()) {
-    write_out(arguments.out, task_lines(flags));
+    write_out(arguments.out, task_lines(flags, arguments.out));
     return Exit::kDone;
   }
   std::vector<StoredRun> runs;
@@ -40,6 +43,7 @@ Exit export_command(const ExportArguments& arguments) {
       status = Exit::kIncomplete;
     }
   }
+  check_outputs({arguments.out}, inputs_of_runs(arguments.runs));
   write_out(arguments.out, arguments.summary ? summaries_csv(runs) : episodes_csv(runs, arguments.text));
   return status;
 }

@@ -43,6 +43,7 @@ std::vector<Cell> completed(const Registry& registry, std::vector<Cell> cells) {
     std::erase_if(cell.settings.options, [&](const auto& option) {
       return known.contains(option.first) && !own.contains(option.first);
     });
+    prompt_as_trained(cell.settings, warn);
     cell.settings = complete(registry, cell.settings);
     pin_checkpoints(cell.settings, warn);
     if (std::ranges::find(distinct, cell.settings, &Cell::settings) == distinct.end()) {

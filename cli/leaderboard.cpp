@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/console.hpp"
+#include "cli/outputs.hpp"
 #include "cli/reopen.hpp"
 #include "harness/checkpoints/training_log.hpp"
 #include "metrics/text/unicode.hpp"
@@ -22,16 +23,19 @@ std::vector<StoredRun> read_all(const Strings& paths) {
   std::vector<StoredRun> runs;
   for (const fs::path& folder : find_runs(paths)) {
     try {
-      if (!has_own_episodes(runs.emplace_back(read_run(folder)))) {
-        notice(fmt::format(
-            "warning: {}: episodes.jsonl has changed since the run ended; `querist verify` checks it",
-            folder.string()));
-      }
+      runs.push_back(read_run(folder));
     } catch (const Unfinished&) {
-      runs.push_back(read_run_so_far(folder));
+      check_scores(runs.emplace_back(read_run_so_far(folder)));
     }
   }
   return runs;
+}
+
+Paths inputs_of(const BoardArguments& arguments) {
+  Paths inputs = inputs_of_runs(arguments.runs);
+  inputs.insert(inputs.end(), arguments.reported.begin(), arguments.reported.end());
+  inputs.emplace_back(arguments.board);
+  return inputs;
 }
 
 Board board_of(std::span<const StoredRun> runs, const BoardArguments& arguments, const Warn& warn) {
@@ -49,7 +53,7 @@ Board board_of(std::span<const StoredRun> runs, const BoardArguments& arguments,
   for (const std::string& source : arguments.reported) {
     const bool is_bundled = source == "papers";
     std::ranges::copy_if(parse_reported(is_bundled ? Document{.name = source, .text = asset("papers.csv")}
-                                                   : read_document(source, kSpreadsheetEncoding)),
+                                                   : read_document(source, arguments.encoding)),
                          std::back_inserter(board.reported), [&](const Reported& number) {
                            return !is_bundled ||
                                   std::ranges::count(board.columns, number.suite, [](const Column& column) {
@@ -127,6 +131,7 @@ Exit leaderboard_command(const LeaderboardArguments& arguments) {
   const std::vector<StoredRun> runs = read_all(arguments.runs);
   const Board board = board_of(runs, arguments, warn);
   const BoardStyle style = style_of(arguments, runs);
+  check_outputs({arguments.out, arguments.pin}, inputs_of(arguments));
   if (!arguments.pin.empty()) {
     if (fs::exists(arguments.pin)) {
       throw InputError(
@@ -160,10 +165,13 @@ Exit report_command(const ReportArguments& arguments) {
   const Library library = library_of(runs, arguments.data, warn);
   std::vector<Plot> plots = make_plots(board, library);
   std::ranges::move(training_curves(trainings), std::back_inserter(plots));
+  const std::string out = arguments.out.empty() ? "report.html" : arguments.out;
+  Paths inputs = inputs_of(arguments);
+  inputs.emplace_back(arguments.data);
+  check_outputs({out}, inputs);
   for (const Plot& plot : arguments.svg.empty() ? std::vector<Plot>{} : plots) {
     write_atomically(make_folder(arguments.svg) / plot.file, svg(plot.chart));
   }
-  const std::string out = arguments.out.empty() ? "report.html" : arguments.out;
   write_out(out, runs.empty() ? plots_page(plots, arguments.title)
                               : report_page(board, style_of(arguments, runs), arguments.title, plots,
                                             arguments.no_transcripts ? nullptr : &library));

@@ -15,6 +15,9 @@
 namespace querist {
 namespace {
 
+constexpr const char* kResumeHelp =
+    "Reuses the stored work of a model or plugin that has no revision; you vouch that it is unchanged";
+
 /// Declares a subcommand, whose arguments live as long as it does.
 template <typename Arguments>
 std::pair<CLI::App&, Arguments&> add_command(CLI::App& parent, const std::string& name,
@@ -34,6 +37,13 @@ std::pair<CLI::App&, Arguments&> add_command(CLI::App& parent, const std::string
     app.add_option("--over", arguments->over,
                    "The tag that tells training seeds apart, whose spread then enters the error");
     app.add_flag("--on-common", arguments->on_common, "Uses only the tasks and suites that the runs share");
+  }
+  if constexpr (requires { arguments->encoding; }) {
+    app.add_option("--encoding", arguments->encoding,
+                   "The encoding of a file that is not UTF-8, such as windows-1252");
+  }
+  if constexpr (requires { arguments->resume; }) {
+    app.add_flag("--resume", arguments->resume, kResumeHelp);
   }
   if constexpr (requires { arguments->max_cost; }) {
     app.add_option("--max-cost", arguments->max_cost,
@@ -59,7 +69,11 @@ CLI::Option* add_repeatable(CLI::App& app, const std::string& name, Strings& val
 void add_grid(CLI::App& app, GridArguments& arguments) {
   app.add_option("experiment", arguments.experiment,
                  "A TOML file with the flags' names as keys; flags override it");
-  app.add_option("--out", arguments.out, "The folder for the results; the same command again resumes");
+  app.add_option("--out", arguments.out, "The folder for the results");
+  CLI::Option* resume = app.add_flag("--resume", arguments.reuse.resume, kResumeHelp);
+  app.add_flag("--overwrite", arguments.reuse.overwrite,
+               "Removes what these runs stored before, and starts again")
+      ->excludes(resume);
   for (const GridFlag& flag : kGridFlags) {
     add_repeatable(app, "--" + std::string(flag.name), arguments.axes[std::string(flag.name)],
                    std::string(flag.help));
@@ -114,7 +128,7 @@ void add_score(CLI::App& parent, Exit& status) {
       ->delimiter(',')
       ->required();
   add_repeatable(app, "--tokenize", arguments.tokenizers,
-                 "For BLEU: 13a (default), intl, zh, char or none. For ROUGE: unicode")
+                 "For BLEU: 13a (default), intl, zh, char or none. For ROUGE: unicode or ascii")
       ->delimiter(',');
   app.add_option("--smooth,--smooth-method", arguments.smoothing,
                  "BLEU's smoothing: exp (default), floor, add-k or none");
@@ -159,9 +173,8 @@ void add_synth(CLI::App& parent, Exit& status) {
   auto [app, arguments] = add_command(parent, "synth", "Has a model write instances for docci or movielens",
                                       synth_command, status);
   app.add_option("--model", arguments.model, "The writer, as NAME@URL")->required();
-  app.add_option("--out", arguments.out, "The folder for the instances; the same command again resumes")
-      ->required();
-  for (const std::string flag : {"suite", "data", "split", "limit"}) {
+  app.add_option("--out", arguments.out, "The folder for the instances")->required();
+  for (const std::string flag : {"suite", "data", "encoding", "split", "limit"}) {
     add_repeatable(app, "--" + flag, arguments.axes[flag], "As in `querist run`");
   }
   add_repeatable(app, "--judge", arguments.axes["judge"],
@@ -215,7 +228,7 @@ void add_export(CLI::App& parent, Exit& status) {
       app.add_flag("--summary", arguments.summary, "A row for each run and metric, and not each episode")
           ->needs(runs);
   app.add_flag("--text", arguments.text, "Adds the dialogue and the answer")->excludes(summary)->needs(runs);
-  for (const std::string flag : {"suite", "data", "split", "limit", "tasks"}) {
+  for (const std::string flag : {"suite", "data", "encoding", "split", "limit", "tasks"}) {
     add_repeatable(app, "--" + flag, arguments.task_axes[flag], "For tasks: as in `querist run`");
   }
   add_repeatable(app, "--set", arguments.options, "For tasks: suite.OPTION=VALUE");
@@ -223,7 +236,8 @@ void add_export(CLI::App& parent, Exit& status) {
 
 void add_pair(CLI::App& app, PairArguments& arguments) {
   app.add_option("base", arguments.base, "A run, or a folder of runs")->required();
-  app.add_option("candidate", arguments.candidate, "Likewise")->required();
+  app.add_option("candidate", arguments.candidate, "The run, or folder of runs, to compare with the base")
+      ->required();
   add_repeatable(app, "--metric", arguments.metrics, "Default: headline, which is each suite's own")
       ->delimiter(',');
 }
@@ -232,8 +246,9 @@ void add_comparisons(CLI::App& parent, Exit& status) {
   auto [compare, compared] = add_command(parent, "compare", "Asks whether a candidate is worse than its base",
                                          compare_command, status);
   add_pair(compare, compared);
-  add_repeatable(compare, "--margin", compared.margins,
-                 "[METRIC=]VALUE: the loss that may pass (default: 0.01, and 1 for BLEU)");
+  add_repeatable(
+      compare, "--margin", compared.margins,
+      "[METRIC=]VALUE: the loss that may pass (default: the smallest that the tasks support, from 0.01)");
   compare.add_option("--inconclusive", compared.inconclusive, "fail (default) exits with 3; pass with 0");
   compare.add_option("--junit", compared.junit, "Also writes JUnit XML to this file");
   compare.add_option("--markdown", compared.markdown, "Also writes Markdown for a pull request to this file");

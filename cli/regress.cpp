@@ -4,8 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/console.hpp"
+#include "cli/outputs.hpp"
 #include "harness/run/parallel.hpp"
 #include "metrics/text/unicode.hpp"
+#include "results/labels.hpp"
 #include "results/regress/model_matrix.hpp"
 #include "results/regress/released_runs.hpp"
 #include "results/table.hpp"
@@ -27,11 +29,14 @@ struct Analysis {
   std::vector<LinearEstimate> contrasts;
   /// For each contrast.
   std::vector<double> adjusted;
+  /// For runs, their splits, users and judges.
+  Strings setting;
 };
 
-Frame read_frame(const RegressArguments& arguments, const std::set<std::string>& columns, const Warn& warn) {
+Frame read_frame(const RegressArguments& arguments, const std::set<std::string>& columns, Strings& setting,
+                 const Warn& warn) {
   if (arguments.sources.size() == 1 && !fs::is_directory(arguments.sources.front())) {
-    return {read_document(arguments.sources.front(), kSpreadsheetEncoding), columns, arguments.filters, warn};
+    return {read_document(arguments.sources.front(), arguments.encoding), columns, arguments.filters, warn};
   }
   std::vector<StoredRun> runs;
   Strings ours;
@@ -44,12 +49,24 @@ Frame read_frame(const RegressArguments& arguments, const std::set<std::string>&
     std::ranges::move(released, std::back_inserter(runs));
   }
   std::ranges::move(read_runs(ours), std::back_inserter(runs));
-  if (arguments.filters.empty() && std::ranges::any_of(runs, [&](const StoredRun& run) {
-        return run.manifest.protocol != runs.front().manifest.protocol;
-      })) {
-    warn("the runs are of several suites or protocols, whose tasks and clusters may share ids by chance");
-  }
+  std::vector<const Manifest*> manifests;
+  std::ranges::transform(runs, std::back_inserter(manifests),
+                         [](const StoredRun& run) { return &run.manifest; });
+  setting = setting_notes(manifests);
   return {runs, columns, arguments.filters, warn};
+}
+
+Paths files_of_sources(const Strings& sources) {
+  Paths files = inputs_of_runs(sources);
+  for (const std::string& source : sources) {
+    files.emplace_back(source);
+    // The results that Learning to Clarify released have no manifests.
+    for (const char* name : {"episodes.jsonl", "judgments.jsonl"}) {
+      std::ranges::transform(folders_with(source, name), std::back_inserter(files),
+                             [&](const fs::path& folder) { return folder / name; });
+    }
+  }
+  return files;
 }
 
 /// Fills in the default clusters too.
@@ -110,12 +127,14 @@ Analysis analyse(const RegressArguments& arguments, const Warn& warn) {
     }
     references[reference.substr(0, equals)] = reference.substr(equals + 1);
   }
-  const Frame frame = read_frame(arguments, columns, warn);
+  Strings setting;
+  const Frame frame = read_frame(arguments, columns, setting, warn);
   const ModelMatrix matrix(frame, formula, references);
   Design design = matrix.design(clusters);
   Analysis found{.rows = frame.rows(),
                  .vcov = std::string(kVcovNames.at(static_cast<std::size_t>(options.vcov))),
-                 .names = design.names};
+                 .names = design.names,
+                 .setting = setting};
   std::ranges::for_each(design.clusters,
                         [&](const Factor& factor) { found.clusters[factor.name] = factor.levels; });
   std::ranges::for_each(design.effects,
@@ -200,6 +219,7 @@ std::string analysis_tables(const Analysis& found, const RegressArguments& argum
                             listed(found.clusters, ", clustered by "),
                             arguments.count_effects == "full" ? ", counting every effect" : "",
                             arguments.bootstrap ? "; intervals and p by the wild cluster bootstrap" : "")}};
+  terms.notes.insert(terms.notes.end(), found.setting.begin(), found.setting.end());
   for (std::size_t at = 0; at < found.names.size(); ++at) {
     terms.rows.push_back(with_estimate({found.names[at]}, found.coefficients[at], arguments.digits));
   }
@@ -247,6 +267,7 @@ Exit regress_command(const RegressArguments& arguments) {
   } catch (const Unidentified& error) {
     throw InputError(fmt::format("{}: {}", join(arguments.sources, ", "), error.what()));
   }
+  check_outputs({arguments.out}, files_of_sources(arguments.sources));
   warn_of_weak_errors(found, warn);
   write_out(arguments.out,
             arguments.json ? analysis_json(found, arguments) : analysis_tables(found, arguments, format));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/checkpoints.hpp"
+#include "harness/core/keys.hpp"
 #include "harness/text/words.hpp"
 
 namespace querist {
@@ -28,7 +29,7 @@ Settings changed_settings(const Registry& registry, const Manifest& manifest, co
   for (const auto& [part, field] : kScoringParts) {
     const auto wanted = changes.parts.find(part);
     if (wanted != changes.parts.end() && !wanted->second.empty() && wanted->second != settings.*field) {
-      settings.*field = wanted->second == "none" ? "" : wanted->second;
+      settings.*field = wanted->second == "none" ? "" : without_keys("--" + wanted->first, wanted->second);
       std::erase_if(settings.options,
                     [&](const auto& option) { return option.first.starts_with(wanted->first + "."); });
     } else if (wanted != changes.parts.end() && is_checkpoint(wanted->second)) {
@@ -49,18 +50,20 @@ Settings changed_settings(const Registry& registry, const Manifest& manifest, co
         is_one_of(key.substr(0, key.find('.')), "suite policy user patience")) {
       throw InputError(fmt::format("{} bears on the dialogues, so changing it needs a new run", key));
     }
-    settings.options[key] = values.back();
+    settings.options[key] = without_keys("--set " + key, values.back());
   }
   return complete(registry, settings);
 }
 
 Reopened reopen(const Registry& registry, const fs::path& folder, const Rescoring& changes,
                 const Warn& warn) {
-  Reopened opened{.run = read_run(folder)};
+  Reopened opened{.run = read_run_to_rescore(folder)};
   Settings settings = changed_settings(registry, opened.run.manifest, changes);
   pin_checkpoints(settings, warn);
   opened.stage = make_stage(registry, settings, warn);
   check_data(opened.run, opened.stage);
+  // The dialogues were played under the run's own rule for replies, but any ROUGE is computed anew.
+  opened.stage.follow({.strict_replies = opened.run.manifest.rules.strict_replies});
   const std::vector<Task>& tasks = opened.stage.world.suite.tasks;
   std::map<std::string_view, std::size_t> positions;
   for (std::size_t at = 0; at < tasks.size(); ++at) {
@@ -83,7 +86,8 @@ std::vector<Task> tasks_of(const Registry& registry, const StoredRun& run, const
                              .policy = "oracle",
                              .data = stored.data,
                              .split = stored.split,
-                             .options = stored.options}};
+                             .options = stored.options,
+                             .encoding = stored.encoding}};
   std::erase_if(bare.settings.options,
                 [](const auto& option) { return !option.first.starts_with("suite."); });
   Stage stage =

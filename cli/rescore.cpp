@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/assembly.hpp"
 #include "cli/commands.hpp"
@@ -16,18 +17,33 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A folder that has been scored into holds the replies of whatever then stood behind the models' names.
-void check_earlier_attempt(const RunWriter& writer, const Settings& wanted, const fs::path& out,
-                           const Warn& warn) {
-  if (is_complete(out)) {
-    OptionValues scoring = wanted.options;
-    std::erase_if(scoring, [](const auto& option) {
-      return option.first.starts_with("policy.") || option.first.starts_with("user.");
-    });
-    refuse_without_revision(scoring, out);
+/// Of the roles that score a dialogue.
+std::set<std::string> unknown_scorers(const Manifest& manifest) {
+  std::set<std::string> roles = unknown_roles(manifest);
+  roles.erase("policy");
+  roles.erase("user");
+  return roles;
+}
+
+/// The roles whose kept replies are not their own, though the name is the same: one at another address, and
+/// one without a revision that the command names again, and so wants to hear from as it is now.
+std::vector<std::string> renewed_roles(const Manifest& stored, const Manifest& wanted,
+                                       const RescoreArguments& arguments) {
+  std::vector<std::string> roles = moved_roles(stored.settings, wanted.settings);
+  for (const std::string& role : unknown_scorers(wanted)) {
+    if (!arguments.resume && !arguments.changes.parts.at(role).empty()) {
+      roles.push_back(role);
+    }
   }
-  if (writer.earlier()) {
-    warn_of_moved_models(writer.earlier()->settings, wanted, warn);
+  return roles;
+}
+
+/// Finishing a run's scores with a model that has no revision would mix its old replies with its new ones.
+void check_can_finish(const StoredRun& run, const Manifest& wanted, const std::vector<std::string>& renewed) {
+  std::set<std::string> kept = unknown_scorers(wanted);
+  std::erase_if(kept, [&](const std::string& role) { return std::ranges::count(renewed, role) > 0; });
+  if (std::ranges::any_of(run.episodes, &Episode::unscored)) {
+    refuse_unknown(kept, run.folder, false);
   }
 }
 
@@ -43,10 +59,12 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
   StoredRun& run = opened.run;
   const World& world = opened.stage.world;
   const Manifest& wanted = opened.stage.manifest;
-  // The same name at another address may be other weights, so the old replies are not its own.
-  const std::vector<std::string> moved = moved_roles(run.manifest.settings, wanted.settings);
+  const std::vector<std::string> renewed = renewed_roles(run.manifest, wanted, arguments);
   const bool in_place = fs::exists(out) && fs::equivalent(out, folder);
-  if (in_place && (!moved.empty() || wanted.signature != run.manifest.signature ||
+  if (!arguments.resume) {
+    check_can_finish(run, wanted, in_place ? std::vector<std::string>{} : renewed);
+  }
+  if (in_place && (!renewed.empty() || wanted.signature != run.manifest.signature ||
                    wanted.measures != run.manifest.measures)) {
     throw InputError(fmt::format(
         "{}: scoring with other settings, prompts or files makes another run; give it a folder with --out",
@@ -59,6 +77,7 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
   run.manifest.signature = wanted.signature;
   run.manifest.measures = wanted.measures;
   run.manifest.version = wanted.version;
+  const bool has_new_rules = std::exchange(run.manifest.rules, wanted.rules) != wanted.rules;
 
   RunWriter writer(out, run.manifest);
   std::size_t there = 0;
@@ -71,10 +90,12 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
     throw InputError(fmt::format("{} holds other episodes. Choose another --out", out.string()));
   }
   models::Calls& calls = *world.calls;
+  if (!in_place && !arguments.resume && models::holds_replies(out)) {
+    refuse_unknown(unknown_scorers(wanted), out, false);
+  }
   calls.keep_in(out);
   if (!in_place) {
-    check_earlier_attempt(writer, wanted.settings, out, warn);
-    calls.take_from(folder, false, moved);
+    calls.take_from(folder, false, renewed);
   }
   calls.pay_from(purse);
   check_reference(world, writer);
@@ -91,10 +112,11 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
     }
   });
   writer.record_cost(run.policy_cost);
-  return {.folder = out,
-          .manifest = run.manifest,
-          .summary = writer.finish(run.episodes, arguments.threads),
-          .usage = calls.usage()};
+  const Summary summary = writer.finish(run.episodes, arguments.threads);
+  if (has_new_rules) {
+    writer.replace_manifest(run.manifest);
+  }
+  return {.folder = out, .manifest = run.manifest, .summary = summary, .usage = calls.usage()};
 }
 
 }  // namespace

@@ -12,17 +12,6 @@ std::string revision_of(const Settings& settings, const std::string& role) {
 
 }  // namespace
 
-void refuse_without_revision(const OptionValues& options, const std::filesystem::path& folder) {
-  for (const auto& [key, value] : options) {
-    if (key.ends_with(".revision") && value.empty()) {
-      throw InputError(fmt::format(
-          "{} is a finished run of a served model, and other weights may now stand behind its name. "
-          "Choose another --out; a run with --set {}=LABEL is reused",
-          folder.string(), key));
-    }
-  }
-}
-
 std::vector<std::string> moved_roles(const Settings& before, const Settings& now) {
   const auto earlier = specs_by_role(before);
   std::vector<std::string> roles;

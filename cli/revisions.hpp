@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,9 +9,6 @@
 
 // Other weights may stand behind an old name. These keep one model's replies from passing for another's.
 namespace querist {
-
-/// For finished work that would be reused: throws if a model among these options has no revision.
-void refuse_without_revision(const OptionValues& options, const std::filesystem::path& folder);
 
 /// The roles whose model has kept its name and changed its address.
 std::vector<std::string> moved_roles(const Settings& before, const Settings& now);

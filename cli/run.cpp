@@ -1,24 +1,26 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/grid.hpp"
-#include "cli/revisions.hpp"
 #include "cli/runner.hpp"
 
 namespace querist {
 namespace {
 
-/// While the marker stands, the grid's finished runs are part of the attempt that is being resumed.
-void begin_grid(const std::vector<Cell>& cells, const std::filesystem::path& marker, bool retries) {
-  for (const Cell& cell : cells) {
-    if (const auto folder = marker.parent_path() / cell.folder;
-        !retries && !std::filesystem::exists(marker) && is_complete(folder)) {
-      refuse_without_revision(cell.settings.options, folder);
-    }
+/// Every run is removed at once, so that a later --resume cannot join old runs to new ones.
+void begin(const std::vector<std::filesystem::path>& folders, const std::filesystem::path& marker,
+           bool overwrites) {
+  if (overwrites) {
+    std::ranges::for_each(folders, remove_run);
   }
-  make_folder(marker.parent_path());
-  write_atomically(marker, "The same command resumes this grid.\n");
+  if (!marker.empty()) {
+    make_folder(marker.parent_path());
+    write_atomically(marker, "Some runs of this grid are not complete.\n");
+  }
 }
 
 }  // namespace
@@ -39,21 +41,28 @@ Exit run_command(const RunArguments& arguments) {
     throw InputError("--out is required: the folder for the results");
   }
 
-  const std::filesystem::path marker = out / kGridMarker;
-  if (is_grid && !arguments.dry_run) {
-    begin_grid(cells, marker, arguments.retry_failed);
+  const std::filesystem::path marker = is_grid ? out / kGridMarker : "";
+  std::vector<std::filesystem::path> folders;
+  for (const Cell& cell : cells) {
+    folders.push_back(is_grid ? out / cell.folder : out);
   }
+  bool has_begun = false;
+  const auto begin_once = [&] {
+    if (!std::exchange(has_begun, true)) {
+      begin(folders, marker, arguments.reuse.overwrite);
+    }
+  };
   Runner runner(registry, {.threads = experiment.threads,
                            .concurrency = experiment.concurrency,
                            .retry_failed = arguments.retry_failed,
                            .replay = arguments.replay,
-                           .resumes_grid = is_grid,
+                           .reuse = arguments.reuse,
                            .purse = make_purse(arguments.max_cost)});
   std::vector<RunResult> results;
   results.reserve(cells.size());
   for (const Cell& cell : cells) {
     results.push_back(arguments.dry_run ? runner.rehearse(cell.settings)
-                                        : runner.run(cell.settings, is_grid ? out / cell.folder : out));
+                                        : runner.run(cell.settings, folders[results.size()], begin_once));
   }
   if (arguments.dry_run) {
     report_estimate(results, arguments.json);

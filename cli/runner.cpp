@@ -7,6 +7,7 @@
 
 #include "cli/checkpoints.hpp"
 #include "cli/console.hpp"
+#include "cli/outputs.hpp"
 #include "cli/revisions.hpp"
 #include "harness/core/hash.hpp"
 #include "harness/io/limits.hpp"
@@ -131,7 +132,18 @@ RunResult Runner::rehearse(const Settings& settings) const {
   return {.summary = {.counts = {.episodes = agenda.size()}}, .usage = world.calls->usage()};
 }
 
-RunResult Runner::run(const Settings& settings, const std::filesystem::path& folder) {
+std::vector<std::filesystem::path> Runner::replayed_runs(const std::filesystem::path& folder) const {
+  const Paths runs = pace_.replay.empty() ? Paths{} : find_runs({&pace_.replay, 1});
+  if (std::error_code absent; std::ranges::any_of(runs, [&](const std::filesystem::path& run) {
+        return std::filesystem::equivalent(run, folder, absent);
+      })) {
+    throw InputError("--replay needs another folder for --out");
+  }
+  return runs;
+}
+
+RunResult Runner::run(const Settings& settings, const std::filesystem::path& folder,
+                      const std::function<void()>& before_writing) {
   Stage stage = make_stage(*registry_, settings, warn_);
   const World& world = stage.world;
   const std::vector<std::size_t> tasks = choose_tasks(settings, world.suite);
@@ -146,22 +158,27 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
   stage.manifest.policy_identity = player.identity;
   stage.manifest.privileged = player.privileged;
   describe_tasks(stage.manifest, world.suite, tasks);
+  const Paths replayed = replayed_runs(folder);
+  check_not_inputs(files_of_run(folder), inputs_of(stage.manifest));
+  check_reusable(folder, stage.manifest, pace_.reuse);
+  before_writing();
+  if (std::filesystem::exists(folder / kManifestFile)) {
+    stage.follow(read_manifest(folder).rules);
+  } else if (!replayed.empty()) {
+    stage.follow(read_manifest(replayed.front()).rules);
+  }
   RunWriter writer(folder, stage.manifest);
   log_.move_to(folder);
   world.calls->keep_in(folder);
   world.calls->pay_from(pace_.purse);
-  for (const std::filesystem::path& run :
-       pace_.replay.empty() ? std::vector<std::filesystem::path>{} : find_runs({&pace_.replay, 1})) {
-    if (std::filesystem::equivalent(run, folder)) {
-      throw InputError("--replay needs another folder for --out");
-    }
+  for (const std::filesystem::path& run : replayed) {
     world.calls->take_from(run, true);
   }
 
   Agenda agenda(settings, world.suite, tasks);
   const std::vector<std::size_t> jobs = agenda.resume(writer.journal(), pace_.retry_failed);
-  if (jobs.empty() && is_finished(folder) && !pace_.resumes_grid) {
-    refuse_without_revision(settings.options, folder);
+  if (jobs.empty() && is_finished(folder)) {
+    check_is_unedited(folder);
   }
   if (writer.earlier()) {
     warn_of_moved_models(writer.earlier()->settings, stage.manifest.settings, warn_);

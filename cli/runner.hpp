@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/assembly.hpp"
+#include "cli/reuse.hpp"
 #include "harness/models/calls.hpp"
 #include "results/run_log.hpp"
 #include "results/run_store.hpp"
@@ -19,8 +20,7 @@ struct Pace {
   bool retry_failed = false;
   /// A run, or a folder of runs, whose calls stand in for the servers.
   std::string replay;
-  /// The grid as a whole is unfinished, so its finished runs are part of this attempt.
-  bool resumes_grid = false;
+  Reuse reuse;
   /// Null for no limit.
   std::shared_ptr<models::Purse> purse;
 };
@@ -43,13 +43,16 @@ class Runner {
  public:
   Runner(const Registry& registry, Pace pace);
 
-  /// Takes complete settings, and plays what the folder lacks.
-  RunResult run(const Settings& settings, const std::filesystem::path& folder);
+  /// Takes complete settings, and plays what the folder lacks. `before_writing` is called once nothing but
+  /// the playing can fail, and before anything is changed.
+  RunResult run(const Settings& settings, const std::filesystem::path& folder,
+                const std::function<void()>& before_writing);
 
   /// Counts the calls that the whole run could make. It makes none, and writes nothing.
   [[nodiscard]] RunResult rehearse(const Settings& settings) const;
 
  private:
+  [[nodiscard]] std::vector<std::filesystem::path> replayed_runs(const std::filesystem::path& folder) const;
   Player player_for(const Settings& settings, const World& world);
   void schedule(const Settings& settings, const World& world, const Player& player, std::size_t jobs,
                 const std::string& label, const std::function<void(std::size_t)>& work) const;

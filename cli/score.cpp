@@ -33,8 +33,8 @@ std::vector<TextPair> read_plain_lines(const Document& document) {
   return pairs;
 }
 
-std::vector<TextPair> read_pairs(const std::string& file) {
-  const Document document = read_document(file);
+std::vector<TextPair> read_pairs(const ScoreArguments& arguments) {
+  const Document document = read_document(arguments.file, arguments.encoding);
   std::vector<TextPair> pairs = read_plain_lines(document);
   if (!pairs.empty()) {
     return pairs;
@@ -75,7 +75,7 @@ void print_totals(const std::vector<TextScore>& scores, std::size_t count, bool 
 }  // namespace
 
 Exit score_command(const ScoreArguments& arguments) {
-  const std::vector<TextPair> pairs = read_pairs(arguments.file);
+  const std::vector<TextPair> pairs = read_pairs(arguments);
   const std::vector<TextScore> scores = score_texts(arguments, pairs, make_warner());
   if (arguments.per_item) {
     print_items(scores, pairs.size());

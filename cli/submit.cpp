@@ -5,12 +5,11 @@
 
 #include "cli/console.hpp"
 #include "cli/grid.hpp"
-#include "cli/revisions.hpp"
 #include "cli/runner.hpp"
 #include "cli/slurm.hpp"
 #include "harness/core/numbers.hpp"
 #include "harness/io/json.hpp"
-#include "harness/plugin/plugins.hpp"
+#include "harness/plugin/named_files.hpp"
 #include "metrics/text/unicode.hpp"
 
 // Each cell of the grid is run in shards, under its own folder, and then merged into that.
@@ -25,7 +24,7 @@ std::string flags_of(const Registry& registry, const Settings& settings) {
   for (const auto& [role, spec] : specs_by_role(settings)) {
     flags["--" + role] = spec;
   }
-  flags.insert({{"--data", settings.data}, {"--tasks", settings.tasks}});
+  flags.insert({{"--data", settings.data}, {"--tasks", settings.tasks}, {"--encoding", settings.encoding}});
   for (const auto& [key, spec] : available_options(registry, settings)) {
     if (settings.options.at(key) == spec.fallback) {
       flags.erase("--set " + key);
@@ -46,7 +45,7 @@ std::string flags_of(const Registry& registry, const Settings& settings) {
 /// A cell's manifest, as far as it can be known here: a plugin may need a GPU, and is not started.
 class Expectation {
  public:
-  Expectation(const Registry& registry, const Settings& settings, const Warn& warn) {
+  Expectation(const Registry& registry, const Settings& settings, bool has_cost_limit, const Warn& warn) {
     const Stage stage = make_stage(registry, settings, warn);
     manifest_ = stage.manifest;
     describe_tasks(manifest_, stage.world.suite, choose_tasks(settings, stage.world.suite));
@@ -58,11 +57,16 @@ class Expectation {
       manifest_.policy_identity =
           make_player(registry, settings, {.world = stage.world, .warn = warn}).identity;
     }
+    if (has_cost_limit) {
+      stage.world.calls->check_prices();
+    }
   }
 
-  /// Throws if the folder holds another run.
-  void check(const fs::path& folder, std::optional<Shard> shard) const {
-    if (!fs::exists(folder / kManifestFile)) {
+  [[nodiscard]] std::size_t tasks() const { return manifest_.task_count; }
+
+  /// Throws unless whatever the folder holds may be part of this run.
+  void check(const fs::path& folder, std::optional<Shard> shard, Reuse reuse) const {
+    if (reuse.overwrite || !fs::exists(folder / kManifestFile)) {
       return;
     }
     const Manifest stored = read_manifest(folder);
@@ -71,17 +75,17 @@ class Expectation {
     if (plugin_files_ && stored.policy_identity.starts_with(*plugin_files_)) {
       wanted.policy_identity = stored.policy_identity;
     }
-    check_is_same_run(folder, stored, wanted);
+    check_reusable(folder, wanted, {.resume = true});
+    // A revision in the plugin's stored hello says nothing here, where today's hello cannot be heard.
+    if (!reuse.resume && !unknown_roles(manifest_).empty() && holds_work(folder)) {
+      refuse_unknown(unknown_roles(manifest_), folder, true);
+    }
   }
 
  private:
   Manifest manifest_;
   std::optional<std::string> plugin_files_;
 };
-
-bool needs_playing(const fs::path& folder, bool retries_failed) {
-  return !is_complete(folder) || (retries_failed && read_counts(folder).policy_errors > 0);
-}
 
 /// Takes one of our own keys out of the options for sbatch.
 std::size_t take_count(SlurmOptions& options, const std::string& key, std::size_t fallback) {
@@ -151,24 +155,54 @@ class Submission {
     const Warn warn = make_warner();
     std::vector<fs::path> unfinished;
     for (const Cell& cell : grid_->cells) {
-      const Expectation expected(*registry_, cell.settings, warn);
-      expected.check(folder_of(cell), std::nullopt);
-      if (needs_playing(folder_of(cell), arguments_->retry_failed)) {
+      const Expectation expected(*registry_, cell.settings, arguments_->max_cost.has_value(), warn);
+      expected.check(folder_of(cell), std::nullopt, arguments_->reuse);
+      if (needs_playing(folder_of(cell))) {
         add(cell, expected);
         unfinished.push_back(folder_of(cell));
+      } else {
+        spent_ += spent_in(folder_of(cell));
       }
     }
-    for (const Cell& cell : unfinished.empty() ? grid_->cells : std::vector<Cell>{}) {
-      refuse_without_revision(cell.settings.options, folder_of(cell));
+    if (arguments_->max_cost) {
+      share_out(*arguments_->max_cost);
     }
     return unfinished;
   }
 
  private:
+  /// What one of the array's tasks has spent in earlier submissions, and the episodes that it has in all.
+  struct Spender {
+    double spent = 0;
+    double episodes = 0;
+  };
+
+  [[nodiscard]] bool needs_playing(const fs::path& folder) const {
+    return arguments_->reuse.overwrite || !is_complete(folder) ||
+           (arguments_->retry_failed && read_counts(folder).policy_errors > 0);
+  }
+
+  [[nodiscard]] double spent_in(const fs::path& folder) const {
+    return arguments_->max_cost && !arguments_->reuse.overwrite ? models::spent_in(folder) : 0;
+  }
+
+  /// Tasks on different nodes cannot share a count, so each gets its own part of the money that is left.
+  void share_out(double limit) {
+    double episodes = 0;
+    std::ranges::for_each(spenders_, [&](const Spender& spender) { episodes += spender.episodes; });
+    if (!spenders_.empty() && spent_ > 0 && spent_ >= limit) {
+      throw Interrupted(fmt::format("{:.4f} is spent, and --max-cost is {}; raise it first", spent_, limit));
+    }
+    for (std::size_t at = 0; at < spenders_.size(); ++at) {
+      const double share = (limit - spent_) * ratio(spenders_[at].episodes, episodes);
+      batch_.tasks[at] += fmt::format(" --max-cost={}", spenders_[at].spent + share);
+    }
+  }
+
   void add(const Cell& cell, const Expectation& expected) {
     const std::string program = shell_quoted(fs::read_symlink("/proc/self/exe"));
     const fs::path shards = folder_of(cell) / kShardsFolder;
-    if (fs::exists(folder_of(cell) / kEpisodesFile) && !fs::exists(shards)) {
+    if (!arguments_->reuse.overwrite && fs::exists(folder_of(cell) / kEpisodesFile) && !fs::exists(shards)) {
       throw InputError(
           fmt::format("{} holds episodes, but not the shards that played them; `querist run` resumes it",
                       folder_of(cell).string()));
@@ -176,12 +210,18 @@ class Submission {
     std::string merge = program + " merge";
     for (Shard shard{.count = shards_}; shard.index < shard.count; ++shard.index) {
       const fs::path folder = shards / std::to_string(shard.index);
-      expected.check(folder, shard);
+      expected.check(folder, shard, arguments_->reuse);
       merge += " " + shell_quoted(folder);
-      if (needs_playing(folder, arguments_->retry_failed)) {
+      const double spent = spent_in(folder);
+      spent_ += spent;
+      if (needs_playing(folder)) {
+        // What is stored has just been checked, and a task that Slurm requeues meets only its own work.
         batch_.tasks.push_back(fmt::format(
-            "{} run{} --shard={} --out {}{}", program, flags_of(*registry_, cell.settings), shard.text(),
-            shell_quoted(folder), pace_flags(grid_->experiment, arguments_->retry_failed)));
+            "{} run{} --shard={} --out {} --resume{}", program, flags_of(*registry_, cell.settings),
+            shard.text(), shell_quoted(folder), pace_flags(grid_->experiment, arguments_->retry_failed)));
+        spenders_.push_back(
+            {.spent = spent,
+             .episodes = static_cast<double>(shard.share_of(expected.tasks())) * cell.settings.repeats});
       }
     }
     batch_.merges.push_back(fmt::format(R"({} --out {} --threads="${{SLURM_CPUS_PER_TASK:-1}}")", merge,
@@ -194,19 +234,27 @@ class Submission {
   fs::path out_;
   slurm::Batch batch_;
   std::size_t shards_ = 1;
+  /// One for each of the array's tasks.
+  std::vector<Spender> spenders_;
+  /// By the whole grid, in earlier submissions.
+  double spent_ = 0;
 };
 
 /// Returns the jobs' ids, by kind.
-JsonOutput hand_in(const slurm::Batch& batch, const std::vector<fs::path>& runs, bool waits) {
+JsonOutput hand_in(const slurm::Batch& batch, const std::vector<fs::path>& runs,
+                   const SubmitArguments& arguments) {
   const std::string array_script = batch.tasks.empty() ? "" : slurm::array_script(batch);
   const std::string merge_script = slurm::merge_script(batch);
   // From now on, readers of the grid know that these runs are to come.
   for (const fs::path& run : runs) {
+    if (arguments.reuse.overwrite) {
+      remove_run(run);
+    }
     make_folder(run / kShardsFolder);
     mark_unfinished(run);
   }
   JsonOutput jobs = JsonOutput::object();
-  std::string options = waits ? "--wait" : "";
+  std::string options = arguments.wait ? "--wait" : "";
   if (!batch.tasks.empty()) {
     const std::string id = slurm::submit(batch, "array.sh", array_script, "");
     notice(fmt::format("job {} plays {} shards; its logs go to {}", id, batch.tasks.size(),
@@ -227,6 +275,7 @@ Exit report_grid(const Submission& submission, const Grid& grid, bool json) {
       throw Interrupted(fmt::format("{} is unfinished; the logs are in {}", folder.string(),
                                     submission.batch().folder.string()));
     }
+    check_is_unedited(folder);
     Summarizer summarizer;
     Journal(folder / kEpisodesFile).scan([&](const Episode& episode, LinePlace) { summarizer.add(episode); });
     results.push_back({.folder = folder, .manifest = read_manifest(folder), .summary = summarizer.summary()});
@@ -268,7 +317,7 @@ Exit submit_command(const SubmitArguments& arguments) {
                          : array + slurm::merge_script(batch));
     return Exit::kDone;
   }
-  const JsonOutput jobs = hand_in(batch, runs, arguments.wait);
+  const JsonOutput jobs = hand_in(batch, runs, arguments);
   if (arguments.wait) {
     return report_grid(submission, grid, arguments.json);
   }

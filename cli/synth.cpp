@@ -5,8 +5,8 @@
 #include <set>
 
 #include "cli/console.hpp"
-#include "cli/revisions.hpp"
 #include "cli/runner.hpp"
+#include "harness/checkpoints/checkpoint.hpp"
 #include "harness/core/hash.hpp"
 #include "harness/io/folder_lock.hpp"
 #include "harness/text/words.hpp"
@@ -58,15 +58,15 @@ std::string instances_file(const Settings& settings) {
 
 /// Records what the folder's instances are made from, and refuses to put others in their place.
 void claim(const fs::path& report, const fs::path& instances, const std::string& signature,
-           const Options& writer) {
+           bool trusts_writer) {
   if (fs::exists(report)
           ? Json::parse(read_document(report))["signature"].text() != signature && fs::exists(instances)
           : fs::exists(instances)) {
     throw InputError(fmt::format("{} was written with other settings, data or prompts. Choose another --out",
                                  instances.string()));
   }
-  if (fs::exists(instances)) {
-    refuse_without_revision({{"writer.revision", writer.text("revision")}}, instances);
+  if (!trusts_writer && fs::exists(report) && models::holds_replies(report.parent_path())) {
+    refuse_unknown({"writer"}, report.parent_path(), false);
   }
   write_atomically(report, pretty({{"format", 1}, {"signature", signature}}));
 }
@@ -78,7 +78,7 @@ std::string yields_table(const JsonOutput& report) {
   }
   rows.push_back(report["missing"] == 0
                      ? Strings{"file", "", report["file"]}
-                     : Strings{"INCOMPLETE", report["missing"].dump(), "the same command resumes"});
+                     : Strings{"INCOMPLETE", report["missing"].dump(), "--resume finishes them"});
   return aligned(rows);
 }
 
@@ -121,7 +121,8 @@ Exit synth_command(const SynthArguments& arguments) {
   const std::string signature = sha256(fmt::format(
       "{} {} {} {} {} {} {}", stage.manifest.signature, writer.identity(), sources, suite_options.values(),
       plan.writer.text("temperature"), plan.writer.text("top_p"), plan.writer.text("max_tokens")));
-  claim(report_file, instances, signature, plan.writer);
+  const bool is_known = !plan.writer.text("revision").empty() || checkpoints::is_local(plan.model);
+  claim(report_file, instances, signature, is_known || arguments.resume);
   calls.keep_in(folder);
   calls.pay_from(make_purse(arguments.max_cost));
 

@@ -66,18 +66,36 @@ TextMetric bleu_metric(const BleuOptions& options, std::span<const TextPair> pai
           }};
 }
 
-void check_rouge_input(std::span<const TextPair> pairs, const RougeOptions& options, const Warn& warn) {
-  std::size_t losing = 0;
-  for (std::size_t item = 1; const TextPair& pair : pairs) {
-    const auto any_text = [&](const auto& test) {
-      return test(pair.prediction) || std::ranges::any_of(pair.references, test);
-    };
-    if (any_text([](std::string_view text) { return text.size() > kLongestForRouge; })) {
-      throw InputError(fmt::format("item {}: a text has over {} bytes, which is the limit for ROUGE", item,
+void check_rouge_lengths(std::span<const TextPair> pairs) {
+  const auto is_long = [](std::string_view text) { return text.size() > kLongestForRouge; };
+  for (std::size_t at = 0; at < pairs.size(); ++at) {
+    if (is_long(pairs[at].prediction) || std::ranges::any_of(pairs[at].references, is_long)) {
+      throw InputError(fmt::format("item {}: a text has over {} bytes, which is the limit for ROUGE", at + 1,
                                    kLongestForRouge));
     }
-    losing += !options.unicode && any_text(rouge_drops_letters) ? 1U : 0U;
-    ++item;
+  }
+}
+
+/// rouge-score keeps only a-z and 0-9. A few lost accents barely move its score, but a lost script voids it.
+void check_rouge_letters(std::span<const TextPair> pairs, const Warn& warn) {
+  const auto losing = std::ranges::count_if(pairs, [](const TextPair& pair) {
+    return rouge_drops_letters(pair.prediction) || std::ranges::any_of(pair.references, rouge_drops_letters);
+  });
+  LetterCounts all;
+  std::vector<std::size_t> voided;
+  for (std::size_t at = 0; losing > 0 && at < pairs.size(); ++at) {
+    const LetterCounts own = rouge_letters(join(pairs[at].references, " "));
+    all = {.kept = all.kept + own.kept, .dropped = all.dropped + own.dropped};
+    voided.insert(voided.end(), own.dropped > own.kept ? 1 : 0, at);
+  }
+  // Chinese takes few letters to say much, so the items are counted too.
+  if (all.dropped > all.kept || 2 * voided.size() >= pairs.size()) {
+    throw InputError(fmt::format(
+        "item {}: ROUGE's default tokenizer keeps only a-z and 0-9, so the references of {} of the {} items "
+        "lose "
+        "most of their letters. Give --tokenize unicode to keep them, or --tokenize ascii for rouge-score's "
+        "value all the same",
+        voided.front() + 1, voided.size(), pairs.size()));
   }
   if (losing > 0) {
     warn(fmt::format(
@@ -129,12 +147,14 @@ std::vector<TextMetric> text_metrics(const ScoreArguments& arguments, std::span<
   RougeOptions rouge_options{.stem = arguments.stem};
   const auto normalizer = choose_enum<Normalizer>("normaliser", arguments.normalizer, kNormalizerNames);
   Strings tokenizers(kBleuTokenizerNames.begin(), kBleuTokenizerNames.end());
-  tokenizers.emplace_back("unicode");
+  tokenizers.insert(tokenizers.end(), {"unicode", "ascii"});
+  bool chose_for_rouge = false;
   for (const std::string& name : arguments.tokenizers) {
     const std::size_t position = choose("tokenizer", name, tokenizers);
-    const std::string family = name == "unicode" ? "rouge" : "bleu";
-    if (name == "unicode") {
-      rouge_options.unicode = true;
+    const std::string family = position < kBleuTokenizerNames.size() ? "bleu" : "rouge";
+    if (family == "rouge") {
+      rouge_options.unicode = name == "unicode";
+      chose_for_rouge = true;
     } else {
       bleu_options.tokenizer = static_cast<BleuTokenizer>(position);
     }
@@ -158,7 +178,10 @@ std::vector<TextMetric> text_metrics(const ScoreArguments& arguments, std::span<
   }
   if (std::ranges::any_of(arguments.metrics,
                           [](const std::string& name) { return name.starts_with("rouge"); })) {
-    check_rouge_input(pairs, rouge_options, warn);
+    check_rouge_lengths(pairs);
+    if (!chose_for_rouge) {
+      check_rouge_letters(pairs, warn);
+    }
   }
   return metrics;
 }

@@ -116,7 +116,14 @@ void check_files(const StoredRun& run, Findings& found) {
     found.trusted.emplace_back("its prices and cost");
   }
   JsonOutput stored = JsonOutput::parse(Json::parse(read_document(path)).dump());
-  JsonOutput recomputed = summary_json(summarize(run.episodes));
+  // A summary of format 1 has t intervals throughout, and no count of truncated replies.
+  const bool is_format_1 = stored.is_object() && stored["format"] == 1;
+  JsonOutput recomputed =
+      summary_json(summarize(run.episodes, is_format_1 ? t_estimate : bounded_estimate), run.manifest.rules);
+  if (is_format_1) {
+    recomputed["format"] = 1;
+    recomputed["counts"].erase("truncated");
+  }
   recomputed["episodes_sha256"] = stored.is_object() ? stored["episodes_sha256"] : nullptr;
   if (const std::string difference = first_difference(stored, recomputed); !difference.empty()) {
     found.faults.push_back("summary.json: " + difference);
@@ -185,7 +192,7 @@ void check_episodes(const Registry& registry, const StoredRun& run, const Stage&
     if (!tasks.contains(episode.task)) {
       faults[at] = "the data has no such task";
     } else if (episode.status == Status::kMissing) {
-      faults[at] = episode.scores == Scores{} ? "" : "it is missing, and yet has scores";
+      return;
     } else if (const Episode again = replay(world, player, *tasks.at(episode.task), episode, has_person);
                again.status == Status::kMissing) {
       faults[at] = again.error;
@@ -205,10 +212,12 @@ void check_episodes(const Registry& registry, const StoredRun& run, const Stage&
 Findings verify(const Registry& registry, const fs::path& folder, const VerifyArguments& arguments,
                 const Warn& warn) {
   const StoredRun run = read_run_so_far(folder);
+  check_scores(run);
   Findings found{.episodes = run.episodes.size(),
-                 .missing = run.unplayed + summarize(run.episodes).counts.missing};
+                 .missing = run.unplayed + summarize(run.episodes, t_estimate).counts.missing};
   const Settings settings = changed_settings(registry, run.manifest, arguments.changes);
-  const Stage stage = make_stage(registry, settings, warn);
+  Stage stage = make_stage(registry, settings, warn);
+  stage.follow(run.manifest.rules);
   if (stage.manifest.data_fingerprint != run.manifest.data_fingerprint) {
     found.faults.push_back(fmt::format("the run did not use the data in {}; --data names another copy",
                                        quote(stage.manifest.settings.data)));

@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "harness/checkpoints/provenance.hpp"
+#include "harness/core/episode.hpp"
 #include "harness/models/model.hpp"
 #include "harness/models/policy_chat.hpp"
 #include "harness/text/words.hpp"
@@ -13,8 +15,9 @@ std::string say(const Chat& chat, const std::vector<models::Message>& messages, 
                 const std::string& stand_in) {
   try {
     const models::ChatReply reply = chat({.messages = messages, .seed = view.seed, .stand_in = stand_in});
-    if (reply.text.empty() && reply.truncated) {
-      throw PolicyError("the model used up policy.max_tokens before it wrote a move");
+    // What was cut off may be reasoning whose opening tag was in the prompt, and that can read like any move.
+    if (reply.truncated) {
+      throw PolicyError(kTruncated);
     }
     return reply.text;
   } catch (const models::Rejected& rejected) {
@@ -70,12 +73,7 @@ PolicyEntry llm_policy() {
                      .fallback = "questions",
                      .about = "replies hides the policy's own past questions from it",
                      .choices = {"questions", "replies"}});
-  options.push_back(
-      {.name = "on_trained",
-       .fallback = "refuse",
-       .about = "score runs a checkpoint on clusters that it was trained on, and marks the run as privileged",
-       .choices = {"refuse", "score"},
-       .operational = true});
+  options.push_back(checkpoints::on_trained_option());
   return {.listing = {.name = "llm",
                       .about = "A served model or a checkpoint, prompted",
                       .options = options,
@@ -87,8 +85,11 @@ PolicyEntry llm_policy() {
                 std::make_shared<models::Model>("policy", setup.argument, setup.options, setup.calls);
             const Prompting prompting(setup.options);
             setup.identify(model->identity() + " prompt " + prompting.checksum());
-            return [model, prompting](const View& view) {
-              return prompting.act(view,
+            return [model, prompting](View view) {
+              for (Exchange& exchange : view.dialogue) {
+                exchange.question = model->as_plain_text(exchange.question);
+              }
+              return prompting.act(std::move(view),
                                    [&](const models::ChatRequest& request) { return model->chat(request); });
             };
           }};

@@ -77,7 +77,8 @@ auto difference_of(const std::vector<double>& differences, const std::vector<std
     found =
         mean_difference(sums_of(differences, clusters), {.limit = limit, .trivial = Scale{}.trivial * limit});
   });
-  return std::tuple(found.value, found.inference.low, found.inference.high, found.inference.p, found.method);
+  const Inference interval = for_gate(found, true);
+  return std::tuple(found.value, interval.low, interval.high, interval.p, found.method);
 }
 
 std::string compare_runs(const std::string& base, const std::string& candidate, const Strings& metrics,

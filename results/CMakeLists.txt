@@ -1,4 +1,4 @@
-# What reads finished runs is a library of its own, which the unit tests need not build.
+# What reads finished runs is a library of its own, which the Python module links.
 file(GLOB analysis CONFIGURE_DEPENDS board/*.cpp compare/*.cpp regress/*.cpp report/*.cpp)
 querist_layer(results EXCEPT ${analysis} PUBLIC querist_harness)
 

@@ -61,7 +61,9 @@ Episode read_episode(const Json& line) {
     episode.budget = static_cast<int>(budget->integer());
   }
   if (const std::optional<Json> error = line.find("error")) {
-    episode.error = error->text();
+    const bool is_format_1_truncation =
+        error->text() == "the model used up policy.max_tokens before it wrote a move";
+    episode.error = is_format_1_truncation ? kTruncated : error->text();
   }
   for (const Json& exchange : line["dialogue"].items()) {
     episode.dialogue.push_back({.question = exchange["question"].text(), .reply = exchange["reply"].text()});

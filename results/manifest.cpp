@@ -4,11 +4,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include "harness/core/catalog.hpp"
 #include "harness/core/errors.hpp"
+#include "harness/core/keys.hpp"
 #include "harness/core/numbers.hpp"
 #include "harness/io/json.hpp"
 #include "harness/io/limits.hpp"
+#include "harness/plugin/named_files.hpp"
 #include "harness/text/words.hpp"
+#include "metrics/text/unicode.hpp"
 #include "results/json_output.hpp"
 
 namespace querist {
@@ -49,6 +53,28 @@ std::size_t read_positive(const Json& number) {
 
 std::string shown(const std::string& value) { return value.empty() ? "unset" : quote(value); }
 
+/// Format 1 read tables as Windows-1252 where they were not UTF-8, and left a plugin's arguments out of its
+/// identity. It may hold a key in that command.
+void upgrade_format_1(Manifest& manifest) {
+  Settings& settings = manifest.settings;
+  settings.encoding = "windows-1252";
+  manifest.rules = {.unicode_rouge = false, .strict_replies = false};
+  manifest.tasks_available = settings.limit || !settings.tasks.empty() ? 0 : manifest.task_count;
+  if (const std::size_t hello = manifest.policy_identity.find("hello name=");
+      settings.policy.starts_with("exec:") && hello != std::string::npos) {
+    settings.policy = with_keys_hidden(settings.policy);
+    manifest.policy_identity.insert(hello, plugins::checksum_of_command(argument_of(settings.policy)));
+  }
+}
+
+void read_format_2(const Json& root, Manifest& manifest) {
+  manifest.settings.encoding = root["settings"]["encoding"].text();
+  manifest.rules = {.unicode_rouge = root["rules"]["unicode_rouge"].boolean(),
+                    .strict_replies = root["rules"]["strict_replies"].boolean()};
+  manifest.tasks_available = root["tasks"].find("available") ? read_positive(root["tasks"]["available"]) : 0;
+  manifest.data_is_altered = root["data"]["altered"].boolean();
+}
+
 }  // namespace
 
 std::optional<Shard> Shard::parse(std::string_view text) {
@@ -72,6 +98,24 @@ std::map<std::string, std::string> specs_by_role(const Settings& settings) {
     specs[role] = settings.*field;
   }
   return specs;
+}
+
+bool is_plugin(const std::string& spec) { return spec.starts_with("exec:") || spec.starts_with("native:"); }
+
+std::set<std::string> unknown_roles(const Manifest& manifest) {
+  const OptionValues& options = manifest.settings.options;
+  std::set<std::string> roles;
+  for (const auto& [role, spec] : specs_by_role(manifest.settings)) {
+    const auto revision = options.find(role + ".revision");
+    const bool is_in_hello = role == "policy" && is_plugin(spec) &&
+                             contains(manifest.policy_identity, "hello name=") &&
+                             !contains(manifest.policy_identity, R"( revision="")");
+    if ((spec.starts_with("llm:") || is_plugin(spec)) && !is_in_hello &&
+        (revision == options.end() || revision->second.empty())) {
+      roles.insert(role);
+    }
+  }
+  return roles;
 }
 
 std::string without_address(const std::string& spec) {
@@ -122,6 +166,7 @@ std::string manifest_json(const Manifest& manifest) {
          {"ask", settings.ask},
          {"max_questions", or_null(settings.max_questions)},
          {"data", settings.data},
+         {"encoding", settings.encoding},
          {"split", settings.split},
          {"limit", or_null(settings.limit)},
          {"tasks", settings.tasks},
@@ -137,49 +182,64 @@ std::string manifest_json(const Manifest& manifest) {
        {"headline", manifest.headline},
        {"signature", manifest.signature},
        {"measures", manifest.measures},
-       {"data", {{"fingerprint", manifest.data_fingerprint}, {"checksums", manifest.data_checksums}}},
-       {"tasks", {{"count", manifest.task_count}, {"fingerprint", manifest.tasks_fingerprint}}}});
+       {"rules",
+        {{"unicode_rouge", manifest.rules.unicode_rouge}, {"strict_replies", manifest.rules.strict_replies}}},
+       {"data",
+        {{"fingerprint", manifest.data_fingerprint},
+         {"checksums", manifest.data_checksums},
+         {"altered", manifest.data_is_altered}}},
+       {"tasks",
+        {{"count", manifest.task_count},
+         {"fingerprint", manifest.tasks_fingerprint},
+         {"available", manifest.tasks_available > 0 ? JsonOutput(manifest.tasks_available) : nullptr}}}});
 }
 
 Manifest parse_manifest(const Document& document) {
   const Json root = Json::parse(document);
-  if (root["format"].integer() != kRunFormat) {
-    root["format"].fail(fmt::format("this Querist reads format {}, not {}; use a newer one", kRunFormat,
-                                    root["format"].integer()));
+  const std::int64_t format = root["format"].integer();
+  if (format < 1 || format > kRunFormat) {
+    root["format"].fail(
+        fmt::format("this Querist reads formats 1 to {}, not {}; use a newer one", kRunFormat, format));
   }
   const Json settings = root["settings"];
-  return {.settings = {.suite = settings["suite"].text(),
-                       .policy = settings["policy"].text(),
-                       .user = settings["user"].text(),
-                       .judge = settings["judge"].text(),
-                       .reference = optional_text(settings, "reference"),
-                       .embedder = optional_text(settings, "embedder"),
-                       .renderer = optional_text(settings, "renderer"),
-                       .patience = settings["patience"].text(),
-                       .ask = settings["ask"].text(),
-                       .max_questions = read_count(settings.find("max_questions")),
-                       .data = settings["data"].text(),
-                       .split = settings["split"].text(),
-                       .limit = read_count(settings.find("limit")),
-                       .tasks = settings["tasks"].text(),
-                       .seed = static_cast<std::uint64_t>(settings["seed"].integer()),
-                       .repeats = static_cast<int>(read_positive(settings["repeats"])),
-                       .name = settings["name"].text(),
-                       .tags = read_fields(root["tags"]),
-                       .options = read_fields(settings["set"]),
-                       .shard = read_shard(settings.find("shard"))},
-          .operation = root.has("operation") ? read_fields(root["operation"]) : Fields{},
-          .version = root["version"].text(),
-          .protocol = root["protocol"].text(),
-          .headline = root["headline"].text(),
-          .signature = root["signature"].text(),
-          .measures = root.has("measures") ? read_fields(root["measures"]) : Fields{},
-          .policy_identity = root["policy"]["identity"].text(),
-          .privileged = root["policy"]["privileged"].boolean(),
-          .data_fingerprint = root["data"]["fingerprint"].text(),
-          .data_checksums = read_fields(root["data"]["checksums"]),
-          .task_count = read_positive(root["tasks"]["count"]),
-          .tasks_fingerprint = root["tasks"]["fingerprint"].text()};
+  Manifest manifest{.settings = {.suite = settings["suite"].text(),
+                                 .policy = settings["policy"].text(),
+                                 .user = settings["user"].text(),
+                                 .judge = settings["judge"].text(),
+                                 .reference = optional_text(settings, "reference"),
+                                 .embedder = optional_text(settings, "embedder"),
+                                 .renderer = optional_text(settings, "renderer"),
+                                 .patience = settings["patience"].text(),
+                                 .ask = settings["ask"].text(),
+                                 .max_questions = read_count(settings.find("max_questions")),
+                                 .data = settings["data"].text(),
+                                 .split = settings["split"].text(),
+                                 .limit = read_count(settings.find("limit")),
+                                 .tasks = settings["tasks"].text(),
+                                 .seed = static_cast<std::uint64_t>(settings["seed"].integer()),
+                                 .repeats = static_cast<int>(read_positive(settings["repeats"])),
+                                 .name = settings["name"].text(),
+                                 .tags = read_fields(root["tags"]),
+                                 .options = read_fields(settings["set"]),
+                                 .shard = read_shard(settings.find("shard"))},
+                    .operation = root.has("operation") ? read_fields(root["operation"]) : Fields{},
+                    .version = root["version"].text(),
+                    .protocol = root["protocol"].text(),
+                    .headline = root["headline"].text(),
+                    .signature = root["signature"].text(),
+                    .measures = root.has("measures") ? read_fields(root["measures"]) : Fields{},
+                    .policy_identity = root["policy"]["identity"].text(),
+                    .privileged = root["policy"]["privileged"].boolean(),
+                    .data_fingerprint = root["data"]["fingerprint"].text(),
+                    .data_checksums = read_fields(root["data"]["checksums"]),
+                    .task_count = read_positive(root["tasks"]["count"]),
+                    .tasks_fingerprint = root["tasks"]["fingerprint"].text()};
+  if (format == 1) {
+    upgrade_format_1(manifest);
+  } else {
+    read_format_2(root, manifest);
+  }
+  return manifest;
 }
 
 std::vector<std::string> changes(const Manifest& stored, const Manifest& wanted) {

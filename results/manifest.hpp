@@ -4,16 +4,18 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "harness/core/options.hpp"
+#include "harness/core/rules.hpp"
 #include "harness/io/document.hpp"
 
 namespace querist {
 
-/// The version of a run folder's files.
-constexpr int kRunFormat = 1;
+/// The version of manifest.json and summary.json. Every earlier one is read too.
+constexpr int kRunFormat = 2;
 
 /// Every `count`th task of a run, starting at `index`, with all its repeats.
 struct Shard {
@@ -53,6 +55,7 @@ struct Settings {
   /// By "PART.OPTION".
   OptionValues options;
   std::optional<Shard> shard;
+  std::string encoding;
 
   bool operator==(const Settings&) const = default;
 };
@@ -83,6 +86,11 @@ struct Manifest {
   /// These two are of the whole run, in a shard too.
   std::size_t task_count = 0;
   std::string tasks_fingerprint;
+  /// The tasks of the split that they were chosen from, or 0 where that was not recorded.
+  std::size_t tasks_available = 0;
+  /// A data file has an official name, but not the official checksum.
+  bool data_is_altered = false;
+  Rules rules;
 
   bool operator==(const Manifest&) const = default;
 };
@@ -95,6 +103,12 @@ Manifest parse_manifest(const Document& document);
 
 /// The SPEC of each part that a model can play.
 std::map<std::string, std::string> specs_by_role(const Settings& settings);
+
+bool is_plugin(const std::string& spec);
+
+/// The roles that may be played by other weights or code today than in this run: served models and plugins
+/// that declare no revision. A built-in part, a checkpoint and stored predictions are known by their content.
+std::set<std::string> unknown_roles(const Manifest& manifest);
 
 /// A model is the same wherever it is served.
 std::string without_address(const std::string& spec);

@@ -35,6 +35,9 @@ void check_is_kin(const ShardFolder& shard, const ShardFolder& first) {
   if (const Shard own = *shard.manifest.settings.shard; own.count != first.manifest.settings.shard->count) {
     found.push_back(fmt::format("--shard was {}, now {}", first.manifest.settings.shard->text(), own.text()));
   }
+  if (shard.manifest.rules != first.manifest.rules) {
+    found.emplace_back("one was started by an older Querist, which scored by other rules");
+  }
   if (!found.empty()) {
     throw InputError(fmt::format("{} is a shard of another run than {}: {}", shard.folder.string(),
                                  first.folder.string(), join(found, "; ")));
@@ -74,6 +77,7 @@ class ShardLines {
     for (const ShardFolder& shard : shards) {
       Part& part = parts_.emplace_back(shard.folder / kEpisodesFile);
       part.journal.scan([&](const Episode& episode, LinePlace place) {
+        check_scores(shard.folder, shard.manifest, episode);
         if (episode.repeat == 0) {
           part.tasks.push_back(episode.task);
         }

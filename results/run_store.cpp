@@ -10,9 +10,12 @@
 #include "harness/core/hash.hpp"
 #include "harness/core/numbers.hpp"
 #include "harness/io/json.hpp"
+#include "harness/models/calls.hpp"
 #include "harness/run/parallel.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/episode_lines.hpp"
+#include "results/possible_scores.hpp"
+#include "results/run_log.hpp"
 
 namespace querist {
 namespace {
@@ -45,24 +48,27 @@ StoredRun read_lines(const fs::path& folder, std::string lines) {
 void check_is_finished(const fs::path& folder) {
   if (!is_finished(folder)) {
     throw Unfinished(fmt::format(
-        "{}: the run is unfinished; give its `querist run` command again to resume it", folder.string()));
+        "{}: the run is unfinished; give its `querist run` command again, with --resume", folder.string()));
   }
 }
 
 bool summary_describes(const fs::path& folder, const std::string& checksum) {
   const std::optional<Json> written = Json::parse(read_document(folder / kSummary)).find("episodes_sha256");
-  return !written || written->text() == checksum;
+  return written && written->text() == checksum;
+}
+
+InputError edited(const fs::path& folder) {
+  return InputError{fmt::format("{}: {} has changed since the run ended; `querist verify` shows where",
+                                folder.string(), kEpisodesFile)};
 }
 
 }  // namespace
 
 RunWriter::RunWriter(const fs::path& folder, const Manifest& manifest)
-    : folder_(folder),
-      lock_(folder, "another querist is writing this run"),
-      journal_(folder / kEpisodesFile) {
+    : folder_(folder), lock_(folder, kRunIsInUse), rules_(manifest.rules), journal_(folder / kEpisodesFile) {
   if (fs::exists(folder / kManifestFile)) {
     earlier_ = read_manifest(folder);
-    check_is_same_run(folder, *earlier_, manifest);
+    check_is_same_run(folder, *earlier_, manifest, "Choose another --out");
   } else if (fs::exists(folder / kEpisodesFile) || fs::exists(folder / kSummary)) {
     throw InputError(
         fmt::format("{} holds results but no {}, so they cannot be resumed. Choose another --out",
@@ -115,7 +121,7 @@ Summary RunWriter::finish(std::size_t count, int threads,
   });
   put_out(ready);
   Summary summary = summarizer.summary();
-  JsonOutput json = summary_json(summary);
+  JsonOutput json = summary_json(summary, rules_);
   json["episodes_sha256"] = std::move(checksum).hex();
   // Both are written before either takes its place, so a full disk cannot leave them at odds.
   const Replacement summary_file(folder_ / kSummary);
@@ -131,9 +137,13 @@ Summary RunWriter::finish(std::span<const Episode> episodes, int threads) {
   });
 }
 
+void RunWriter::replace_manifest(const Manifest& manifest) {
+  write_atomically(folder_ / kManifestFile, manifest_json(manifest));
+}
+
 void RunWriter::record_cost(std::optional<double> policy_cost) {
   if (policy_cost) {
-    write_atomically(folder_ / kCost, pretty({{"format", kRunFormat}, {"policy", *policy_cost}}));
+    write_atomically(folder_ / kCost, pretty({{"format", 1}, {"policy", *policy_cost}}));
   }
 }
 
@@ -151,17 +161,75 @@ Manifest read_manifest(const fs::path& folder) {
   return parse_manifest(read_document(folder / kManifestFile));
 }
 
-void check_is_same_run(const fs::path& folder, const Manifest& stored, const Manifest& wanted) {
+void check_is_same_run(const fs::path& folder, const Manifest& stored, const Manifest& wanted,
+                       std::string_view advice) {
   if (const Strings found = changes(stored, wanted); !found.empty()) {
-    throw InputError(fmt::format("{} holds a run with other settings: {}. Choose another --out",
-                                 folder.string(), join(found, "; ")));
+    throw InputError(fmt::format("{} holds a run with other settings: {}. {}", folder.string(),
+                                 join(found, "; "), advice));
+  }
+}
+
+std::vector<fs::path> files_of_run(const fs::path& folder) {
+  // The summary goes first and the manifest last, so that a run that is half removed is merely unfinished.
+  const std::string calls = models::kCallsFile;
+  std::vector<fs::path> files;
+  for (const std::string& name : Strings{kSummary, kEpisodesFile, calls + "-wal", calls, kCost, kRunLogFile,
+                                         kShardsFolder, kManifestFile}) {
+    files.push_back(folder / name);
+  }
+  return files;
+}
+
+void remove_run(const fs::path& folder) {
+  if (fs::exists(folder / kManifestFile) || fs::exists(folder / kShardsFolder)) {
+    const FolderLock lock(folder, kRunIsInUse);
+    std::ranges::for_each(files_of_run(folder), [](const fs::path& file) { fs::remove_all(file); });
+  }
+}
+
+bool holds_work(const fs::path& folder) {
+  bool has_episode = false;
+  Journal(folder / kEpisodesFile).scan([&](const Episode& episode, LinePlace /*place*/) {
+    has_episode = has_episode || episode.status != Status::kMissing || episode.unscored;
+  });
+  return has_episode || models::holds_replies(folder);
+}
+
+void check_scores(const fs::path& folder, const Manifest& manifest, const Episode& episode) {
+  if (const std::string fault = impossible_score_in(episode, manifest.headline); !fault.empty()) {
+    throw InputError(fmt::format("{}: task {}, repeat {}: {}, so the file was edited",
+                                 (folder / kEpisodesFile).string(), quote(episode.task), episode.repeat,
+                                 fault));
+  }
+}
+
+void check_scores(const StoredRun& run) {
+  for (const Episode& episode : run.episodes) {
+    check_scores(run.folder, run.manifest, episode);
   }
 }
 
 void check_is_as_finished(const fs::path& folder) {
   check_is_finished(folder);
   if (!summary_describes(folder, sha256_of_file(folder / kEpisodesFile))) {
-    throw InputError(fmt::format("{}: {} has changed since the run ended", folder.string(), kEpisodesFile));
+    throw edited(folder);
+  }
+}
+
+void check_is_unedited(const fs::path& folder) {
+  if (summary_describes(folder, sha256_of_file(folder / kEpisodesFile))) {
+    return;
+  }
+  // Git or an editor may have changed the line endings, and nothing else.
+  Sha256 rewritten;
+  std::size_t lines = 0;
+  Journal(folder / kEpisodesFile).scan([&](const Episode& episode, LinePlace /*place*/) {
+    rewritten.add(episode_line(episode));
+    ++lines;
+  });
+  if (lines == episode_count(read_manifest(folder)) &&
+      !summary_describes(folder, std::move(rewritten).hex())) {
+    throw edited(folder);
   }
 }
 
@@ -176,7 +244,15 @@ StoredRun read_run_so_far(const fs::path& folder) {
   return run;
 }
 
-bool has_own_episodes(const StoredRun& run) { return summary_describes(run.folder, run.checksum); }
+bool has_own_episodes(const StoredRun& run) {
+  if (summary_describes(run.folder, run.checksum)) {
+    return true;
+  }
+  // Git or an editor may have changed the line endings, and nothing else.
+  Sha256 rewritten;
+  std::ranges::for_each(run.episodes, [&](const Episode& episode) { rewritten.add(episode_line(episode)); });
+  return summary_describes(run.folder, std::move(rewritten).hex());
+}
 
 bool is_finished(const fs::path& folder) { return fs::exists(folder / kSummary); }
 
@@ -194,7 +270,7 @@ Counts read_counts(const fs::path& folder) {
 
 bool is_complete(const fs::path& folder) { return is_finished(folder) && read_counts(folder).missing == 0; }
 
-StoredRun read_run(const fs::path& folder) {
+StoredRun read_run_to_rescore(const fs::path& folder) {
   check_is_finished(folder);
   StoredRun run = read_lines(folder, read_bytes(folder / kEpisodesFile));
   std::set<std::pair<std::string_view, int>> distinct;
@@ -206,6 +282,15 @@ StoredRun read_run(const fs::path& folder) {
     throw InputError(fmt::format(
         "{}: {} lines hold {} different episodes, but the manifest says {}; resume the run to repair it",
         (folder / kEpisodesFile).string(), run.episodes.size(), distinct.size(), expected));
+  }
+  return run;
+}
+
+StoredRun read_run(const fs::path& folder) {
+  StoredRun run = read_run_to_rescore(folder);
+  check_scores(run);
+  if (!has_own_episodes(run)) {
+    throw edited(folder);
   }
   return run;
 }

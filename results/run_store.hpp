@@ -20,6 +20,8 @@ constexpr const char* kManifestFile = "manifest.json";
 constexpr const char* kEpisodesFile = "episodes.jsonl";
 /// Stands in a grid's folder until all its runs are complete.
 constexpr const char* kGridMarker = "unfinished";
+/// Why a run's lock cannot be had.
+constexpr const char* kRunIsInUse = "another querist is writing this run";
 
 /// A run's folder while it is written. One process holds it at a time, and a kill at any moment loses at
 /// most the episodes in flight.
@@ -45,10 +47,13 @@ class RunWriter {
   Summary finish(std::size_t count, int threads, const std::function<EpisodeLine(std::size_t)>& line_at);
   Summary finish(std::span<const Episode> episodes, int threads = 0);
   void record_cost(std::optional<double> policy_cost);
+  /// For a run that was scored again in place.
+  void replace_manifest(const Manifest& manifest);
 
  private:
   std::filesystem::path folder_;
   FolderLock lock_;
+  Rules rules_;
   std::optional<Manifest> earlier_;
   std::once_flag reopened_;
   Journal journal_;
@@ -77,7 +82,15 @@ struct Unfinished : InputError {
 Manifest read_manifest(const std::filesystem::path& folder);
 
 /// Throws an InputError that names each way in which the folder's run is not the wanted one.
-void check_is_same_run(const std::filesystem::path& folder, const Manifest& stored, const Manifest& wanted);
+void check_is_same_run(const std::filesystem::path& folder, const Manifest& stored, const Manifest& wanted,
+                       std::string_view advice);
+
+/// All that Querist may keep in a run's folder.
+std::vector<std::filesystem::path> files_of_run(const std::filesystem::path& folder);
+/// Removes those, if the folder holds a run, and nothing else.
+void remove_run(const std::filesystem::path& folder);
+/// Whether it holds any episode or reply that a further attempt would reuse.
+bool holds_work(const std::filesystem::path& folder);
 
 bool is_finished(const std::filesystem::path& folder);
 /// Until it is finished again, its old scores pass for none. Its episodes stay.
@@ -85,14 +98,24 @@ void mark_unfinished(const std::filesystem::path& folder);
 /// Of a finished run.
 Counts read_counts(const std::filesystem::path& folder);
 
+/// Throws if a finished run has all its episodes, but not as it finished with them.
+void check_is_unedited(const std::filesystem::path& folder);
+
 /// Throws unless the run is finished, and still has the episodes that it finished with.
 void check_is_as_finished(const std::filesystem::path& folder);
 
 /// Whether the folder holds a finished run that misses no episode.
 bool is_complete(const std::filesystem::path& folder);
 
-/// Refuses a run that is unfinished or has lost episodes. Both refuse a shard.
+/// Refuses a shard, and a run that is unfinished, has lost episodes or was edited.
 StoredRun read_run(const std::filesystem::path& folder);
+
+/// The same, but takes edited scores, since they are about to be replaced.
+StoredRun read_run_to_rescore(const std::filesystem::path& folder);
+
+/// Throws an InputError for a score that no run could have recorded.
+void check_scores(const std::filesystem::path& folder, const Manifest& manifest, const Episode& episode);
+void check_scores(const StoredRun& run);
 
 /// Takes an unfinished or damaged one too, with the last line of each episode.
 StoredRun read_run_so_far(const std::filesystem::path& folder);

@@ -13,19 +13,19 @@
 namespace querist {
 namespace {
 
-JsonOutput estimate_json(const std::string& name, const Estimate& estimate) {
+JsonOutput estimate_json(const std::string& name, const Estimate& estimate, const Rules& rules) {
   const std::optional<Uncertainty>& error = estimate.uncertainty;
   JsonOutput json{{"value", estimate.value},
                   {"se", error ? JsonOutput(error->se) : nullptr},
                   {"ci", error ? JsonOutput::array({error->low, error->high}) : nullptr},
                   {"df", error ? JsonOutput(error->df) : nullptr},
-                  {"method", error_method(name)},
+                  {"method", error_method(name, estimate)},
                   {"n", estimate.count},
                   {"clusters", estimate.clusters}};
   if (contains(name, "bleu")) {
     json["signature"] = bleu_signature({}, std::nullopt);
   } else if (contains(name, "rouge")) {
-    json["signature"] = rouge_signature({});
+    json["signature"] = rouge_signature({.unicode = rules.unicode_rouge});
   }
   return json;
 }
@@ -36,23 +36,24 @@ void Summarizer::add(const Episode& episode) {
   tasks_.insert(episode.task);
   ++counts_.episodes;
   counts_.policy_errors += episode.status == Status::kPolicyError ? 1 : 0;
+  counts_.truncated += is_truncated(episode) ? 1U : 0U;
   counts_.missing += episode.status == Status::kMissing ? 1 : 0;
   tally_.add(episode);
 }
 
-Summary Summarizer::summary() const {
-  Summary summary{.counts = counts_, .metrics = tally_.estimates()};
+Summary Summarizer::summary(Estimator estimator) const {
+  Summary summary{.counts = counts_, .metrics = tally_.estimates(estimator)};
   summary.counts.tasks = tasks_.size();
   summary.counts.clusters = tally_.clusters();
   return summary;
 }
 
-Summary summarize(std::span<const Episode> episodes) {
+Summary summarize(std::span<const Episode> episodes, Estimator estimator) {
   Summarizer summarizer;
   for (const Episode& episode : episodes) {
     summarizer.add(episode);
   }
-  return summarizer.summary();
+  return summarizer.summary(estimator);
 }
 
 void Tally::Column::add(std::size_t cluster, std::span<const double> statistics) {
@@ -85,7 +86,7 @@ void Tally::add(const Episode& episode) {
   }
 }
 
-std::map<std::string, Estimate> Tally::estimates() const {
+std::map<std::string, Estimate> Tally::estimates(Estimator estimator) const {
   std::map<std::string, Estimate> metrics;
   for (const auto& [name, column] : columns_) {
     std::vector<ClusterSum> parts;
@@ -98,8 +99,7 @@ std::map<std::string, Estimate> Tally::estimates() const {
             {.count = static_cast<std::size_t>(column.cells[first]), .sums = {sums.begin(), sums.end()}});
       }
     }
-    const PooledMetric* pooled = find_pooled_metric(name);
-    metrics[name] = pooled == nullptr ? clustered_mean(parts) : clustered_formula(parts, pooled->formula);
+    metrics[name] = estimator(name, parts);
   }
   return metrics;
 }
@@ -115,14 +115,17 @@ std::optional<std::array<double, 2>> bounds_of(const std::string& metric, const 
                     std::lerp(estimate.value, traits.most, share)};
 }
 
-std::string error_method(const std::string& metric) {
+std::string error_method(const std::string& metric, const Estimate& estimate) {
+  if (estimate.uncertainty && estimate.uncertainty->is_gaffke) {
+    return "gaffke";
+  }
   return find_pooled_metric(metric) == nullptr ? "cr2" : "cr2-delta";
 }
 
-JsonOutput summary_json(const Summary& summary) {
+JsonOutput summary_json(const Summary& summary, const Rules& rules) {
   JsonOutput metrics = JsonOutput::object();
   for (const auto& [name, estimate] : summary.metrics) {
-    metrics[name] = estimate_json(name, estimate);
+    metrics[name] = estimate_json(name, estimate, rules);
     if (const auto bounds = bounds_of(name, estimate, summary.counts.missing)) {
       metrics[name]["bounds"] = *bounds;
     }
@@ -134,16 +137,9 @@ JsonOutput summary_json(const Summary& summary) {
             {"episodes", counts.episodes},
             {"clusters", counts.clusters},
             {"policy_errors", counts.policy_errors},
+            {"truncated", counts.truncated},
             {"missing", counts.missing}}},
           {"metrics", std::move(metrics)}};
-}
-
-std::optional<Uncertainty> clipped(std::optional<Uncertainty> error, const std::string& metric) {
-  if (error) {
-    error->low = std::max(error->low, traits_of(metric).least);
-    error->high = std::min(error->high, traits_of(metric).most);
-  }
-  return error;
 }
 
 }  // namespace querist

@@ -6,7 +6,9 @@
 #include <string>
 
 #include "harness/core/episode.hpp"
+#include "harness/core/rules.hpp"
 #include "metrics/stats/clustered.hpp"
+#include "results/intervals.hpp"
 #include "results/json_output.hpp"
 
 namespace querist {
@@ -16,6 +18,8 @@ struct Counts {
   std::size_t episodes = 0;
   std::size_t clusters = 0;
   std::size_t policy_errors = 0;
+  /// Those of the policy errors in which its reply was cut off.
+  std::size_t truncated = 0;
   std::size_t missing = 0;
 };
 
@@ -25,6 +29,8 @@ struct Summary {
   std::map<std::string, Estimate> metrics;
 };
 
+using Estimator = Estimate (*)(const std::string& metric, std::span<const ClusterSum> clusters);
+
 /// Observations by metric and cluster.
 class Tally {
  public:
@@ -32,7 +38,7 @@ class Tally {
   /// All its scores.
   void add(const Episode& episode);
   [[nodiscard]] std::size_t clusters() const { return clusters_.size(); }
-  [[nodiscard]] std::map<std::string, Estimate> estimates() const;
+  [[nodiscard]] std::map<std::string, Estimate> estimates(Estimator estimator = bounded_estimate) const;
 
  private:
   /// For each cluster in turn, a count and then the sums. It is flat, since there may be a million.
@@ -53,7 +59,7 @@ class Tally {
 class Summarizer {
  public:
   void add(const Episode& episode);
-  [[nodiscard]] Summary summary() const;
+  [[nodiscard]] Summary summary(Estimator estimator = bounded_estimate) const;
 
  private:
   Counts counts_;
@@ -66,14 +72,11 @@ class Summarizer {
 std::optional<std::array<double, 2>> bounds_of(const std::string& metric, const Estimate& estimate,
                                                std::size_t missing);
 
-Summary summarize(std::span<const Episode> episodes);
+Summary summarize(std::span<const Episode> episodes, Estimator estimator = bounded_estimate);
 
-/// How a metric's error is computed: "cr2" for a mean, "cr2-delta" for a formula on summed counts.
-std::string error_method(const std::string& metric);
+/// How an interval was computed: "cr2" for a mean, "cr2-delta" for a formula on summed counts, or "gaffke".
+std::string error_method(const std::string& metric, const Estimate& estimate);
 
-JsonOutput summary_json(const Summary& summary);
-
-/// With its interval cut to the values that the metric can take.
-std::optional<Uncertainty> clipped(std::optional<Uncertainty> error, const std::string& metric);
+JsonOutput summary_json(const Summary& summary, const Rules& rules = {});
 
 }  // namespace querist

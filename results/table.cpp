@@ -96,12 +96,7 @@ std::string xml_text(std::string_view text) {
   return escaped(text, {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}, {'\'', "&#39;"}});
 }
 
-std::string plain(const Table& table) {
-  std::vector<Strings> notes;
-  std::ranges::transform(table.notes, std::back_inserter(notes),
-                         [](const std::string& note) { return Strings{note}; });
-  return aligned(table.rows) + (notes.empty() ? "" : "\n" + aligned(notes));
-}
+std::string plain(const Table& table) { return aligned(table.rows) + notes_text(table.notes); }
 
 std::string markdown(const Table& table) {
   std::string text;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "metrics/text/unicode.hpp"
+#include "results/labels.hpp"
 #include "results/natural_order.hpp"
 
 namespace querist {
@@ -56,15 +57,22 @@ std::string remarks(const RunResult& run) {
               (counts.missing > 0
                    ? fmt::format("INCOMPLETE: {} missing{}  ", counts.missing, headline_bounds(run))
                    : "") +
-              (counts.policy_errors > 0 ? fmt::format("{} policy errors", counts.policy_errors) : ""));
+              failures_text(counts.policy_errors, counts.truncated));
 }
 
 }  // namespace
 
+std::string notes_text(const std::vector<std::string>& notes) {
+  std::vector<Strings> rows;
+  std::ranges::transform(notes, std::back_inserter(rows),
+                         [](const std::string& note) { return Strings{note}; });
+  return notes.empty() ? "" : "\n" + aligned(rows);
+}
+
 std::string usage_table(const std::map<std::string, models::Usage>& roles) {
-  std::vector<Strings> rows{{"role", "calls", "input tokens", "output tokens", "cost"}};
+  std::vector<Strings> rows{{"role", "calls", "reused", "input tokens", "output tokens", "cost"}};
   for (const auto& [role, usage] : roles) {
-    rows.push_back({role, fmt::format("{}", usage.calls),
+    rows.push_back({role, fmt::format("{}", usage.calls), std::to_string(usage.reused),
                     usage.tokens ? fmt::format("{}", usage.tokens->input) : "unknown",
                     usage.tokens ? fmt::format("{}", usage.tokens->output) : "unknown",
                     usage.cost ? fmt::format("{:.4f}", *usage.cost) : "unknown"});
@@ -118,14 +126,17 @@ std::string metrics_table(const RunResult& run) {
                                marked_policy(manifest), settings.ask, settings.patience, settings.user)},
                   {fmt::format("{} episodes of {} tasks in {} clusters  {}", counts.episodes, counts.tasks,
                                counts.clusters, remarks(run))}}) +
-         "\n" + estimates_table(run.summary, manifest.headline) + usage_table(run.usage);
+         "\n" + estimates_table(run.summary, manifest.headline) + usage_table(run.usage) +
+         notes_text(setting_notes({&manifest}));
 }
 
 std::string runs_table(std::span<const RunResult> runs) {
   std::vector<Strings> rows{{"suite", "split", "policy", "ask", "user", "metric", "value", "se",
                              "95% interval", "questions", "utility", "tasks"}};
   std::set<Strings> labels;
+  std::vector<const Manifest*> manifests;
   for (const RunResult& run : runs) {
+    manifests.push_back(&run.manifest);
     const Settings& settings = run.manifest.settings;
     const auto headline = run.summary.metrics.find(run.manifest.headline);
     const Strings label{
@@ -147,7 +158,7 @@ std::string runs_table(std::span<const RunResult> runs) {
   for (std::size_t row = 0; labels.size() < runs.size() && row < rows.size(); ++row) {
     rows[row].push_back(row == 0 ? "run" : runs[row - 1].folder.filename().string());
   }
-  return aligned(rows);
+  return aligned(rows) + notes_text(setting_notes(manifests));
 }
 
 }  // namespace querist

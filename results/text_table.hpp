@@ -23,6 +23,9 @@ struct RunResult {
 /// Pads cells into columns. Control characters in a cell become spaces.
 std::string aligned(const std::vector<std::vector<std::string>>& rows);
 
+/// A line for each, after a blank one.
+std::string notes_text(const std::vector<std::string>& notes);
+
 std::string estimates_table(const Summary& summary, const std::string& headline);
 /// After a blank line; nothing where no role is a model.
 std::string usage_table(const std::map<std::string, models::Usage>& roles);

@@ -112,7 +112,8 @@ Cells derived_cells(const Settings& settings, const Episode& episode) {
           {"reply_words", measure(reply_words), kWhole},
           {"words_per_question", measure(ratio(question_words, episode.dialogue.size())), kReal},
           {"words_per_reply", measure(ratio(reply_words, episode.dialogue.size())), kReal},
-          {"answer_words", measure(split_words(episode.answer).size()), kWhole}};
+          {"answer_words", measure(split_words(episode.answer).size()), kWhole},
+          {"truncated", measure(is_truncated(episode) ? 1 : 0), kWhole}};
 }
 
 std::string transcript(const Episode& episode) {
@@ -178,11 +179,12 @@ void for_each_summary_row(std::span<const StoredRun> runs, const std::function<v
                                 {"ci_low", error(&Uncertainty::low), kReal},
                                 {"ci_high", error(&Uncertainty::high), kReal},
                                 {"df", error(&Uncertainty::df), kReal},
-                                {"method", error_method(name)},
+                                {"method", error_method(name, estimate)},
                                 {"n", std::to_string(estimate.count), kWhole},
                                 {"clusters", std::to_string(estimate.clusters), kWhole},
                                 {"policy_errors", std::to_string(summary.counts.policy_errors), kWhole},
-                                {"missing", std::to_string(summary.counts.missing), kWhole}}));
+                                {"missing", std::to_string(summary.counts.missing), kWhole},
+                                {"truncated", std::to_string(summary.counts.truncated), kWhole}}));
     }
   }
 }

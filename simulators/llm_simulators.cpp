@@ -31,9 +31,9 @@ Reply reply_as_user(Speaker& speaker, const Conversation& conversation, std::str
   const models::PromptFile& prompt = speaker.prompt();
   std::string dialogue;
   for (const Exchange& exchange : conversation.dialogue) {
-    dialogue +=
-        prompt.fill("exchange", {{"question", json_text(exchange.question)}, {"reply", exchange.reply}}) +
-        "\n";
+    dialogue += prompt.fill("exchange",
+                            {{"question", speaker.quoted(exchange.question)}, {"reply", exchange.reply}}) +
+                "\n";
   }
   // The table or story holds the answer, which a user who could read it might give away.
   std::string context;
@@ -51,7 +51,7 @@ Reply reply_as_user(Speaker& speaker, const Conversation& conversation, std::str
                           {"request", conversation.prompt.request},
                           {"intent", wish_of(prompt, conversation.intent)},
                           {"dialogue", dialogue},
-                          {"question", json_text(question)}})}},
+                          {"question", speaker.quoted(question)}})}},
        .seed = conversation.seed,
        .stand_in = "This stands in for a reply of the usual length, which states one detail."},
       // What was cut off may be reasoning that quotes the intent, before its closing tag.
@@ -75,7 +75,7 @@ std::optional<bool> verdict_in(const std::string& text) {
 }
 
 std::vector<bool> judge_each(Speaker& speaker, const std::vector<Detail>& details, std::string_view output) {
-  const std::string fenced = json_text(judged_text(output));
+  const std::string fenced = speaker.quoted(judged_text(output));
   std::vector<bool> delivered;
   for (const Detail& detail : details) {
     const std::string text = speaker.say(

@@ -26,6 +26,11 @@ class Speaker {
 
   [[nodiscard]] const models::PromptFile& prompt() const { return prompt_; }
 
+  /// A policy's words as a quoted string, which can neither close its quotes nor hold a control token.
+  [[nodiscard]] std::string quoted(std::string_view text) const {
+    return json_text(model_.as_plain_text(text));
+  }
+
   std::string say(const models::ChatRequest& request,
                   const std::function<bool(const models::ChatReply&)>& usable) {
     constexpr int kAttempts = 3;

@@ -4,6 +4,7 @@
 
 #include "cli/checkpoints.hpp"
 #include "cli/neural/teachers.hpp"
+#include "harness/checkpoints/seen_tasks.hpp"
 #include "harness/core/hash.hpp"
 #include "harness/run/gains.hpp"
 #include "harness/run/play.hpp"
@@ -61,7 +62,7 @@ void check_method_applies(const neural::Recipe& recipe, const World& world,
 }  // namespace
 
 Course::Course(const Registry& registry, const Settings& settings, const neural::Recipe& recipe,
-               const checkpoints::Clusters& seen, int concurrency, const Warn& warn)
+               const checkpoints::SeenTasks& seen, int concurrency, const Warn& warn)
     : stage_(make_stage(registry, settings, warn)),
       tasks_(tasks_at(stage_.world.suite, choose_tasks(settings, stage_.world.suite))),
       turnstile_(concurrency) {
@@ -77,8 +78,8 @@ Course::Course(const Registry& registry, const Settings& settings, const neural:
     validation_tasks_ = tasks_at(
         suite, sample_tasks(suite.tasks, wanted, std::stoull(settings.options.at("suite.seed")) + 1));
     if (const std::size_t dropped = std::erase_if(
-            validation_tasks_,
-            [&](const Task* task) { return checkpoints::holds(seen, suite.name, task->cluster); });
+            validation_tasks_, [trained = checkpoints::clusters_among(seen, suite)](
+                                   const Task* task) { return trained.contains(task->cluster); });
         dropped > 0) {
       warn(fmt::format("the model was trained on the clusters of {} validation tasks, which leaves {}",
                        dropped, validation_tasks_.size()));
@@ -139,7 +140,7 @@ neural::Arena Course::arena() const {
           .measure =
               [](std::span<const Episode> episodes) {
                 std::map<std::string, double> values;
-                for (const auto& [metric, estimate] : summarize(episodes).metrics) {
+                for (const auto& [metric, estimate] : summarize(episodes, t_estimate).metrics) {
                   values[metric] = estimate.value;
                 }
                 return values;
@@ -147,10 +148,10 @@ neural::Arena Course::arena() const {
 }
 
 checkpoints::Provenance Course::provenance() const {
-  const std::string& suite = stage_.world.suite.name;
-  checkpoints::Provenance provenance{.settings = named_settings(stage_.manifest.settings),
-                                     .trained_on = {{suite, clusters_of(tasks_)}},
-                                     .validated_on = {{suite, clusters_of(validation_tasks_)}}};
+  checkpoints::Provenance provenance{.settings = named_settings(stage_.manifest.settings)};
+  checkpoints::record_clusters(provenance.trained_on, stage_.world.suite, clusters_of(tasks_));
+  checkpoints::record_clusters(provenance.validated_on, validation_stage().world.suite,
+                               clusters_of(validation_tasks_));
   Digest ids;
   std::ranges::for_each(tasks_, [&](const Task* task) { ids.add(task->id); });
   provenance.settings.insert({{"the environment signature", stage_.manifest.signature},

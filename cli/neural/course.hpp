@@ -14,7 +14,7 @@ class Course {
   /// `seen` are the clusters that the start was trained on, and `concurrency` episodes may wait on models at
   /// once.
   Course(const Registry& registry, const Settings& settings, const neural::Recipe& recipe,
-         const checkpoints::Clusters& seen, int concurrency, const Warn& warn);
+         const checkpoints::SeenTasks& seen, int concurrency, const Warn& warn);
   Course(const Course&) = delete;
   Course(Course&&) = delete;
   Course& operator=(const Course&) = delete;

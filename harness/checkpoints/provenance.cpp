@@ -7,7 +7,7 @@
 namespace querist::checkpoints {
 namespace {
 
-std::string clusters_json(const Clusters& clusters) {
+std::string clusters_json(const BySuite& clusters) {
   Strings fields;
   for (const auto& [suite, ids] : clusters) {
     fields.push_back(json_text(suite) + ": " + json_list({ids.begin(), ids.end()}));
@@ -15,8 +15,8 @@ std::string clusters_json(const Clusters& clusters) {
   return "{" + join(fields, ", ") + "}";
 }
 
-Clusters read_clusters(const Json& object) {
-  Clusters clusters;
+BySuite read_clusters(const Json& object) {
+  BySuite clusters;
   for (const auto& [suite, ids] : object.members()) {
     const Strings texts = ids.texts();
     clusters[suite].insert(texts.begin(), texts.end());
@@ -24,18 +24,34 @@ Clusters read_clusters(const Json& object) {
   return clusters;
 }
 
+SeenTasks read_seen(const Json& root, const std::string& name) {
+  const std::optional<Json> contents = root.find(name + "_contents");
+  SeenTasks seen{.clusters = read_clusters(root[name]),
+                 .contents = contents ? read_clusters(*contents) : BySuite{}};
+  for (const auto& [suite, ids] : seen.clusters) {
+    seen.contents.try_emplace(suite, std::set<std::string>{kByIdAlone});
+  }
+  return seen;
+}
+
 }  // namespace
 
 void Provenance::inherit(const Provenance& earlier) {
   for (const auto field : {&Provenance::trained_on, &Provenance::validated_on}) {
-    for (const auto& [suite, ids] : earlier.*field) {
-      (this->*field)[suite].insert(ids.begin(), ids.end());
+    for (const auto kind : {&SeenTasks::clusters, &SeenTasks::contents}) {
+      for (const auto& [suite, items] : earlier.*field.*kind) {
+        (this->*field.*kind)[suite].insert(items.begin(), items.end());
+      }
     }
   }
 }
 
-bool holds(const Clusters& clusters, const std::string& suite, const std::string& cluster) {
-  return clusters.contains(suite) && clusters.at(suite).contains(cluster);
+OptionSpec on_trained_option() {
+  return {.name = "on_trained",
+          .fallback = "refuse",
+          .about = "score runs a checkpoint on tasks that it was trained on, and marks the run as privileged",
+          .choices = {"refuse", "score"},
+          .operational = true};
 }
 
 std::string provenance_json(const Provenance& provenance) {
@@ -45,9 +61,11 @@ std::string provenance_json(const Provenance& provenance) {
   }
   return fmt::format(
       "{{\n  \"format\": {},\n  \"base\": {},\n  \"step\": {},\n  \"settings\": {{{}\n  }},\n"
-      "  \"trained_on\": {},\n  \"validated_on\": {}\n}}\n",
+      "  \"trained_on\": {},\n  \"validated_on\": {},\n"
+      "  \"trained_on_contents\": {},\n  \"validated_on_contents\": {}\n}}\n",
       kTrainingFormat, json_text(provenance.base_identity), provenance.step, join(settings, ","),
-      clusters_json(provenance.trained_on), clusters_json(provenance.validated_on));
+      clusters_json(provenance.trained_on.clusters), clusters_json(provenance.validated_on.clusters),
+      clusters_json(provenance.trained_on.contents), clusters_json(provenance.validated_on.contents));
 }
 
 void check_training_format(const Json& record) {
@@ -65,8 +83,8 @@ Provenance provenance_in(const std::filesystem::path& folder) {
   check_training_format(root);
   Provenance provenance{.base_identity = root["base"].text(),
                         .step = static_cast<std::size_t>(root["step"].integer()),
-                        .trained_on = read_clusters(root["trained_on"]),
-                        .validated_on = read_clusters(root["validated_on"])};
+                        .trained_on = read_seen(root, "trained_on"),
+                        .validated_on = read_seen(root, "validated_on")};
   for (const auto& [flag, value] : root["settings"].members()) {
     provenance.settings[flag] = value.text();
   }

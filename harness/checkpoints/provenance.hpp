@@ -14,8 +14,17 @@ constexpr const char* kProvenanceFile = "querist_training.json";
 /// The version of that file, and of the others in a training's folder.
 constexpr int kTrainingFormat = 1;
 
-/// By suite.
-using Clusters = std::map<std::string, std::set<std::string>>;
+using BySuite = std::map<std::string, std::set<std::string>>;
+
+/// Tasks that a checkpoint has met.
+struct SeenTasks {
+  BySuite clusters;
+  /// Hashes of what those tasks say, by which they are known under any name.
+  BySuite contents;
+};
+
+/// Stands among a suite's contents where some of its clusters were recorded by their ids alone.
+constexpr const char* kByIdAlone = "ids";
 
 /// How a checkpoint came about.
 struct Provenance {
@@ -23,15 +32,16 @@ struct Provenance {
   std::size_t step = 0;
   /// By flag, as in "--set policy.history".
   OptionValues settings;
-  Clusters trained_on;
+  SeenTasks trained_on;
   /// Those that chose it among the others of its training.
-  Clusters validated_on;
+  SeenTasks validated_on;
 
   /// Adds the clusters of the checkpoint that it started from.
   void inherit(const Provenance& earlier);
 };
 
-bool holds(const Clusters& clusters, const std::string& suite, const std::string& cluster);
+/// policy.on_trained.
+OptionSpec on_trained_option();
 
 std::string provenance_json(const Provenance& provenance);
 /// Empty for a folder that has no such file.

@@ -54,4 +54,9 @@ struct Episode {
   bool operator==(const Episode&) const = default;
 };
 
+/// The error of an episode whose policy ran into its cap on tokens.
+constexpr const char* kTruncated = "the reply was truncated at max_tokens, so it is not read as a move";
+
+inline bool is_truncated(const Episode& episode) { return episode.error == kTruncated; }
+
 }  // namespace querist

@@ -15,6 +15,8 @@ struct PooledMetric {
   std::string_view name;
   std::size_t statistics;
   double (*formula)(std::span<const double>);
+  /// For a score of a yes/no decision, the ratios that it is the mean of.
+  std::span<const CellRatio> ratios;
 };
 
 inline double corpus_bleu(std::span<const double> statistics) { return bleu(statistics); }
@@ -23,11 +25,11 @@ constexpr auto kPooledMetrics = std::to_array<PooledMetric>({
     {"bleu", kBleuStatistics, corpus_bleu},
     {"bleu_empty", kBleuStatistics, corpus_bleu},
     {"question_bleu", kBleuStatistics, corpus_bleu},
-    {"need_precision", kConfusionCells, positive_precision},
-    {"need_f1", kConfusionCells, positive_f1},
-    {"need_macro_precision", kConfusionCells, macro_precision},
-    {"need_macro_recall", kConfusionCells, macro_recall},
-    {"need_macro_f1", kConfusionCells, macro_f1},
+    {"need_precision", kConfusionCells, positive_precision, std::span(kPrecisions).first(1)},
+    {"need_f1", kConfusionCells, positive_f1, std::span(kF1s).first(1)},
+    {"need_macro_precision", kConfusionCells, macro_precision, kPrecisions},
+    {"need_macro_recall", kConfusionCells, macro_recall, kRecalls},
+    {"need_macro_f1", kConfusionCells, macro_f1, kF1s},
 });
 
 /// Null for a name that is not in the table.

@@ -8,6 +8,7 @@
 #include "harness/core/catalog.hpp"
 #include "harness/core/episode.hpp"
 #include "harness/core/policy.hpp"
+#include "harness/core/rules.hpp"
 #include "harness/core/simulators.hpp"
 #include "harness/core/task.hpp"
 #include "harness/io/data_files.hpp"
@@ -21,6 +22,7 @@ struct Outcome {
   const Intent& intent;
   const Episode& episode;
   const Judge& judge;
+  Rules rules;
 };
 
 /// Final answers by task id.

@@ -61,7 +61,7 @@ std::vector<fs::path> data_folders() {
 
 DataFiles::DataFiles(const DataRequest& request, std::span<const Split> splits,
                      std::span<const BundledFile> bundle)
-    : bundle_(bundle) {
+    : bundle_(bundle), encoding_(request.encoding) {
   const Split& split = find_split(request, splits);
   wanted_split_ = split_ = request.split == kSampleSplit ? request.split : split.name;
   if (request.path && is_sample()) {
@@ -107,13 +107,13 @@ std::optional<fs::path> DataFiles::find(const fs::path& path) const {
   return std::nullopt;
 }
 
-Document DataFiles::read_beside(const std::string& name, const char* legacy_encoding) {
+Document DataFiles::read_beside(const std::string& name) {
   const fs::path path = find(main_.parent_path() / name).value_or(main_.parent_path() / name);
   const auto bundled = std::ranges::find(bundle_, path.string(), &BundledFile::name);
   std::string bytes =
       is_sample() && bundled != bundle_.end() ? std::string(bundled->bytes) : read_bytes(path);
   checksums_[name.ends_with(".gz") ? fs::path(name).stem().string() : name] = sha256(bytes);
-  return make_document(path.string(), std::move(bytes), legacy_encoding);
+  return make_document(path.string(), std::move(bytes), encoding_);
 }
 
 }  // namespace querist

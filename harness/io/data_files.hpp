@@ -35,6 +35,8 @@ struct DataRequest {
   /// Empty for the default.
   std::string split;
   bool can_be_fetched = true;
+  /// The value of --encoding.
+  std::string encoding;
 };
 
 /// Where `querist data fetch` puts a folder for each suite.
@@ -60,11 +62,9 @@ class DataFiles {
   /// Of the main file, without any ".gz".
   [[nodiscard]] std::filesystem::path main_name() const;
 
-  Document read_main(const char* legacy_encoding = nullptr) {
-    return read_beside(main_.filename(), legacy_encoding);
-  }
+  Document read_main() { return read_beside(main_.filename()); }
   /// Takes NAME.gz where there is no NAME.
-  Document read_beside(const std::string& name, const char* legacy_encoding = nullptr);
+  Document read_beside(const std::string& name);
 
   /// The SHA-256 of each file read so far, by file name.
   [[nodiscard]] const std::map<std::string, std::string>& checksums() const { return checksums_; }
@@ -75,6 +75,7 @@ class DataFiles {
   std::string wanted_split_;
   std::string split_;
   std::span<const BundledFile> bundle_;
+  std::string encoding_;
   std::filesystem::path main_;
   std::map<std::string, std::string> checksums_;
 };

@@ -15,35 +15,46 @@
 namespace querist {
 namespace {
 
-/// Takes off the byte order mark that names it. No text holds a NUL, but UTF-16 has one beside each ASCII
-/// letter.
-const char* evident_encoding(std::string& bytes) {
+/// Takes off a byte order mark, and returns the encoding that it names. UTF-7's mark is ordinary text.
+std::string take_marked_encoding(std::string& bytes) {
   std::int32_t mark = 0;
   UErrorCode status = U_ZERO_ERROR;
   const auto length = static_cast<std::int32_t>(std::min<std::size_t>(bytes.size(), 4));
-  if (const char* marked = ucnv_detectUnicodeSignature(bytes.data(), length, &mark, &status);
-      marked != nullptr && std::string_view(marked) != "UTF-7") {
-    bytes.erase(0, static_cast<std::size_t>(mark));
-    return marked;
+  const char* marked = ucnv_detectUnicodeSignature(bytes.data(), length, &mark, &status);
+  if (marked == nullptr || std::string_view(marked) == "UTF-7") {
+    return "";
   }
-  if (length < 2 || (bytes[0] == '\0') == (bytes[1] == '\0')) {
-    return nullptr;
-  }
-  return bytes[0] == '\0' ? "UTF-16BE" : "UTF-16LE";
+  bytes.erase(0, static_cast<std::size_t>(mark));
+  return marked;
 }
 
-void transcode(Document& document, const char* encoding) {
+/// UTF-16 without its mark can be valid UTF-8, but then it holds NULs, which no text does.
+bool is_utf8_text(std::string_view bytes) {
+  return is_utf8(bytes) && bytes.find('\0') == std::string_view::npos;
+}
+
+void transcode(Document& document, const std::string& encoding) {
   if (document.text.size() > std::numeric_limits<std::int32_t>::max() / 4) {
     throw InputError(
         fmt::format("{}: it is too large to read as {}; save it as UTF-8", document.name, encoding));
   }
-  if (std::string_view(encoding).starts_with("UTF-16") && document.text.size() % 2 != 0) {
-    throw InputError(fmt::format("{}: it ends inside a UTF-16 character (is it truncated?)", document.name));
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUConverterPointer converter(ucnv_open(encoding.c_str(), &status));
+  ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+  if (U_FAILURE(status) != 0) {
+    throw InputError(fmt::format(
+        "--encoding {} is unknown; it takes a name such as windows-1252, shift_jis or gbk", quote(encoding)));
   }
-  const icu::UnicodeString letters(document.text.data(), static_cast<std::int32_t>(document.text.size()),
-                                   encoding);
+  std::u16string letters(2 * document.text.size(), u'\0');
+  letters.resize(static_cast<std::size_t>(
+      ucnv_toUChars(converter.getAlias(), letters.data(), static_cast<std::int32_t>(letters.size()),
+                    document.text.data(), static_cast<std::int32_t>(document.text.size()), &status)));
+  if (U_FAILURE(status) != 0) {
+    document.fail(1 + static_cast<std::size_t>(std::ranges::count(letters, u'\n')),
+                  fmt::format("not valid {}; the file is truncated, or in another encoding", encoding));
+  }
   document.text.clear();
-  letters.toUTF8String(document.text);
+  icu::UnicodeString(letters.data(), static_cast<std::int32_t>(letters.size())).toUTF8String(document.text);
 }
 
 }  // namespace
@@ -80,37 +91,31 @@ std::string read_bytes(const std::filesystem::path& path) {
   }
 }
 
-Document make_document(std::string name, std::string bytes, const char* legacy_encoding) {
-  const char* evident = evident_encoding(bytes);
+Document make_document(std::string name, std::string bytes, const Encoding& encoding) {
+  const std::string marked = take_marked_encoding(bytes);
   Document document{.name = std::move(name), .text = std::move(bytes)};
-  if (evident != nullptr && std::string_view(evident) != "UTF-8") {
-    transcode(document, evident);
+  const std::string named = encoding.value_or("");
+  if (!marked.empty() && marked != "UTF-8") {
+    transcode(document, marked);
+  } else if (marked.empty() && !named.empty() &&
+             (!is_utf8_text(document.text) || contains(document.text, "\x1B"))) {
+    // The escape character gives away ISO 2022, whose bytes are all ASCII.
+    transcode(document, named);
+  } else if (!is_utf8_text(document.text)) {
+    document.for_each_line([&](std::string_view line, std::size_t number) {
+      if (!is_utf8_text(line)) {
+        document.fail(number,
+                      fmt::format("{}; the file is cut short, or must be saved as UTF-8{}",
+                                  is_utf8(line) ? "a NUL byte is no text" : "not valid UTF-8",
+                                  encoding ? ", or its encoding must be given with --encoding NAME" : ""));
+      }
+    });
   }
-  if (is_utf8(document.text)) {
-    return document;
-  }
-  std::size_t first_invalid = 0;
-  std::size_t first_accented = 0;
-  document.for_each_line([&](std::string_view line, std::size_t number) {
-    std::size_t& first = is_utf8(line) ? first_accented : first_invalid;
-    first = first == 0 && !is_ascii(line) ? number : first;
-  });
-  if (legacy_encoding == nullptr || evident != nullptr) {
-    document.fail(first_invalid, "not valid UTF-8; the file is cut short, or must be saved as UTF-8");
-  }
-  // Latin-1 is asked for only where the makers of the data declare it.
-  if (first_accented > 0 && std::string_view(legacy_encoding) == kSpreadsheetEncoding) {
-    document.fail(first_invalid,
-                  fmt::format("not valid UTF-8, though line {} is; the file is cut short, or mixes "
-                              "two encodings and must be saved as UTF-8",
-                              first_accented));
-  }
-  transcode(document, legacy_encoding);
   return document;
 }
 
-Document read_document(const std::filesystem::path& path, const char* legacy_encoding) {
-  return make_document(name_of_file(path), read_bytes(path), legacy_encoding);
+Document read_document(const std::filesystem::path& path, const Encoding& encoding) {
+  return make_document(name_of_file(path), read_bytes(path), encoding);
 }
 
 }  // namespace querist

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -23,12 +24,14 @@ struct Document {
 /// Undoes gzip, and keeps to the limits on a file and a line. "-" is standard input.
 std::string read_bytes(const std::filesystem::path& path);
 
-/// The legacy encoding of tables.
-inline constexpr const char* kSpreadsheetEncoding = "windows-1252";
+/// The value of --encoding, which is empty where the flag was not given. Unset for a file that the flag does
+/// not apply to.
+using Encoding = std::optional<std::string>;
 
-/// Decodes UTF-8, UTF-16 or what a byte order mark names; failing those, `legacy_encoding` if it is given.
-Document make_document(std::string name, std::string bytes, const char* legacy_encoding = nullptr);
+/// Text is UTF-8, or has a byte order mark, or is in the encoding that the user named. One flag serves all
+/// the files of a command, so those among them that are UTF-8 stay so. Nothing else is guessed.
+Document make_document(std::string name, std::string bytes, const Encoding& encoding = std::nullopt);
 
-Document read_document(const std::filesystem::path& path, const char* legacy_encoding = nullptr);
+Document read_document(const std::filesystem::path& path, const Encoding& encoding = std::nullopt);
 
 }  // namespace querist

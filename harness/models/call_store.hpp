@@ -26,6 +26,8 @@ struct Usage {
   double truncated = 0;
   /// Unset where a price, or a reply's count of tokens, is unknown.
   std::optional<double> cost;
+  /// The replies that this attempt took from the cache of other runs.
+  std::size_t reused = 0;
 };
 
 /// Replies by a key of the form "ROLE:HASH", in SQLite. Safe from many threads; what `keep` has returned
@@ -36,6 +38,7 @@ class CallStore {
   CallStore(const std::filesystem::path& path, bool shared);
 
   std::optional<std::string> find(const std::string& key);
+  bool is_empty() { return query("SELECT 1 FROM calls LIMIT 1").empty(); }
 
   /// Returns the reply that stands under this key: the first, where two equal requests raced.
   std::string keep(const std::string& key, const std::string& request, const std::string& reply);

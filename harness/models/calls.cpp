@@ -9,6 +9,14 @@
 
 namespace querist::models {
 
+bool holds_replies(const std::filesystem::path& folder) {
+  return std::filesystem::exists(folder / kCallsFile) && !CallStore(folder / kCallsFile, false).is_empty();
+}
+
+double spent_in(const std::filesystem::path& folder) {
+  return std::filesystem::exists(folder / kCallsFile) ? CallStore(folder / kCallsFile, false).spent() : 0;
+}
+
 LocalServer& Calls::local_server(const std::string& model, const std::string& identity,
                                  const std::string& device) {
   std::shared_ptr<LocalServer>& server = local_servers_[identity + device];
@@ -36,16 +44,20 @@ void Calls::take_from(const std::filesystem::path& run, bool offline,
   }
 }
 
-void Calls::pay_from(std::shared_ptr<Purse> purse) {
-  if (!purse || !own_) {
-    return;
-  }
+void Calls::check_prices() const {
   for (const auto& [role, priced] : priced_) {
     if (!priced) {
       throw InputError(fmt::format(
           "--max-cost needs {0}.input_price and {0}.output_price; give 0 for a free model", role));
     }
   }
+}
+
+void Calls::pay_from(std::shared_ptr<Purse> purse) {
+  if (!purse || !own_) {
+    return;
+  }
+  check_prices();
   if (std::ranges::any_of(own_->usage(), [](const auto& role) { return !role.second.cost; })) {
     warn_("earlier calls had no price, and do not count towards --max-cost");
   }
@@ -87,20 +99,19 @@ CallStore& Calls::cache() {
   return *cache_;
 }
 
-std::optional<std::string> Calls::find(const std::string& key, const std::string& request, bool reusable) {
-  if (!own_) {
-    return std::nullopt;
-  }
-  if (std::optional<std::string> reply = own_->find(key); reply || !reusable || offline_) {
-    return reply;
-  }
-  const std::optional<std::string> cached = cache().find(key);
-  return cached ? std::optional(own_->keep(key, request, *cached)) : std::nullopt;
+std::optional<std::string> Calls::find_cached(const std::string& key) {
+  return own_ && !offline_ ? cache().find(key) : std::nullopt;
 }
 
-std::string Calls::keep(const std::string& key, const std::string& request, const std::string& reply,
-                        bool reusable) {
-  return own_ ? own_->keep(key, request, reusable ? cache().keep(key, request, reply) : reply) : reply;
+void Calls::add_to_cache(const std::string& key, const std::string& request, const std::string& reply) {
+  if (own_) {
+    cache().keep(key, request, reply);
+  }
+}
+
+void Calls::count_reuse(const std::string& role) {
+  const std::scoped_lock guard(reuse_mutex_);
+  ++reused_[role];
 }
 
 void Calls::add_usage(const std::string& role, const Usage& usage) {
@@ -114,6 +125,13 @@ void Calls::add_usage(const std::string& role, const Usage& usage) {
   }
 }
 
-std::map<std::string, Usage> Calls::usage() { return own_ ? own_->usage() : std::map<std::string, Usage>{}; }
+std::map<std::string, Usage> Calls::usage() {
+  std::map<std::string, Usage> roles = own_ ? own_->usage() : std::map<std::string, Usage>{};
+  const std::scoped_lock guard(reuse_mutex_);
+  for (const auto& [role, count] : reused_) {
+    roles[role].reused = count;
+  }
+  return roles;
+}
 
 }  // namespace querist::models

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "harness/core/errors.hpp"
+#include "harness/core/rules.hpp"
 #include "harness/models/call_store.hpp"
 #include "harness/models/endpoint.hpp"
 
@@ -17,6 +18,11 @@ namespace querist::models {
 constexpr const char* kCallsFile = "calls.sqlite";
 
 class LocalServer;
+
+/// Whether the folder's calls.sqlite has any reply.
+bool holds_replies(const std::filesystem::path& folder);
+/// What its calls have cost, as far as that is known.
+double spent_in(const std::filesystem::path& folder);
 
 /// A spending limit, which several runs may share.
 struct Purse {
@@ -35,6 +41,10 @@ class Calls {
   [[nodiscard]] bool are_made() const { return !priced_.empty(); }
   [[nodiscard]] const Warn& warn() const { return warn_; }
 
+  [[nodiscard]] const Rules& rules() const { return rules_; }
+  /// Before the first call.
+  void follow(const Rules& rules) { rules_ = rules; }
+
   // While the roles are built.
   void enrol(const std::string& role, bool priced) { priced_[role] = priced; }
   Endpoint& endpoint(const std::string& base_url) {
@@ -52,16 +62,25 @@ class Calls {
   /// After that: takes over another run's replies. `offline` then forbids any call to a server.
   void take_from(const std::filesystem::path& run, bool offline,
                  const std::vector<std::string>& except_roles = {});
+  /// Throws an InputError unless every role has its prices, as a limit on the cost needs.
+  void check_prices() const;
   /// After that: charges the purse with what earlier attempts spent, and stops the run once it is empty.
   void pay_from(std::shared_ptr<Purse> purse);
   /// In place of all that: calls are counted, and not made.
   void rehearse();
   [[nodiscard]] bool is_rehearsal() const { return rehearsal_; }
 
-  /// Only a model with a declared revision is `reusable` across runs.
-  std::optional<std::string> find(const std::string& key, const std::string& request, bool reusable);
-  std::string keep(const std::string& key, const std::string& request, const std::string& reply,
-                   bool reusable);
+  /// The run's own replies. `keep` returns the one that stands: the first, where two equal requests raced.
+  std::optional<std::string> find(const std::string& key) { return own_ ? own_->find(key) : std::nullopt; }
+  std::string keep(const std::string& key, const std::string& request, const std::string& reply) {
+    return own_ ? own_->keep(key, request, reply) : reply;
+  }
+
+  /// The cache across runs, for models with a declared revision. A replay finds nothing in it.
+  std::optional<std::string> find_cached(const std::string& key);
+  void add_to_cache(const std::string& key, const std::string& request, const std::string& reply);
+  void count_reuse(const std::string& role);
+
   /// Throws in a replay, and once the money is spent.
   void permit_call(const std::string& role) const;
 
@@ -87,6 +106,10 @@ class Calls {
   std::once_flag cache_opened_;
   std::optional<CallStore> cache_;
   std::shared_ptr<Purse> purse_;
+  Rules rules_;
+  std::mutex reuse_mutex_;
+  /// By role.
+  std::map<std::string, std::size_t> reused_;
   bool offline_ = false;
   bool rehearsal_ = false;
 };

@@ -50,7 +50,9 @@ std::optional<ChatReply> parse_chat_reply(const std::string& body) {
     if (finish && (finish->text() == "abort" || finish->text() == "error")) {
       return std::nullopt;
     }
-    ChatReply reply{.text = without_reasoning(content), .truncated = finish && finish->text() == "length"};
+    ChatReply reply{.text = without_reasoning(content),
+                    .truncated = finish && finish->text() == "length",
+                    .finish_reason = finish ? finish->text() : ""};
     reply.has_reasoning =
         reply.text != trim(content) || message.find("reasoning") || message.find("reasoning_content");
 

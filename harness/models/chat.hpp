@@ -36,6 +36,8 @@ struct ChatReply {
   std::string text;
   bool has_reasoning = false;
   bool truncated = false;
+  /// As the server gave it; empty where it gave none.
+  std::string finish_reason;
 };
 
 /// None for a body that is no chat completion, or one that the server cut off or aborted.

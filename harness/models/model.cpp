@@ -10,12 +10,15 @@
 #include "harness/core/numbers.hpp"
 #include "harness/io/files.hpp"
 #include "harness/io/json.hpp"
+#include "harness/models/control_tokens.hpp"
 #include "harness/models/local_server.hpp"
+#include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist::models {
 namespace {
 
+constexpr std::string_view kFiltered = "content_filter";
 constexpr std::string_view kOpenAi = "https://api.openai.com/";
 constexpr std::string_view kGemini = "https://generativelanguage.googleapis.com/";
 
@@ -196,13 +199,45 @@ HttpReply Model::probe(const std::string& route, const std::string& fields) {
   return http().post(address_.base_url + route, body_with(fields));
 }
 
-std::string Model::post(const Call& call, const std::string& key, const std::string& body) {
-  try {
-    if (local_ != nullptr) {
-      return local_->post(call.route, body);
+std::string Model::as_plain_text(std::string_view text) const {
+  return is_checkpoint() || !calls_->rules().strict_replies ? std::string(text)
+                                                            : without_control_tokens(text);
+}
+
+std::string Model::post(const Call& call, const std::string& body) {
+  calls_->permit_call(role_);
+  std::string reply =
+      local_ != nullptr
+          ? local_->post(call.route, body)
+          : endpoint_->post(http(), call.route, body, options_.count("retries"),
+                            [&](const std::string& text) { return call.worth(text) != Worth::kBroken; });
+  account_for(parse_tokens(reply));
+  return reply;
+}
+
+void Model::check_prompt_was_whole(const Call& call, double tokens) {
+  const auto recount = [&](const std::string& prefix) -> std::optional<double> {
+    try {
+      const std::optional<Tokens> counted = parse_tokens(post(call, body_with(call.fields_behind(prefix))));
+      return counted ? std::optional(counted->input) : std::nullopt;
+    } catch (const Rejected&) {
+      return std::nullopt;
     }
-    return endpoint_->post(http(), call.route, body, options_.count("retries"),
-                           [&](const std::string& text) { return call.worth(text) != Worth::kBroken; });
+  };
+  if (call.fields_behind ? cut_prompts_.was_cut(call.input, tokens, recount)
+                         : has_more_words_than_tokens(call.input, tokens)) {
+    throw Outage(fmt::format(
+        "the {}'s server is cutting prompts short, to {} tokens; raise its context length", role_, tokens));
+  }
+}
+
+std::string Model::ask_server(const Call& call, const std::string& key, const std::string& body) {
+  try {
+    std::string reply = post(call, body);
+    if (const std::optional<Tokens> tokens = parse_tokens(reply); tokens && !is_checkpoint()) {
+      check_prompt_was_whole(call, tokens->input);
+    }
+    return reply;
   } catch (const Rejected& rejected) {
     const Strings around = split(rejected.what(), "maximum context length is ");
     const auto context = parse_number<std::size_t>(around.back().substr(0, around.back().find(' ')));
@@ -212,32 +247,52 @@ std::string Model::post(const Call& call, const std::string& key, const std::str
           *context));
     }
     // It decides a score, so a replay needs it.
-    calls_->keep(key, body, fmt::format(R"({{"rejected":{}}})", json_text(rejected.what())), false);
+    calls_->keep(key, body, fmt::format(R"({{"rejected":{}}})", json_text(rejected.what())));
     throw;
   }
+}
+
+std::string Model::obtain(const Call& call, const std::string& key, const std::string& body) {
+  // A checkpoint's replies hang on the device's precision too, which its revision does not name.
+  const bool uses_cache = !revision_.empty() && !is_checkpoint();
+  const std::optional<std::string> cached = uses_cache ? calls_->find_cached(key) : std::nullopt;
+  std::optional<std::string> fresh;
+  const auto agrees_with_server = [&] {
+    const bool agrees = replies_agree(*cached, fresh.emplace(ask_server(call, key, body)));
+    if (!agrees) {
+      calls_->warn()(
+          fmt::format("the {}'s server no longer gives the replies that are cached under its revision {}, so "
+                      "none of them "
+                      "is reused; if its weights have changed, give it a new revision",
+                      role_, quote(revision_)));
+    }
+    return agrees;
+  };
+  if (cached && !has_more_words_than_tokens(call.input, parse_tokens(*cached).value_or(Tokens{}).input) &&
+      spot_check_.trusts_cache(agrees_with_server)) {
+    calls_->count_reuse(role_);
+    return calls_->keep(key, body, *cached);
+  }
+  const std::string reply = fresh ? *fresh : ask_server(call, key, body);
+  const Worth worth = call.worth(reply);
+  if (uses_cache && worth == Worth::kEveryRun && !spot_check_.has_failed()) {
+    calls_->add_to_cache(key, body, reply);
+  }
+  return worth == Worth::kUnusable ? reply : calls_->keep(key, body, reply);
 }
 
 std::optional<std::string> Model::call(const Call& call) {
   constexpr double kBytesInToken = 4;
   if (calls_->is_rehearsal()) {
-    account_for(call, Tokens{.input = std::ceil(static_cast<double>(call.input.size()) / kBytesInToken),
-                             .output = static_cast<double>(token_cap())});
+    account_for(Tokens{.input = std::ceil(static_cast<double>(call.input.size()) / kBytesInToken),
+                       .output = static_cast<double>(token_cap())});
     return std::nullopt;
   }
   const std::string body = body_with(call.fields);
   const std::string key = role_ + ":" + Digest().add(identity()).add(body).add(call.seed).hex();
-  // A checkpoint's replies hang on the device's precision too, which its revision does not name.
-  const bool reusable = !revision_.empty() && !is_checkpoint();
-  std::optional<std::string> kept = calls_->find(key, body, reusable);
+  std::optional<std::string> kept = calls_->find(key);
   if (!kept) {
-    calls_->permit_call(role_);
-    std::string fresh = post(call, key, body);
-    account_for(call, parse_tokens(fresh));
-    const Worth worth = call.worth(fresh);
-    if (worth == Worth::kUnusable) {
-      return fresh;
-    }
-    kept = calls_->keep(key, body, fresh, reusable && worth == Worth::kEveryRun);
+    kept = obtain(call, key, body);
   }
   if (kept->starts_with(R"({"rejected":)")) {
     throw Rejected(Json::parse({.name = kCallsFile, .text = *kept})["rejected"].text());
@@ -248,6 +303,19 @@ std::optional<std::string> Model::call(const Call& call) {
   return kept;
 }
 
+// Some servers give no reason for the end of a reply, and some have their own words for the cap.
+ChatReply Model::checked_ending(ChatReply reply, const std::string& body) const {
+  if (!calls_->rules().strict_replies) {
+    reply.truncated = reply.truncated && (role_ != "policy" || reply.text.empty());
+    reply.finish_reason.clear();
+  } else if (reply.finish_reason.empty()) {
+    reply.truncated = parse_tokens(body).value_or(Tokens{}).output >= static_cast<double>(token_cap());
+  } else {
+    reply.truncated = is_one_of(lower(reply.finish_reason), "length max_tokens model_length");
+  }
+  return reply;
+}
+
 ChatReply Model::chat(const ChatRequest& request, const std::function<bool(const ChatReply&)>& usable) {
   // One body is looked at several times, and parsed once.
   std::string parsed;
@@ -255,8 +323,9 @@ ChatReply Model::chat(const ChatRequest& request, const std::function<bool(const
   const auto worth = [&](const std::string& body) {
     if (body != parsed) {
       reply = parse_chat_reply(parsed = body);
+      reply = reply ? std::optional(checked_ending(*reply, body)) : std::nullopt;
     }
-    if (!reply || (usable && !usable(*reply))) {
+    if (!reply || reply->finish_reason == kFiltered || (usable && !usable(*reply))) {
       return reply ? Worth::kUnusable : Worth::kBroken;
     }
     return reply->text.empty() ? Worth::kOwnRun : Worth::kEveryRun;
@@ -265,15 +334,24 @@ ChatReply Model::chat(const ChatRequest& request, const std::function<bool(const
   for (const Message& message : request.messages) {
     input += message.content + "\n";
   }
+  const auto fields_behind = [&](const std::string& prefix) {
+    ChatRequest longer = request;
+    longer.messages.front().content.insert(0, prefix);
+    return chat_fields(longer);
+  };
   const std::optional<std::string> body = call({.route = "/chat/completions",
                                                 .fields = chat_fields(request),
                                                 .seed = request.seed,
                                                 .worth = worth,
-                                                .input = input});
+                                                .input = input,
+                                                .fields_behind = fields_behind});
+  if (body && reply->finish_reason == kFiltered) {
+    throw Outage(fmt::format("the server's content filter cut off the {}'s reply", role_));
+  }
   return body ? *reply : ChatReply{.text = request.stand_in};
 }
 
-void Model::account_for(const Call& call, const std::optional<Tokens>& tokens) {
+void Model::account_for(const std::optional<Tokens>& tokens) {
   Usage usage{.tokens = tokens};
   if (const std::optional<double> input_price = price(options_, "input_price")) {
     const double output_price = price(options_, "output_price").value_or(0);
@@ -284,14 +362,6 @@ void Model::account_for(const Call& call, const std::optional<Tokens>& tokens) {
     }
   }
   calls_->add_usage(role_, usage);
-  // No tokenizer packs several words into a token. Ollama cuts a long prompt and still says 200.
-  const double words = call.input.size() < 4000 ? 0 : static_cast<double>(split_words(call.input).size());
-  if (words > 2000 && tokens && tokens->input > 0 && tokens->input < 0.75 * words) {
-    calls_->warn()(
-        fmt::format("the {}'s server counted fewer tokens than its prompt has words, so it may be cutting "
-                    "prompts short; raise its context length",
-                    role_));
-  }
 }
 
 }  // namespace querist::models

@@ -11,6 +11,8 @@
 #include "harness/core/options.hpp"
 #include "harness/models/calls.hpp"
 #include "harness/models/chat.hpp"
+#include "harness/models/cut_prompts.hpp"
+#include "harness/models/spot_check.hpp"
 
 namespace querist::models {
 
@@ -36,6 +38,8 @@ struct Call {
   std::function<Worth(const std::string& reply)> worth;
   /// What the model reads, for estimates.
   std::string input;
+  /// The fields with a text put before the prompt. Unset for a route that has no prefix cache.
+  std::function<std::string(const std::string& prefix)> fields_behind;
 };
 
 /// A checkpoint, or a model behind an OpenAI-compatible server, in one role of one run. Safe from many
@@ -52,6 +56,8 @@ class Model {
   std::optional<std::string> call(const Call& call);
   /// A reply that is not `usable` is not kept.
   ChatReply chat(const ChatRequest& request, const std::function<bool(const ChatReply&)>& usable = {});
+  /// A policy's words as this model may be shown them. A checkpoint's tokenizer keeps any text plain itself.
+  [[nodiscard]] std::string as_plain_text(std::string_view text) const;
   /// Posts once to a route of the server, with "model" added to these fields, and keeps nothing.
   HttpReply probe(const std::string& route, const std::string& fields);
   /// The fields that `chat` sends, after "model".
@@ -71,8 +77,14 @@ class Model {
   Http& http();
   [[nodiscard]] std::size_t token_cap() const;
   [[nodiscard]] std::string body_with(const std::string& fields) const;
-  std::string post(const Call& call, const std::string& key, const std::string& body);
-  void account_for(const Call& call, const std::optional<Tokens>& tokens);
+  std::string post(const Call& call, const std::string& body);
+  /// The reply to a call that the run has not made yet, from the cache or the server.
+  std::string obtain(const Call& call, const std::string& key, const std::string& body);
+  std::string ask_server(const Call& call, const std::string& key, const std::string& body);
+  /// Throws an Outage where the server did not read the whole prompt.
+  void check_prompt_was_whole(const Call& call, double tokens);
+  [[nodiscard]] ChatReply checked_ending(ChatReply reply, const std::string& body) const;
+  void account_for(const std::optional<Tokens>& tokens);
 
   std::string role_;
   Options options_;
@@ -84,6 +96,8 @@ class Model {
   LocalServer* local_ = nullptr;
   std::mutex mutex_;
   std::optional<Http> http_;
+  SpotCheck spot_check_;
+  CutPromptCheck cut_prompts_;
 };
 
 }  // namespace querist::models

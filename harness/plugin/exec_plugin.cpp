@@ -4,6 +4,9 @@
 #include <memory>
 #include <shared_mutex>
 
+#include "harness/checkpoints/provenance.hpp"
+#include "harness/core/keys.hpp"
+#include "harness/plugin/named_files.hpp"
 #include "harness/plugin/plugins.hpp"
 #include "harness/plugin/seat.hpp"
 #include "harness/plugin/session.hpp"
@@ -138,20 +141,17 @@ Player start(const PlayerRequest& request) {
         fmt::format("policy.workers must be from 1 to {}, and the time-outs above 0", kMostWorkers));
   }
   const std::string files = checksums_of_named_files(request.setup.argument);
-  const auto plugin = std::make_shared<ExecPlugin>(Launch{.command = request.setup.argument,
-                                                          .files = files,
-                                                          .start_timeout = options.amount("start_timeout"),
-                                                          .turn_timeout = options.amount("timeout"),
-                                                          .log = request.log,
-                                                          .warn = request.warn},
-                                                   workers);
-  if (files.empty() && plugin->hello().revision.empty()) {
-    request.warn(
-        "the plugin's command names no file that can be found, and its hello has no revision, so an edit to "
-        "it will not be noticed");
-  }
+  const auto plugin = std::make_shared<ExecPlugin>(
+      Launch{.command = request.setup.argument,
+             .files = files,
+             .start_timeout = options.amount("start_timeout"),
+             .turn_timeout = options.amount("timeout"),
+             .log = [log = request.log, scrub = KeyScrubber(request.setup.argument)](
+                        std::string_view text) { log(scrub(text)); },
+             .warn = request.warn},
+      workers);
   return seat({.hello = plugin->hello(),
-               .files = files,
+               .files = files + checksum_of_command(request.setup.argument),
                .workers = static_cast<int>(workers),
                .exchange = std::bind_front(&ExecPlugin::exchange, plugin)},
               request);
@@ -179,7 +179,9 @@ PlayerEntry exec_player() {
                                    .fallback = "1",
                                    .about = "Children to start",
                                    .operational = true},
-                                  plugins::prompt_option()},
+                                  plugins::prompt_option(),
+                                  plugins::revision_option(),
+                                  checkpoints::on_trained_option()},
                       .argument = "COMMAND"},
           .make = plugins::start};
 }

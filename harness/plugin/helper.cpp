@@ -4,7 +4,7 @@
 
 #include "harness/core/hash.hpp"
 #include "harness/models/calls.hpp"
-#include "harness/plugin/plugins.hpp"
+#include "harness/plugin/named_files.hpp"
 
 namespace querist::plugins {
 
@@ -35,7 +35,7 @@ std::optional<Json> Helper::ask(const std::string& fields, const std::string& wa
   const std::string key = role_ + ":" + Digest().add(identity_).add(fields).hex();
   const std::string request = fields.size() > kLongestKeptRequest ? "" : "{" + fields + "}";
   const std::scoped_lock guard(mutex_);
-  std::optional<std::string> kept = calls_->find(key, request, false);
+  std::optional<std::string> kept = calls_->find(key);
   if (!kept) {
     calls_->permit_call(role_);
     const Json reply = exchange(fields);
@@ -47,7 +47,7 @@ std::optional<Json> Helper::ask(const std::string& fields, const std::string& wa
     }
     const std::string value = reply[wanted].dump();
     calls_->add_usage(role_, {.tokens = models::Tokens{}, .cost = 0});
-    kept = calls_->keep(key, request, value, false);
+    kept = calls_->keep(key, request, value);
   }
   return Json::parse({.name = fmt::format("the {}'s {}", role_, wanted), .text = *kept});
 }

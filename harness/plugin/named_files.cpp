@@ -1,3 +1,5 @@
+#include "harness/plugin/named_files.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -6,7 +8,6 @@
 
 #include "harness/core/hash.hpp"
 #include "harness/io/files.hpp"
-#include "harness/plugin/plugins.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist::plugins {
@@ -45,14 +46,9 @@ std::string expanded(const std::string& word) {
   return environment_variable(name).value_or("") + word.substr(slash);
 }
 
-}  // namespace
-
-std::string checksum_of_named_file(const std::string& name, const std::string& path) {
-  return fmt::format("{} sha256:{}; ", name, sha256_of_file(path));
-}
-
-std::string checksums_of_named_files(const std::string& command) {
-  std::string checksums;
+/// Each word that is a path which exists, with that path.
+std::vector<std::pair<std::string, fs::path>> existing_paths(const std::string& command) {
+  std::vector<std::pair<std::string, fs::path>> found;
   std::set<fs::path> seen;
   fs::path folder;
   std::string before;
@@ -66,13 +62,38 @@ std::string checksums_of_named_files(const std::string& command) {
     for (const std::string& name : before == ">" ? Strings{} : names) {
       std::error_code ignored;
       if (const fs::path path = folder / expanded(name);
-          fs::is_regular_file(path, ignored) && seen.insert(path).second) {
-        checksums += checksum_of_named_file(name, path);
+          fs::exists(path, ignored) && seen.insert(path).second) {
+        found.emplace_back(name, path);
       }
     }
     before = word;
   }
+  return found;
+}
+
+}  // namespace
+
+std::string checksum_of_named_file(const std::string& name, const std::string& path) {
+  return fmt::format("{} sha256:{}; ", name, sha256_of_file(path));
+}
+
+std::string checksums_of_named_files(const std::string& command) {
+  std::string checksums;
+  for (const auto& [name, path] : existing_paths(command)) {
+    checksums += fs::is_regular_file(path) ? checksum_of_named_file(name, path) : "";
+  }
   return checksums;
+}
+
+std::string checksum_of_command(const std::string& command) {
+  return fmt::format("command sha256:{}; ", sha256(command));
+}
+
+std::vector<fs::path> named_paths(const std::string& command) {
+  std::vector<fs::path> paths;
+  std::ranges::transform(existing_paths(command), std::back_inserter(paths),
+                         [](const auto& named) { return named.second; });
+  return paths;
 }
 
 }  // namespace querist::plugins

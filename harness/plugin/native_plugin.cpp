@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "harness/plugin/named_files.hpp"
 #include "harness/plugin/plugins.hpp"
 #include "harness/plugin/protocol.hpp"
 #include "harness/plugin/seat.hpp"
@@ -92,7 +93,7 @@ Player load(const PlayerRequest& request) {
 PlayerEntry native_player() {
   return {.listing = {.name = "native",
                       .about = "A shared library, run in this process",
-                      .options = {plugins::prompt_option()},
+                      .options = {plugins::prompt_option(), plugins::revision_option()},
                       .argument = "LIBRARY.so"},
           .make = plugins::load};
 }

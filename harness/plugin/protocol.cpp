@@ -5,6 +5,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "harness/core/episode.hpp"
 #include "harness/io/json.hpp"
 #include "harness/models/policy_chat.hpp"
 #include "metrics/text/unicode.hpp"
@@ -88,6 +89,14 @@ std::optional<Hello> parse_hello(std::string_view line) {
   return hello;
 }
 
+void Response::set_error_kind(std::string_view name) {
+  if (kind == Kind::kPolicyError && name == "outage") {
+    kind = Kind::kOutage;
+  } else if (kind == Kind::kPolicyError && name == "truncated") {
+    text = kTruncated;
+  }
+}
+
 Move Response::move(const View& view) const {
   if (kind == Kind::kText) {
     return models::parse_move(text, view);
@@ -136,9 +145,8 @@ std::optional<Response> parse_response(std::string_view line) {
     reject(R"(it needs exactly one of "ask", "answer", "text" and "error")");
   }
   response.id = id->get<std::int64_t>();
-  if (const nlohmann::json* kind = field(reply, "kind");
-      response.kind == Response::Kind::kPolicyError && kind != nullptr && *kind == "outage") {
-    response.kind = Response::Kind::kOutage;
+  if (const nlohmann::json* kind = field(reply, "kind"); kind != nullptr && kind->is_string()) {
+    response.set_error_kind(kind->get<std::string>());
   }
   return response;
 }

@@ -45,6 +45,9 @@ struct Response {
   Kind kind = Kind::kAnswer;
   std::string text;
 
+  /// Takes the "kind" that came with an "error": "outage", "truncated", or any other for a plain failure.
+  void set_error_kind(std::string_view name);
+
   /// Throws the PolicyError or Outage that the plugin reported.
   [[nodiscard]] Move move(const View& view) const;
 };

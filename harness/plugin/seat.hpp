@@ -23,5 +23,6 @@ struct Plugin {
 Player seat(Plugin plugin, const PlayerRequest& request);
 
 OptionSpec prompt_option();
+OptionSpec revision_option();
 
 }  // namespace querist::plugins

@@ -56,7 +56,9 @@ Player with_breaker(Player player, bool is_shard) {
       breaker->succeed();
       return move;
     } catch (const PolicyError& error) {
-      if (!is_shard || environment.episode().repeat == 0) {
+      if (std::string_view(error.what()) == kTruncated) {
+        breaker->succeed();
+      } else if (!is_shard || environment.episode().repeat == 0) {
         breaker->fail<Hopeless>(environment.task(), error);
       }
       throw;

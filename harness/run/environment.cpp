@@ -100,7 +100,8 @@ Scores score_episode(const World& world, const Task& task, const Episode& episod
     return {};
   }
   const Intent& intent = task.intents.at(episode.intent);
-  const Outcome outcome{.task = task, .intent = intent, .episode = episode, .judge = world.judge};
+  const Outcome outcome{
+      .task = task, .intent = intent, .episode = episode, .judge = world.judge, .rules = world.rules};
   Scores scores = world.suite.score(outcome);
   add_gains(scores, world, outcome);
   const double questions =

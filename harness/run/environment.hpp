@@ -35,6 +35,7 @@ struct World {
   /// What `utility` subtracts from the headline for each question.
   double question_cost = 0;
   std::shared_ptr<models::Calls> calls;
+  Rules rules;
 };
 
 /// One episode in progress. The world and the task must outlive it.

@@ -26,6 +26,8 @@ struct PlayerRequest {
   Log log = [](std::string_view) {};
   /// Gives a plugin's turns a field that it cannot know, to check that it ignores it.
   bool pads_turns = false;
+  /// The value of --encoding, for stored predictions.
+  std::string encoding;
 };
 
 struct PlayerEntry {

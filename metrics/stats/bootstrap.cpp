@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/random/gamma_distribution.hpp>
 #include <cmath>
-#include <map>
 #include <numeric>
 #include <random>
 #include <utility>
@@ -172,40 +170,6 @@ double bootstrap_error(std::span<const ClusterSum> clusters, const SumFormula& f
   // Resampling shrinks the variance of a mean by (G - 1) / G.
   const auto count = static_cast<double>(clusters.size());
   return std::sqrt(sample_variance(draws) * count / (count - 1));
-}
-
-Inference gaffke_bounds(std::span<const ClusterSum> clusters, double limit) {
-  // Equal clusters share one gamma weight, so thousands that are all 0 cost no more than a few.
-  std::map<std::pair<double, double>, double> kinds;
-  for (const ClusterSum& cluster : clusters) {
-    ++kinds[{cluster.sums[0], static_cast<double>(cluster.count)}];
-  }
-  const double usual_size =
-      static_cast<double>(total_of(clusters).count) / static_cast<double>(clusters.size());
-  std::vector<std::array<double, 2>> draws = draw_many(4 * (kDraws + 1), [&](std::size_t, Engine& engine) {
-    const auto gamma = [&](double shape) { return boost::random::gamma_distribution<double>(shape)(engine); };
-    const double unseen = usual_size * gamma(1);
-    double sum = 0;
-    double count = unseen;
-    for (const auto& [kind, copies] : kinds) {
-      const double weight = gamma(copies);
-      sum += weight * kind.first;
-      count += weight * kind.second;
-    }
-    // The second is negated, so that both bounds are lower ones.
-    return std::array{(sum - (limit * unseen)) / count, (-sum - (limit * unseen)) / count};
-  });
-  Inference found;
-  for (const std::size_t side : {0U, 1U}) {
-    const auto end = [&](const std::array<double, 2>& draw) { return draw.at(side); };
-    const auto quantile =
-        draws.begin() + static_cast<std::ptrdiff_t>(kAlpha / 2 * static_cast<double>(draws.size())) - 1;
-    std::ranges::nth_element(draws, quantile, {}, end);
-    (side == 0 ? found.low : found.high) = side == 0 ? end(*quantile) : -end(*quantile);
-    const auto below = std::ranges::count_if(draws, [](double bound) { return bound <= 0; }, end);
-    found.p = std::min(found.p, 2 * static_cast<double>(below + 1) / static_cast<double>(draws.size() + 1));
-  }
-  return found;
 }
 
 }  // namespace querist

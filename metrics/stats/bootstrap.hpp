@@ -30,10 +30,4 @@ Inference wild_bootstrap(std::span<const ClusterSum> clusters);
 /// The standard error of a formula on summed statistics, from resampling whole clusters.
 double bootstrap_error(std::span<const ClusterSum> clusters, const SumFormula& formula);
 
-/// Gaffke's bounds on the mean of the first statistic, whose values lie within `limit` of 0. The clusters get
-/// Dirichlet weights, and so does one more that is as bad, or as good, as can be. They hold where nearly
-/// every value is 0: for 0s and 1s they are Clopper and Pearson's, and the p-value is that of the exact sign
-/// test.
-Inference gaffke_bounds(std::span<const ClusterSum> clusters, double limit);
-
 }  // namespace querist

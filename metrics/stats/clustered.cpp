@@ -73,20 +73,35 @@ Estimate clustered_mean(std::span<const ClusterSum> clusters) {
   return linear_estimate(clusters, total, total.sums.at(0) / count, std::vector{1 / count});
 }
 
-Estimate clustered_formula(std::span<const ClusterSum> clusters, const SumFormula& formula) {
-  const ClusterSum total = total_of(clusters);
-  std::vector<double> gradient(total.sums.size());
+std::vector<double> gradient_of(const SumFormula& formula, std::span<const double> sums) {
+  std::vector<double> gradient(sums.size());
   for (std::size_t i = 0; i < gradient.size(); ++i) {
     // A count that sums to 0 is 0 in every cluster, so its slope plays no part.
-    if (const double step = total.sums[i] * 1e-6; step != 0) {
-      std::vector<double> above = total.sums;
-      std::vector<double> below = total.sums;
+    if (const double step = sums[i] * 1e-6; step != 0) {
+      std::vector<double> above(sums.begin(), sums.end());
+      std::vector<double> below = above;
       above[i] += step;
       below[i] -= step;
       gradient[i] = (formula(above) - formula(below)) / (2 * step);
     }
   }
-  return linear_estimate(clusters, total, formula(total.sums), gradient);
+  return gradient;
+}
+
+Estimate clustered_formula(std::span<const ClusterSum> clusters, const SumFormula& formula) {
+  const ClusterSum total = total_of(clusters);
+  return linear_estimate(clusters, total, formula(total.sums), gradient_of(formula, total.sums));
+}
+
+double skewness_of_mean(std::span<const ClusterSum> clusters, double mean) {
+  double squares = 0;
+  double cubes = 0;
+  for (const ClusterSum& cluster : clusters) {
+    const double residual = cluster.sums[0] - (mean * static_cast<double>(cluster.count));
+    squares += residual * residual;
+    cubes += residual * residual * residual;
+  }
+  return squares > 0 ? cubes / std::pow(squares, 1.5) : 0;
 }
 
 }  // namespace querist

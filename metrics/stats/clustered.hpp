@@ -27,6 +27,8 @@ struct Uncertainty {
   /// The ends of the 95% interval.
   double low = 0;
   double high = 0;
+  /// The ends are Gaffke's bounds, and so do not follow from `se` and `df`.
+  bool is_gaffke = false;
 };
 
 struct Estimate {
@@ -42,7 +44,13 @@ Estimate clustered_mean(std::span<const ClusterSum> clusters);
 
 using SumFormula = std::function<double(std::span<const double>)>;
 
+/// The formula's slope in each of the sums.
+std::vector<double> gradient_of(const SumFormula& formula, std::span<const double> sums);
+
 /// A formula on summed counts, such as corpus BLEU. Its error is that of its linearisation.
 Estimate clustered_formula(std::span<const ClusterSum> clusters, const SumFormula& formula);
+
+/// Of the sampling distribution of the first statistic's mean. A t interval assumes that it is near 0.
+double skewness_of_mean(std::span<const ClusterSum> clusters, double mean);
 
 }  // namespace querist

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -23,5 +24,16 @@ double positive_f1(std::span<const double> cells);
 double macro_precision(std::span<const double> cells);
 double macro_recall(std::span<const double> cells);
 double macro_f1(std::span<const double> cells);
+
+/// One class's score as a ratio: the weight of each cell in its numerator and in its denominator.
+struct CellRatio {
+  std::array<double, kConfusionCells> numerator;
+  std::array<double, kConfusionCells> denominator;
+};
+
+// The positive class's comes first. A macro score is the mean of both.
+constexpr std::array<CellRatio, 2> kPrecisions{{{{1, 0, 0, 0}, {1, 1, 0, 0}}, {{0, 0, 0, 1}, {0, 0, 1, 1}}}};
+constexpr std::array<CellRatio, 2> kRecalls{{{{1, 0, 0, 0}, {1, 0, 1, 0}}, {{0, 0, 0, 1}, {0, 1, 0, 1}}}};
+constexpr std::array<CellRatio, 2> kF1s{{{{2, 0, 0, 0}, {2, 1, 1, 0}}, {{0, 0, 0, 2}, {0, 1, 1, 2}}}};
 
 }  // namespace querist

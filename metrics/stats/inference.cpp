@@ -28,6 +28,15 @@ Inference t_inference(double estimate, double se, double df) {
           .p = 2 * boost::math::cdf(boost::math::students_t(df), -std::abs(estimate) / se)};
 }
 
+double sign_test(std::size_t above, std::size_t below) {
+  if (above == below) {
+    return 1;
+  }
+  const auto [fewer, more] = std::minmax(above, below);
+  return std::min(1.0,
+                  2 * boost::math::ibeta(static_cast<double>(more), static_cast<double>(fewer + 1), 0.5));
+}
+
 VarianceTerm combined(std::span<const VarianceTerm> terms) {
   double total = 0;
   double unsteadiness = 0;

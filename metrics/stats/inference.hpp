@@ -22,6 +22,9 @@ struct Inference {
 /// Needs a positive `se`.
 Inference t_inference(double estimate, double se, double df);
 
+/// The exact two-sided test that both directions are equally likely.
+double sign_test(std::size_t above, std::size_t below);
+
 /// One of several independent sources of error.
 struct VarianceTerm {
   double variance = 0;

@@ -1,6 +1,7 @@
 #include "metrics/stats/paired.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -17,20 +18,68 @@ bool is_sparse(std::span<const ClusterSum> clusters, const Estimate& mean, Scale
   constexpr std::size_t kFew = 15;
   // By Edgeworth's expansion, beyond this a t interval misses on one side over 3.3% of the time.
   constexpr double kMostSkew = 0.1;
-  const double rounding = 1e-12 * scale.limit;
-  std::size_t differing = 0;
-  double squares = 0;
-  double cubes = 0;
-  for (const ClusterSum& cluster : clusters) {
-    differing +=
-        std::abs(cluster.sums[0]) > scale.trivial * std::sqrt(static_cast<double>(cluster.count)) ? 1U : 0U;
-    const double residual = cluster.sums[0] - (mean.value * static_cast<double>(cluster.count));
-    squares += residual * residual;
-    cubes += residual * residual * residual;
-  }
-  return differing < kAlwaysFew || mean.uncertainty->se <= rounding ||
+  const auto differing =
+      static_cast<std::size_t>(std::ranges::count_if(clusters, [&](const ClusterSum& cluster) {
+        return std::abs(cluster.sums[0]) > scale.trivial * std::sqrt(static_cast<double>(cluster.count));
+      }));
+  return differing < kAlwaysFew || mean.uncertainty->se <= 1e-12 * scale.limit ||
          (2 * differing < clusters.size() &&
-          (differing < kFew || std::abs(cubes) > kMostSkew * std::pow(squares, 1.5)));
+          (differing < kFew || std::abs(skewness_of_mean(clusters, mean.value)) > kMostSkew));
+}
+
+/// The t interval; without any spread, a point.
+Inference t_or_point(const Difference& difference) {
+  const double se = std::sqrt(difference.tasks.variance);
+  return se > 1e-12 * difference.limit ? t_inference(difference.value, se, difference.tasks.df)
+                                       : Inference{.low = difference.value, .high = difference.value, .p = 0};
+}
+
+GaffkeBounds bounds_within(std::span<const ClusterSum> clusters, double limit) {
+  return {portions_of(clusters), {.low = -limit, .high = limit}};
+}
+
+/// Sets what holds for any shape of scores. No task moves the difference by more than `limit`.
+void add_sure_bounds(Difference& found, std::span<const ClusterSum> clusters, double limit) {
+  found.sure = bounds_within(clusters, limit).interval();
+  std::vector<Portion> unchanged = portions_of(clusters);
+  std::ranges::for_each(unchanged, [](Portion& portion) { portion.sum = 0; });
+  found.resolution = GaffkeBounds(std::move(unchanged), {.low = -limit, .high = limit}).interval().high;
+}
+
+/// Gaffke's bounds cannot see a small loss on every task, since rare large gains might offset it. Two systems
+/// that behave alike do not show that pattern, so the signs count too, where the t test agrees with them.
+Inference sparse_inference(const Difference& found, std::span<const ClusterSum> clusters, double limit) {
+  const auto count_toward = [&](double sign) {
+    return static_cast<std::size_t>(std::ranges::count_if(
+        clusters, [&](const ClusterSum& cluster) { return sign * cluster.sums[0] > 1e-12 * limit; }));
+  };
+  const std::size_t along = count_toward(found.value < 0 ? -1 : 1);
+  const std::size_t against = count_toward(found.value < 0 ? 1 : -1);
+  const Inference by_t = t_or_point(found);
+  const double steady = along > against ? std::max(sign_test(along, against), by_t.p) : 1;
+  Inference inference{.low = found.sure.low,
+                      .high = found.sure.high,
+                      .p = std::min(steady, bounds_within(clusters, limit).p_value())};
+  if (steady < kAlpha && inference.low <= 0 && inference.high >= 0) {
+    (found.value < 0 ? inference.high : inference.low) = found.value < 0 ? by_t.high : by_t.low;
+  }
+  return inference;
+}
+
+/// The most that one task of the heaviest cluster could move a formula, on the scale of a mean. It is over
+/// the formula's range where a cluster holds more than its share, as one with long references does for BLEU.
+double largest_effect(std::span<const ClusterSum> clusters, const SumFormula& formula, double limit) {
+  const ClusterSum total = total_of(clusters);
+  const std::vector<double> gradient = gradient_of(formula, total.sums);
+  const std::size_t heaviest = std::ranges::max(clusters, {}, &ClusterSum::count).count;
+  for (const ClusterSum& cluster : clusters) {
+    double credit = 0;
+    for (std::size_t i = 0; i < gradient.size(); ++i) {
+      credit += std::max(0.0, gradient[i] * cluster.sums[i]);
+    }
+    limit = std::max(limit, credit * static_cast<double>(total.count) / static_cast<double>(heaviest));
+  }
+  return limit;
 }
 
 Inference hull(const Inference& one, const Inference& other) {
@@ -39,25 +88,30 @@ Inference hull(const Inference& one, const Inference& other) {
           .p = std::max(one.p, other.p)};
 }
 
+Inference within_limit(Inference inference, double limit) {
+  return {.low = std::max(inference.low, -limit), .high = std::min(inference.high, limit), .p = inference.p};
+}
+
 }  // namespace
 
 Difference mean_difference(std::span<const ClusterSum> differences, Scale scale) {
   constexpr std::size_t kLeastForCr2 = 30;
   const Estimate mean = clustered_mean(differences);
-  const Uncertainty& error = mean.uncertainty.value();
-  Difference found{.value = mean.value, .tasks = {.variance = error.se * error.se, .df = error.df}};
+  const Uncertainty error = mean.uncertainty.value_or(Uncertainty{.df = 1});
+  Difference found{
+      .value = mean.value, .tasks = {.variance = error.se * error.se, .df = error.df}, .limit = scale.limit};
+  add_sure_bounds(found, differences, scale.limit);
   if (is_sparse(differences, mean, scale)) {
     found.method = "gaffke";
-    found.inference = gaffke_bounds(differences, scale.limit);
+    found.inference = sparse_inference(found, differences, scale.limit);
   } else if (differences.size() < kLeastForCr2) {
     found.method = "wild-bootstrap";
     found.inference = wild_bootstrap(differences);
-    found.inference.low = std::max(found.inference.low, -scale.limit);
-    found.inference.high = std::min(found.inference.high, scale.limit);
   } else {
     found.method = "cr2";
-    found.inference = t_inference(mean.value, error.se, error.df);
+    found.inference = t_or_point(found);
   }
+  found.inference = within_limit(found.inference, scale.limit);
   return found;
 }
 
@@ -84,17 +138,20 @@ Difference formula_difference(std::span<const ClusterSum> base, std::span<const 
   const Estimate linear = clustered_mean(effects);
   Difference found{.value = score - formula(total_of(base).sums),
                    .tasks = {.variance = se * se, .df = linear.uncertainty.value().df},
-                   .method = "cluster-bootstrap"};
-  const bool has_spread = se > 1e-12 * scale.limit;
-  found.inference = has_spread ? t_inference(found.value, se, found.tasks.df)
-                               : Inference{.low = found.value, .high = found.value, .p = 0};
-  if (!has_spread || is_sparse(effects, linear, scale)) {
-    for (ClusterSum& effect : effects) {
-      effect.sums[0] += (found.value - linear.value) * static_cast<double>(effect.count);
-    }
-    found.method = "gaffke";
-    found.inference = hull(found.inference, gaffke_bounds(effects, scale.limit));
+                   .method = "cluster-bootstrap",
+                   .limit = scale.limit};
+  const bool has_few_pairs = se <= 1e-12 * scale.limit || is_sparse(effects, linear, scale);
+  for (ClusterSum& effect : effects) {
+    effect.sums[0] += (found.value - linear.value) * static_cast<double>(effect.count);
   }
+  const double limit = largest_effect(base, formula, scale.limit);
+  add_sure_bounds(found, effects, limit);
+  found.inference = t_or_point(found);
+  if (has_few_pairs) {
+    found.method = "gaffke";
+    found.inference = hull(found.inference, sparse_inference(found, effects, limit));
+  }
+  found.inference = within_limit(found.inference, scale.limit);
   return found;
 }
 
@@ -105,14 +162,26 @@ VarianceTerm effective_variance(const Difference& difference) {
   return {.variance = std::max(se * se, difference.tasks.variance), .df = difference.tasks.df};
 }
 
-Inference widened(const Difference& difference, std::span<const VarianceTerm> others) {
-  if (combined(others).variance == 0) {
-    return difference.inference;
+Inference for_gate(const Difference& difference, bool higher_is_better,
+                   std::span<const VarianceTerm> others) {
+  Inference found = difference.inference;
+  Interval sure = difference.sure;
+  if (const VarianceTerm other = combined(others); other.variance > 0) {
+    const VarianceTerm total = combined(std::array{other, difference.tasks});
+    found = hull(found, t_inference(difference.value, std::sqrt(total.variance), total.df));
+    const double reach = t_quantile(other.df, 1 - (kAlpha / 2)) * std::sqrt(other.variance);
+    sure = {.low = difference.value - std::hypot(difference.value - sure.low, reach),
+            .high = difference.value + std::hypot(sure.high - difference.value, reach)};
   }
-  std::vector<VarianceTerm> terms(others.begin(), others.end());
-  terms.push_back(difference.tasks);
-  const VarianceTerm total = combined(terms);
-  return hull(difference.inference, t_inference(difference.value, std::sqrt(total.variance), total.df));
+  // On a thousand tasks or so the two ends agree, and the usual one can be checked against other programs.
+  // This much slack raises the chance of a false pass from 2.5% to at most 3.1%.
+  constexpr double kSlack = 1.05;
+  double& end = higher_is_better ? found.low : found.high;
+  if (const double sure_end = higher_is_better ? sure.low : sure.high;
+      std::abs(sure_end - difference.value) > kSlack * std::abs(end - difference.value)) {
+    end = sure_end;
+  }
+  return within_limit(found, difference.limit);
 }
 
 double growth_needed(double size, double power, double scaling, double fixed) {

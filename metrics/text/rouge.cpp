@@ -129,7 +129,8 @@ std::array<double, 3> best_overlaps(std::string_view prediction, std::span<const
 }  // namespace
 
 TokenList rouge_tokens(std::string_view text, const RougeOptions& options) {
-  if (!options.unicode && !options.stem) {
+  // On ASCII the two tokenizers agree, and this one is much the quicker.
+  if (!options.stem && (!options.unicode || is_ascii(text))) {
     return ascii_tokens(text);
   }
   Strings tokens = options.unicode ? unicode_tokens(text) : ascii_tokens(text).strings();
@@ -158,6 +159,16 @@ double rouge(Rouge kind, std::string_view prediction, std::span<const std::strin
 std::array<double, 3> rouge_1_2_l(std::string_view prediction, std::span<const std::string> references,
                                   const RougeOptions& options) {
   return best_overlaps(prediction, references, options, true);
+}
+
+LetterCounts rouge_letters(std::string_view text) {
+  LetterCounts counts;
+  for (const char32_t letter : decode(text)) {
+    if ((U_GET_GC_MASK(static_cast<UChar32>(letter)) & (U_GC_L_MASK | U_GC_M_MASK)) != 0) {
+      ++(letter < 0x80 ? counts.kept : counts.dropped);
+    }
+  }
+  return counts;
 }
 
 bool rouge_drops_letters(std::string_view text) {

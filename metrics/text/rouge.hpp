@@ -32,6 +32,14 @@ double rouge(Rouge kind, std::string_view prediction, std::span<const std::strin
 std::array<double, 3> rouge_1_2_l(std::string_view prediction, std::span<const std::string> references,
                                   const RougeOptions& options = {});
 
+struct LetterCounts {
+  std::size_t kept = 0;
+  std::size_t dropped = 0;
+};
+
+/// What rouge-score's tokenizer does with the letters of this text.
+LetterCounts rouge_letters(std::string_view text);
+
 /// Whether rouge-score's tokenizer would lose a letter or digit of this text.
 bool rouge_drops_letters(std::string_view text);
 

@@ -19,7 +19,8 @@ class Reply(NamedTuple):
     prompt_ids: list[int]
     # The very ids that were drawn, with the one that ended them.
     ids: list[int]
-    text: str
+    # What it said, or that it ran into the cap on tokens.
+    move: Move
 
 
 def generate(
@@ -49,16 +50,19 @@ def generate(
     replies = []
     for prompt, row in zip(prompts, output[:, batch["input_ids"].shape[1] :].tolist(), strict=True):
         end = next((at for at, token in enumerate(row) if token in stops), len(row))
-        replies.append(Reply(prompt, row[: end + 1], tokenizer.decode(row[:end], skip_special_tokens=True)))
+        text = tokenizer.decode(row[:end], skip_special_tokens=True)
+        replies.append(Reply(prompt, row[: end + 1], say(text, truncated=end == len(row))))
     return replies
 
 
 def revision_of(name: str, model: Any) -> str:
-    """Querist cannot see the weights, and must not resume a run with other ones."""
-    digest = hashlib.sha256(str(getattr(model.config, "_commit_hash", "")).encode())
-    for path in sorted(path for path in Path(name).glob("*") if path.is_file()):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
+    """Querist reuses a stored run under an equal revision, so this covers the weights as they are loaded."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(name).glob("*")):
+        if path.suffix in (".json", ".jinja", ".txt", ".model"):
+            digest.update(path.read_bytes())
+    for tensor in model.state_dict().values():
+        digest.update(tensor.cpu().contiguous().flatten().view(torch.uint8).numpy())
     return digest.hexdigest()
 
 
@@ -78,7 +82,7 @@ def main() -> None:
     tokenizer = AutoTokenizer.from_pretrained(arguments.model if has_own else model.config.name_or_path)
 
     def act(turns: list[Turn]) -> list[Move]:
-        return [say(reply.text) for reply in generate(model, tokenizer, turns, arguments.max_tokens, 0)]
+        return [reply.move for reply in generate(model, tokenizer, turns, arguments.max_tokens, 0)]
 
     serve_batches(act, size=arguments.batch, revision=revision_of(arguments.model, model), messages=True)
 

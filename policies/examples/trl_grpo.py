@@ -32,7 +32,7 @@ def play(
     while views:
         for episode, reply in zip(views, speak(list(views.values())), strict=True):
             said[episode].append(reply)
-        results = env.step({episode: said[episode][-1].text for episode in views})
+        results = env.step({episode: said[episode][-1].move for episode in views})
         views = {episode: view for episode, view in results.items() if isinstance(view, Turn)}
         outcomes |= {episode: end for episode, end in results.items() if isinstance(end, Outcome)}
     return [(replies, outcomes[episode]) for episode, replies in said.items()]

@@ -67,13 +67,27 @@ def answer(text: str) -> Move:
     return Move("answer", text)
 
 
-def say(text: str) -> Move:
-    """A model's raw words, which Querist reads as it does for `llm:`."""
-    return Move("text", text)
+def say(text: str, *, truncated: bool = False) -> Move:
+    """A model's raw words, which Querist reads as it does for `llm:`.
+
+    Words that were `truncated` at a cap on tokens are no move: their episode fails, and is counted as such.
+    """
+    return Move("truncated" if truncated else "text", text)
 
 
 class Outage(Exception):
-    """Raise it where something that the policy needs is down: the episode is then missing, and not wrong."""
+    """Raise it where something that the policy needs is down: the episode is then missing, and not wrong.
+
+    A lost connection, a time-out, and an HTTP status of 408, 429 or 5xx count as one without being told.
+    """
+
+
+# The base classes of such errors in Python, requests, urllib3, httpx, aiohttp and the vendors' clients.
+# They go by name, so that none of those is imported.
+OUTAGE_TYPES = frozenset(
+    """Outage ConnectionError TimeoutError timeout gaierror Timeout ChunkedEncodingError IncompleteRead
+    MaxRetryError TransportError ClientConnectionError APIConnectionError""".split()
+)
 
 
 BatchPolicy = Callable[[list[Turn]], Sequence[Move]]
@@ -84,7 +98,8 @@ def serve(
 ) -> None:
     """Plays one turn at a time until the run ends.
 
-    Change `revision` with anything that the moves depend on and that the command does not name as a file.
+    A `revision` promises that the moves are the same whenever it is, so change it with the code and weights.
+    Only with one is a stored run resumed or reused unasked.
     """
     serve_batches(lambda turns: [policy(turns[0])], size=1, name=name, revision=revision, messages=messages)
 
@@ -168,6 +183,26 @@ def read_turn(message: Message) -> Turn:
     )
 
 
+def move_fields(move: Move) -> Message:
+    return {"error": "truncated", "kind": "truncated"} if move.kind == "truncated" else {move.kind: move.text}
+
+
+def _is_outage(error: BaseException) -> bool:
+    """Clients wrap the error that they met in one of their own, so its causes count too."""
+    seen: list[BaseException] = []
+    cause: BaseException | None = error
+    while cause is not None and cause not in seen:
+        holders = (cause, getattr(cause, "response", None))
+        statuses = [getattr(holder, name, None) for holder in holders for name in ("status_code", "status")]
+        if any(isinstance(status, int) and (status in (408, 429) or status >= 500) for status in statuses):
+            return True
+        if any(kind.__name__ in OUTAGE_TYPES for kind in type(cause).__mro__):
+            return True
+        seen.append(cause)
+        cause = cause.__cause__ or cause.__context__
+    return False
+
+
 def _replies(policy: BatchPolicy, batch: list[Message]) -> list[Message]:
     try:
         moves = list(policy([read_turn(message) for message in batch]))
@@ -176,14 +211,12 @@ def _replies(policy: BatchPolicy, batch: list[Message]) -> list[Message]:
         for move in moves:
             if not isinstance(move, Move) or not isinstance(move.text, str):
                 raise TypeError(f"return ask(text) or answer(text), with a str; got {move!r:.80}")
-        return [{"id": message["id"], moves[at].kind: moves[at].text} for at, message in enumerate(batch)]
+        return [{"id": message["id"], **move_fields(moves[at])} for at, message in enumerate(batch)]
     except Exception as error:
         traceback.print_exc()
-        if len(batch) > 1 and not isinstance(error, Outage):
-            # One by one, so that only the guilty turn fails.
-            return [reply for message in batch for reply in _replies(policy, [message])]
-        kind = "outage" if isinstance(error, Outage) else "policy"
-        return [
-            {"id": message["id"], "error": f"{type(error).__name__}: {error}", "kind": kind}
-            for message in batch
-        ]
+        kind = "outage" if _is_outage(error) else "policy"
+        failure = {"error": f"{type(error).__name__}: {error}", "kind": kind}
+    if len(batch) > 1 and kind == "policy":
+        # One by one, so that only the guilty turn fails.
+        return [reply for message in batch for reply in _replies(policy, [message])]
+    return [{"id": message["id"], **failure} for message in batch]

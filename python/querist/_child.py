@@ -19,6 +19,8 @@ Message = dict[str, Any]
 Result = TypeVar("Result")
 
 BAD_INPUT = 2
+# The least that a pipe holds on Linux.
+PIPE_BYTES = 4096
 REFUSALS: dict[str, type[QueristError]] = {
     "bad_request": InputError,
     "unknown_episode": UnknownEpisode,
@@ -95,10 +97,18 @@ class Child:
 
     def _transact(self, payload: bytes, count: int) -> Iterator[Message]:
         source, sink = cast(IO[bytes], self._process.stdout), cast(IO[bytes], self._process.stdin)
-        # The child reads on while its replies wait, so this cannot block for good.
-        with contextlib.suppress(BrokenPipeError):
-            sink.write(payload)
-            sink.flush()
+
+        def send() -> None:
+            # A ValueError means that the stream was closed meanwhile.
+            with contextlib.suppress(BrokenPipeError, ValueError):
+                sink.write(payload)
+                sink.flush()
+
+        # The child stops reading while too many replies wait, so a large batch needs its own thread.
+        if len(payload) <= PIPE_BYTES:
+            send()
+        else:
+            threading.Thread(target=send, daemon=True).start()
         unread = bytearray()
         while count > 0:
             chunk = os.read(source.fileno(), 1 << 16)

@@ -8,7 +8,7 @@ from typing import Literal, Self, TypedDict, Unpack
 
 from querist._child import Child, Message, all_of, to_json
 from querist.errors import Incomplete, InputError, QueristError
-from querist.policy import PROTOCOL, Exchange, Move, Turn, read_turn
+from querist.policy import PROTOCOL, Exchange, Move, Turn, move_fields, read_turn
 from querist.program import PROGRAM
 
 Path = str | os.PathLike[str]
@@ -25,6 +25,7 @@ class Settings(TypedDict, total=False):
     tasks: Path | None
     user: str | None
     judge: str | None
+    encoding: str | None
     patience: str | None
     ask: str | None
     max_questions: int | None
@@ -188,9 +189,9 @@ def _command(suite: str, settings: Settings) -> list[str]:
 
 def _step_request(episode: int, move: Action) -> str:
     kind, text = move if isinstance(move, tuple) else ("text", move)
-    if kind not in ("ask", "answer", "text", "error") or not isinstance(text, str):
+    if kind not in ("ask", "answer", "text", "error", "truncated") or not isinstance(text, str):
         raise TypeError(f"a move is ask(text), answer(text) or a model's raw text; got {move!r:.80}")
-    return f'{{"type":"step","episode":{operator.index(episode)},"{kind}":{to_json(text)}}}'
+    return to_json({"type": "step", "episode": operator.index(episode), **move_fields(Move(kind, text))})
 
 
 def _views(reply: Message) -> list[tuple[int, Turn]]:

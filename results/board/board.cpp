@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "harness/core/catalog.hpp"
+#include "harness/core/metric.hpp"
 #include "harness/core/numbers.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/natural_order.hpp"
@@ -124,7 +125,7 @@ void measure(Entry& entry, const std::string& metric) {
     for (const Episode& episode : run->episodes) {
       scores.push_back({.cluster = episode.cluster, .scores = episode.scores});
     }
-    if (const Summary own = summarize(std::span(scores).last(run->episodes.size()));
+    if (const Summary own = summarize(std::span(scores).last(run->episodes.size()), t_estimate);
         own.metrics.contains(metric)) {
       by_seed.push_back(own.metrics.at(metric).value);
     }
@@ -144,10 +145,12 @@ void measure(Entry& entry, const std::string& metric) {
         combined(std::array{VarianceTerm{std::pow(estimate.uncertainty->se, 2), estimate.uncertainty->df},
                             VarianceTerm{sample_variance(by_seed) / seeds, seeds - 1}});
     const double reach = t_quantile(total.df, 1 - (kAlpha / 2)) * std::sqrt(total.variance);
+    const MetricTraits traits = traits_of(metric);
+    const Uncertainty tasks = *estimate.uncertainty;
     estimate.uncertainty = {.se = std::sqrt(total.variance),
                             .df = total.df,
-                            .low = estimate.value - reach,
-                            .high = estimate.value + reach};
+                            .low = std::clamp(estimate.value - reach, traits.least, tasks.low),
+                            .high = std::clamp(estimate.value + reach, tasks.high, traits.most)};
   }
 }
 

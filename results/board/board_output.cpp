@@ -20,8 +20,7 @@ std::optional<double> value_of(const Entry& entry, const std::string& name) {
 }
 
 std::optional<Uncertainty> error_of(const Entry& entry, const std::string& metric) {
-  return entry.metrics.contains(metric) ? clipped(entry.metrics.at(metric).uncertainty, metric)
-                                        : std::nullopt;
+  return entry.metrics.contains(metric) ? entry.metrics.at(metric).uncertainty : std::nullopt;
 }
 
 Strings present_beside(const Board& board, const BoardStyle& style) {
@@ -54,6 +53,18 @@ std::string interval_of(const Entry& entry, const std::string& metric, const Boa
                : "undefined";
 }
 
+Strings setting_notes_on(std::span<const Column> columns) {
+  std::vector<const Manifest*> manifests;
+  std::ranges::transform(columns, std::back_inserter(manifests),
+                         [](const Column& column) { return &column.manifest(); });
+  return setting_notes(manifests);
+}
+
+/// A sample is stamped in the heading too, which stays with a table when its notes are cut.
+std::string stamped_title(const Column& column) {
+  return column.title + (column.manifest().settings.split == kSampleSplit ? " (SAMPLE)" : "");
+}
+
 Strings notes_on(std::span<const Column> columns, const BoardStyle& style) {
   Strings signatures;
   std::string earlier;
@@ -83,23 +94,34 @@ Strings notes_on(std::span<const Column> columns, const BoardStyle& style) {
           fmt::format("Signatures, from left to right. {}.", join(signatures, ", "))};
 }
 
+std::string overview_cell(const Entry& entry, const std::string& metric, const BoardStyle& style) {
+  const std::string failures = entry.side.failures().text();
+  return fmt::format("{}\n{}\n{}{}{}{}", value_text(entry, metric, style), interval_of(entry, metric, style),
+                     entry.rank ? "rank " : "", rank_text(entry), failures.empty() ? "" : "\n", failures);
+}
+
+bool has_failures(const Board& board) {
+  return std::ranges::any_of(board.columns, [](const Column& column) {
+    return std::ranges::any_of(column.entries,
+                               [](const Entry& entry) { return entry.side.count(Status::kPolicyError) > 0; });
+  });
+}
+
 Table overview(const Board& board, std::span<const Column> columns, const BoardStyle& style) {
-  Table table{.rows = {{"policy"}}};
+  Table table{.rows = {{"policy"}}, .notes = setting_notes_on(columns)};
   for (const Column& column : columns) {
+    const std::string title = stamped_title(column);
     const std::string usual = fmt::format("{} {}, ", column.manifest().settings.suite, column.metric);
     table.rows.front().push_back(column.title.starts_with(usual)
                                      ? fmt::format("{}\n{}\n{}", column.manifest().settings.suite,
-                                                   column.metric, column.title.substr(usual.size()))
-                                     : column.title);
+                                                   column.metric, title.substr(usual.size()))
+                                     : title);
   }
   for (const std::string& row : board.rows) {
     Strings& cells = table.rows.emplace_back(1, row_text(board, row));
     for (const Column& column : columns) {
       const Entry* entry = column.find(row);
-      cells.push_back(entry == nullptr ? "–"
-                                       : fmt::format("{}\n{}\n{}{}", value_text(*entry, column.metric, style),
-                                                     interval_of(*entry, column.metric, style),
-                                                     entry->rank ? "rank " : "", rank_text(*entry)));
+      cells.push_back(entry == nullptr ? "–" : overview_cell(*entry, column.metric, style));
     }
     if (std::ranges::none_of(columns, [&](const Column& column) { return column.find(row) != nullptr; })) {
       table.rows.pop_back();
@@ -112,13 +134,19 @@ Table overview(const Board& board, std::span<const Column> columns, const BoardS
 Table details(const Board& board, const BoardStyle& style) {
   const bool is_alone = board.columns.size() == 1;
   const Strings beside = present_beside(board, style);
-  Table table{.rows = {is_alone ? Strings{"policy", "rank", board.columns.front().title, "95% interval"}
-                                : Strings{"column", "policy", "score"}}};
+  Table table{
+      .rows = {is_alone ? Strings{"policy", "rank", stamped_title(board.columns.front()), "95% interval"}
+                        : Strings{"column", "policy", "score"}},
+      .notes = setting_notes_on(board.columns)};
   for (const std::string& name : beside) {
     table.rows.front().push_back(name == "cost" ? "cost of 1,000" : name);
   }
+  const bool counts_failures = has_failures(board);
+  if (counts_failures) {
+    table.rows.front().insert(table.rows.front().end(), {"policy errors", "truncated"});
+  }
   for (const Column& column : board.columns) {
-    std::string title = column.title;
+    std::string title = stamped_title(column);
     for (const std::string& row : board.rows) {
       if (const Entry* entry = column.find(row)) {
         const std::string value = value_text(*entry, column.metric, style);
@@ -129,13 +157,22 @@ Table details(const Board& board, const BoardStyle& style) {
                                row + (entry->rank ? "" : " (" + entry->unranked + ")"), value});
         std::ranges::transform(beside, std::back_inserter(cells),
                                [&](const std::string& name) { return value_text(*entry, name, style); });
+        if (const Failures failures = entry->side.failures(); counts_failures) {
+          cells.insert(cells.end(),
+                       {std::to_string(failures.policy_errors), std::to_string(failures.truncated)});
+        }
       }
     }
   }
   return table;
 }
 
-Table reported_table(const Board& board) {
+/// Under --percent, a reported score is on the scale of the measured ones.
+std::string reported_text(const Board& board, const Reported& number, const BoardStyle& style) {
+  return style.percent ? in_percent(number, board.reported) : number.value;
+}
+
+Table reported_table(const Board& board, const BoardStyle& style) {
   Table table{.rows = {{"reported elsewhere", "suite", "metric", "value", "source"}},
               .notes = {"These numbers were not measured here. Their protocols differ, so they are not "
                         "ranked, and do not compare with those above."}};
@@ -146,8 +183,8 @@ Table reported_table(const Board& board) {
     if (place == std::ssize(sources)) {
       table.notes.push_back(fmt::format("({}) {}", place + 1, sources.emplace_back(source)));
     }
-    table.rows.push_back(
-        {number.system, number.suite, number.metric, number.value, fmt::format("({})", place + 1)});
+    table.rows.push_back({number.system, number.suite, number.metric, reported_text(board, number, style),
+                          fmt::format("({})", place + 1)});
   }
   return table;
 }
@@ -177,6 +214,10 @@ Strings entry_cells(const Board& board, const Column& column, const Entry& entry
                 ""};
   std::ranges::transform(style.beside, std::back_inserter(cells),
                          [&](const std::string& name) { return number(name, value_of(entry, name)); });
+  const Settings& settings = column.manifest().settings;
+  const Failures failures = entry.side.failures();
+  cells.insert(cells.end(), {settings.split, without_address(settings.user), without_address(settings.judge),
+                             std::to_string(failures.policy_errors), std::to_string(failures.truncated)});
   return cells;
 }
 
@@ -192,6 +233,8 @@ JsonOutput entry_json(const Board& board, const Column& column, const Entry& ent
                   {"status", entry.rank ? "ranked" : entry.unranked},
                   {"seeds", entry.side.runs.size()},
                   {"missing", entry.side.missing()},
+                  {"policy_errors", entry.side.failures().policy_errors},
+                  {"truncated", entry.side.failures().truncated},
                   {"provenance", provenance_of(board, entry.row)}};
   for (const std::string& name : style.beside) {
     json[name] = or_null(value_of(entry, name));
@@ -233,9 +276,9 @@ std::vector<Table> board_tables(const Board& board, const BoardStyle& style, std
   if (columns.size() == 1 || !present_beside(board, style).empty()) {
     tables.push_back(details(board, style));
   }
-  tables[noted].notes = notes_on(columns, style);
+  std::ranges::copy(notes_on(columns, style), std::back_inserter(tables[noted].notes));
   if (!board.reported.empty()) {
-    tables.push_back(reported_table(board));
+    tables.push_back(reported_table(board, style));
   }
   return tables;
 }
@@ -245,6 +288,7 @@ std::string board_csv(const Board& board, const BoardStyle& style) {
                  "ci_low", "ci_high",    "rank",     "rank_worst", "tie_groups",
                  "status", "provenance", "protocol", "signature",  "source"};
   header.insert(header.end(), style.beside.begin(), style.beside.end());
+  header.insert(header.end(), {"split", "user", "judge", "policy_errors", "truncated"});
   std::string text = csv_line(header);
   for (const Column& column : board.columns) {
     for (const Entry& entry : column.entries) {
@@ -252,9 +296,21 @@ std::string board_csv(const Board& board, const BoardStyle& style) {
     }
   }
   for (const Reported& number : board.reported) {
-    Strings cells{
-        number.system,   "", number.suite, number.metric, number.value, "", "", "", "", "", "reported", "",
-        number.protocol, "", number.source};
+    Strings cells{number.system,
+                  "",
+                  number.suite,
+                  number.metric,
+                  reported_text(board, number, style),
+                  "",
+                  "",
+                  "",
+                  "",
+                  "",
+                  "reported",
+                  "",
+                  number.protocol,
+                  "",
+                  number.source};
     cells.resize(header.size());
     text += csv_line(cells);
   }
@@ -280,6 +336,7 @@ std::string board_json(const Board& board, const BoardStyle& style) {
                                {"signature", manifest.signature},
                                {"tasks", manifest.task_count},
                                {"entries", entries}});
+    json["columns"].back().update(setting_json(manifest));
   }
   for (const Reported& number : board.reported) {
     json["reported"].push_back({{"system", number.system},

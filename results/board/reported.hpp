@@ -22,6 +22,9 @@ struct Reported {
 /// Reads CSV with those columns.
 std::vector<Reported> parse_reported(const Document& document);
 
+/// Its value from 0 to 100, with the digits that were printed. A metric whose scale is unknown is marked.
+std::string in_percent(const Reported& number, std::span<const Reported> all);
+
 /// The files of results/assets/.
 std::span<const BundledFile> bundled_assets();
 std::string asset(std::string_view name);

@@ -7,6 +7,7 @@
 
 #include "harness/core/metric.hpp"
 #include "harness/core/numbers.hpp"
+#include "metrics/text/unicode.hpp"
 
 namespace querist {
 namespace {
@@ -147,14 +148,19 @@ std::array<double, 2> bounds_of(std::span<const Pair> pairs, const MetricTraits&
   return {mean_of(sum)[0], mean_of(sum)[1]};
 }
 
-/// New weights may stand behind an old name, so the same identity must also have said the same things.
+/// The same dialogues on a sample do not show that two policies are one: new weights may differ only on tasks
+/// that it lacks. So both must also be known to be the same, or be one and the same run.
 bool is_same_policy(const Matchup& matchup) {
   const auto same_run = [](const StoredRun* base, const StoredRun* candidate) {
     std::map<std::pair<std::string_view, int>, const Episode*> played;
     for (const Episode& episode : base->episodes) {
       played[{episode.task, episode.repeat}] = &episode;
     }
-    return base->manifest.policy_identity == candidate->manifest.policy_identity &&
+    std::error_code unreadable;
+    const bool is_known = unknown_roles(base->manifest).count("policy") == 0 &&
+                          !base->manifest.settings.policy.starts_with("predictions:");
+    return (is_known || std::filesystem::equivalent(base->folder, candidate->folder, unreadable)) &&
+           base->manifest.policy_identity == candidate->manifest.policy_identity &&
            confounds(base->manifest, candidate->manifest).empty() &&
            std::ranges::all_of(candidate->episodes, [&](const Episode& episode) {
              const Episode* other = played[{episode.task, episode.repeat}];
@@ -173,6 +179,12 @@ void check_measure(const Matchup& matchup, const std::string& metric) {
   };
   for (const Side* side : {&matchup.base, &matchup.candidate}) {
     for (const StoredRun* run : side->runs) {
+      if (contains(metric, "rouge") &&
+          run->manifest.rules.unicode_rouge != matchup.base.manifest().rules.unicode_rouge) {
+        throw InputError(fmt::format(
+            "{} and {} split words differently for {}; `querist rescore` brings the older one up to date",
+            matchup.base.folder(), run->folder.string(), metric));
+      }
       if (signature(run) != signature(matchup.base.runs.front())) {
         throw InputError(
             fmt::format("{} and {} do not measure {} with the same models and options; `querist rescore` one "
@@ -215,14 +227,16 @@ void estimate(Comparison& found, std::span<const Pair> pairs, const Matchup& mat
   found.base = value_of(found.metric, total_of(base));
   found.candidate = value_of(found.metric, total_of(candidate));
   const Scale scale{.limit = add_movers(found, pairs), .trivial = 2 * traits_of(found.metric).margin};
-  if (found.clusters < 2) {
-    return;
-  }
   if (found.differing == 0 && is_same_policy(matchup)) {
     found.difference = {.method = "identical"};
     return;
   }
-  if (const PooledMetric* pooled = find_pooled_metric(found.metric)) {
+  if (found.clusters < 2) {
+    if (found.differing > 0) {
+      return;
+    }
+    found.difference = mean_difference(std::array{ClusterSum{.count = pairs.size(), .sums = {0}}}, scale);
+  } else if (const PooledMetric* pooled = find_pooled_metric(found.metric)) {
     found.difference = formula_difference(base, candidate, pooled->formula, scale);
   } else {
     found.difference = mean_difference(
@@ -234,7 +248,8 @@ void estimate(Comparison& found, std::span<const Pair> pairs, const Matchup& mat
   }
   found.task_error = effective_variance(*found.difference);
   found.seed_errors = seed_errors(pairs, found.metric);
-  found.difference->inference = widened(*found.difference, found.seed_errors);
+  found.task_interval = for_gate(*found.difference, found.higher_is_better);
+  found.difference->inference = for_gate(*found.difference, found.higher_is_better, found.seed_errors);
   found.difference->method += found.seed_errors.empty() ? "" : "+seeds";
 }
 
@@ -254,8 +269,10 @@ std::string Comparison::label() const {
 std::set<std::string> metrics_of(const Side& side) {
   std::set<std::string> names;
   for (const StoredRun* run : side.runs) {
-    for (const auto& [name, estimate] : summarize(run->episodes).metrics) {
-      names.insert(name);
+    for (const Episode& episode : run->episodes) {
+      const auto add = [&](const auto& score) { names.insert(score.first); };
+      std::ranges::for_each(episode.scores.values, add);
+      std::ranges::for_each(episode.scores.statistics, add);
     }
   }
   return names;
@@ -268,8 +285,11 @@ Comparison compare(const Matchup& matchup, const std::string& metric) {
   Comparison found{.suite = settings.suite,
                    .condition = matchup.condition,
                    .metric = metric,
+                   .manifest = matchup.base.manifest(),
                    .higher_is_better = traits.higher_is_better,
-                   .repeats = std::min(settings.repeats, matchup.candidate.manifest().settings.repeats)};
+                   .repeats = std::min(settings.repeats, matchup.candidate.manifest().settings.repeats),
+                   .base_failures = matchup.base.failures(),
+                   .candidate_failures = matchup.candidate.failures()};
   const SideScores base = scores_of(matchup.base, metric);
   const SideScores candidate = scores_of(matchup.candidate, metric);
   std::vector<Pair> pairs;
@@ -299,53 +319,6 @@ Comparison compare(const Matchup& matchup, const std::string& metric) {
   found.tasks = pairs.size();
   if (!pairs.empty()) {
     estimate(found, pairs, matchup);
-  }
-  return found;
-}
-
-// Suites have independent tasks. A suite's conditions share theirs, and all suites share the training seeds,
-// so there the errors themselves add, which is the most that any correlation allows.
-Comparison pool(std::span<const Comparison> comparisons, const std::string& metric) {
-  std::map<std::string, std::vector<const Comparison*>> suites;
-  for (const Comparison& part : comparisons) {
-    suites[part.suite].push_back(&part);
-  }
-  Comparison found{
-      .suite = "pooled", .metric = metric, .higher_is_better = comparisons.front().higher_is_better};
-  std::vector<VarianceTerm> errors;
-  double seed_error = 0;
-  double seed_df = std::numeric_limits<double>::infinity();
-  for (const auto& [suite, parts] : suites) {
-    const double weight = ratio(1, suites.size() * parts.size());
-    double error = 0;
-    for (const Comparison* part : parts) {
-      found.base += weight * part->base;
-      found.candidate += weight * part->candidate;
-      found.margin += weight * part->margin;
-      found.missing += part->missing;
-      found.differing += part->differing;
-      error += weight * std::sqrt(part->task_error.variance);
-      const VarianceTerm seeds = combined(part->seed_errors);
-      seed_error += weight * std::sqrt(seeds.variance);
-      seed_df = seeds.variance > 0 ? std::min(seed_df, seeds.df) : seed_df;
-    }
-    errors.push_back({.variance = error * error, .df = parts.front()->task_error.df});
-    found.tasks += parts.front()->tasks;
-    found.clusters += parts.front()->clusters;
-  }
-  if (!std::ranges::all_of(comparisons, [](const Comparison& part) { return part.difference.has_value(); })) {
-    found.tasks = std::ranges::min(comparisons, {}, &Comparison::tasks).tasks == 0 ? 0 : found.tasks;
-    return found;
-  }
-  found.task_error = combined(errors);
-  found.difference = {
-      .value = found.candidate - found.base, .tasks = found.task_error, .method = "identical"};
-  if (found.task_error.variance > 0) {
-    found.seed_errors.assign(seed_error > 0 ? 1 : 0, {.variance = seed_error * seed_error, .df = seed_df});
-    found.difference->method = seed_error > 0 ? "pooled+seeds" : "pooled";
-    found.difference->inference =
-        t_inference(found.difference->value, std::sqrt(found.task_error.variance), found.task_error.df);
-    found.difference->inference = widened(*found.difference, found.seed_errors);
   }
   return found;
 }

@@ -27,6 +27,8 @@ struct Comparison {
   std::string suite;
   std::string condition;
   std::string metric;
+  /// The base's, which names the split, the user and the judge. A pooled comparison has none.
+  std::optional<Manifest> manifest;
   bool higher_is_better = true;
   /// The tasks that have the metric on both sides, and their clusters. Without any, the values mean nothing.
   std::size_t tasks = 0;
@@ -36,8 +38,11 @@ struct Comparison {
   std::size_t differing = 0;
   double base = 0;
   double candidate = 0;
-  /// Unset with fewer than two clusters. Its inference includes the seeds' spread.
+  /// Unset where the tasks differ and lie in one cluster. Its inference is the gate's, with the seeds'
+  /// spread.
   std::optional<Difference> difference;
+  /// That interval without the seeds' spread.
+  Inference task_interval;
   /// The tasks' share of the error, as wide as their interval implies.
   VarianceTerm task_error;
   /// A term for each side that has several training seeds.
@@ -46,12 +51,19 @@ struct Comparison {
   std::optional<double> repeat_variance;
   int repeats = 1;
   std::size_t missing = 0;
+  Failures base_failures;
+  Failures candidate_failures;
   /// The least and the most that the difference could be, with the missing episodes.
   std::optional<std::array<double, 2>> bounds;
   /// Those that differ, from the largest loss to the largest gain.
   std::vector<Mover> movers;
 
   // Set by the gate.
+  /// The margin that was stated, or else the metric's usual one.
+  double aimed_margin = 0;
+  /// What takes its place where it decides nothing. It is wider only where no margin was stated.
+  double fallback_margin = 0;
+  /// The one of those two that the verdict is for.
   double margin = 0;
   double p_adjusted = 1;
   Verdict verdict = Verdict::kInconclusive;
@@ -71,8 +83,5 @@ std::set<std::string> metrics_of(const Side& side);
 
 /// Repeats, and then training seeds, are averaged within a task.
 Comparison compare(const Matchup& matchup, const std::string& metric);
-
-/// The mean of comparisons from several suites, in which each suite counts once.
-Comparison pool(std::span<const Comparison> comparisons, const std::string& metric);
 
 }  // namespace querist

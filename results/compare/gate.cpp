@@ -7,11 +7,13 @@
 
 #include "harness/core/metric.hpp"
 #include "metrics/text/unicode.hpp"
+#include "results/compare/pool.hpp"
+#include "results/compare/sample_size.hpp"
 
 namespace querist {
 namespace {
 
-double margin_of(const GateOptions& options, const std::string& metric, bool is_headline) {
+std::optional<double> stated_margin(const GateOptions& options, const std::string& metric, bool is_headline) {
   for (const std::string& key : {metric, is_headline ? kHeadline : metric, std::string()}) {
     if (const MetricTraits traits = traits_of(metric); options.margins.contains(key)) {
       if (options.margins.at(key) > traits.most - traits.least) {
@@ -22,21 +24,28 @@ double margin_of(const GateOptions& options, const std::string& metric, bool is_
       return options.margins.at(key);
     }
   }
-  return traits_of(metric).margin;
+  return std::nullopt;
 }
 
-Verdict verdict_of(const Comparison& comparison) {
+Verdict verdict_at(const Comparison& comparison, double margin) {
   if (comparison.missing > 0) {
     return Verdict::kIncomplete;
   }
-  if (!comparison.difference) {
-    return Verdict::kInconclusive;
+  const bool passes = comparison.difference && comparison.least_gain() >= -margin - 1e-12;
+  if (!passes && comparison.difference && comparison.gain() < 0 && comparison.p_adjusted < kAlpha) {
+    return Verdict::kRegression;
   }
-  if (comparison.least_gain() >= -comparison.margin) {
-    return Verdict::kPass;
+  // Even a broken candidate is no worse than a base that scored 0 for failing.
+  if (comparison.base_failures.are_most()) {
+    return Verdict::kIncomplete;
   }
-  return comparison.gain() < 0 && comparison.p_adjusted < kAlpha ? Verdict::kRegression
-                                                                 : Verdict::kInconclusive;
+  return passes ? Verdict::kPass : Verdict::kInconclusive;
+}
+
+void decide(Comparison& comparison) {
+  const bool is_open = verdict_at(comparison, comparison.aimed_margin) == Verdict::kInconclusive;
+  comparison.margin = is_open ? comparison.fallback_margin : comparison.aimed_margin;
+  comparison.verdict = verdict_at(comparison, comparison.margin);
 }
 
 Strings warnings_of(const Comparison& comparison) {
@@ -50,12 +59,12 @@ Strings warnings_of(const Comparison& comparison) {
     found.push_back(fmt::format(
         "{}: the error is undefined, since it needs paired tasks in more than one cluster", name));
   }
-  if (const double reach = comparison.difference ? comparison.gain() - comparison.least_gain() : 0;
-      reach > comparison.margin && comparison.verdict != Verdict::kRegression) {
+  if (comparison.verdict == Verdict::kInconclusive && comparison.manifest &&
+      supported_margin(comparison) > comparison.margin) {
     found.push_back(
         fmt::format("{}: the margin of {:.3g} cannot be reached with {} tasks; an equally good candidate "
                     "would need one of about {:.2g}",
-                    name, comparison.margin, comparison.tasks, reach));
+                    name, comparison.margin, comparison.tasks, supported_margin(comparison)));
   }
   return found;
 }
@@ -72,12 +81,12 @@ Strings warnings_of(const Matchup& matchup) {
     found.emplace_back("one side is privileged: it sees the intent");
   }
   const Settings& settings = matchup.base.manifest().settings;
-  if (const std::size_t ours = matchup.base.count(Status::kPolicyError),
-      theirs = matchup.candidate.count(Status::kPolicyError);
-      ours + theirs > 0) {
-    found.push_back(
-        fmt::format("{}: the base has {} policy errors and the candidate {}; they score 0, and may ask less",
-                    settings.suite, ours, theirs));
+  for (const auto& [name, side] :
+       {std::pair{"base", &matchup.base}, std::pair{"candidate", &matchup.candidate}}) {
+    if (const Failures failures = side->failures(); failures.policy_errors > 0) {
+      found.push_back(fmt::format("{}: the {} has {}; they score 0, and may ask less", settings.suite, name,
+                                  failures.text()));
+    }
   }
   if (settings.repeats != matchup.candidate.manifest().settings.repeats) {
     found.emplace_back(
@@ -108,8 +117,11 @@ std::vector<Comparison> compare_all(std::span<const Matchup> matchups, const std
       warnings.push_back(
           fmt::format("--ask {} fixes {}, so it is not compared there", manifest.settings.ask, metric));
     } else if (own.empty() || own.contains(metric)) {
-      found.push_back(compare(matchup, metric));
-      found.back().margin = margin_of(options, metric, metric == manifest.headline);
+      Comparison& comparison = found.emplace_back(compare(matchup, metric));
+      const std::optional<double> stated = stated_margin(options, metric, metric == manifest.headline);
+      comparison.aimed_margin = stated.value_or(traits_of(metric).margin);
+      comparison.fallback_margin =
+          stated.value_or(std::max(comparison.aimed_margin, supported_margin(comparison)));
       suites.insert(manifest.settings.suite);
     } else {
       warnings.push_back(fmt::format("{} has no {}", manifest.settings.suite, metric));
@@ -124,11 +136,6 @@ std::vector<Comparison> compare_all(std::span<const Matchup> matchups, const std
     found.push_back(pool(found, wanted));
   }
   return found;
-}
-
-std::optional<std::size_t> count_from(double needed) {
-  constexpr double kBeyondReach = 1e12;
-  return needed < kBeyondReach ? std::optional(static_cast<std::size_t>(std::ceil(needed))) : std::nullopt;
 }
 
 }  // namespace
@@ -164,7 +171,7 @@ Gate run_gate(std::span<const Matchup> matchups, const GateOptions& options) {
   }
   adjust_p_values(gate.comparisons);
   for (Comparison& comparison : gate.comparisons) {
-    comparison.verdict = verdict_of(comparison);
+    decide(comparison);
     gate.verdict = std::max(gate.verdict, comparison.verdict);
     std::ranges::move(warnings_of(comparison), std::back_inserter(warnings));
   }
@@ -174,43 +181,6 @@ Gate run_gate(std::span<const Matchup> matchups, const GateOptions& options) {
   std::ranges::copy_if(warnings, std::back_inserter(gate.warnings),
                        [&](const std::string& warning) { return seen.insert({warning}).second; });
   return gate;
-}
-
-Needs needs_of(const Comparison& comparison, double size, double power) {
-  std::vector<VarianceTerm> terms = comparison.seed_errors;
-  terms.push_back(comparison.task_error);
-  const VarianceTerm total = combined(terms);
-  const double tasks = comparison.task_error.variance;
-  const double seeds = combined(comparison.seed_errors).variance;
-  Needs needs{
-      .detectable =
-          (t_quantile(total.df, 1 - (kAlpha / 2)) + t_quantile(total.df, power)) * std::sqrt(total.variance),
-      .tasks = count_from(static_cast<double>(comparison.tasks) * growth_needed(size, power, tasks, seeds))};
-  if (comparison.repeat_variance) {
-    const double noise = std::min(*comparison.repeat_variance, tasks);
-    needs.repeats = count_from(
-        std::max(1.0, comparison.repeats * growth_needed(size, power, noise, seeds + tasks - noise)));
-  }
-  return needs;
-}
-
-std::optional<std::size_t> more_tasks_to_settle(const Comparison& comparison) {
-  constexpr double kPower = 0.8;
-  if (comparison.verdict != Verdict::kInconclusive || !comparison.difference) {
-    return std::nullopt;
-  }
-  // Either the margin or 0 must be ruled out, and the farther of them goes first.
-  const double gap = std::max(comparison.gain() + comparison.margin, -comparison.gain());
-  std::optional<std::size_t> needed = needs_of(comparison, gap, kPower).tasks;
-  if (comparison.differing == 0 && comparison.seed_errors.empty()) {
-    // While nothing differs, the bound is 1 - (alpha / 2)^(1 / clusters) of the range, and so falls much
-    // faster.
-    const auto clusters = static_cast<double>(comparison.clusters);
-    const double range = -comparison.least_gain() / (1 - std::pow(kAlpha / 2, 1 / clusters));
-    needed =
-        count_from(-std::log(kAlpha / 2) * range / gap * static_cast<double>(comparison.tasks) / clusters);
-  }
-  return needed ? std::optional(std::max(*needed, comparison.tasks + 1) - comparison.tasks) : std::nullopt;
 }
 
 }  // namespace querist

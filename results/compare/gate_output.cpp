@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "metrics/text/unicode.hpp"
+#include "results/compare/sample_size.hpp"
 #include "results/table.hpp"
 
 namespace querist {
@@ -30,24 +31,51 @@ std::vector<Mover> top_movers(const Comparison& comparison, std::size_t each) {
   return top;
 }
 
-/// Why it did not pass, and what would help.
+std::string remark_on_incomplete(const Comparison& comparison) {
+  if (comparison.missing == 0) {
+    return fmt::format(
+        "the base failed on {} of its {} episodes, so nothing can pass against it; mend it, and run it again",
+        comparison.base_failures.policy_errors, comparison.base_failures.episodes);
+  }
+  return fmt::format("{} episodes are missing{}; resume the run", comparison.missing,
+                     comparison.bounds ? fmt::format(", so the difference lies within {}",
+                                                     interval_text(comparison.bounds->front(),
+                                                                   comparison.bounds->back(), kDigits))
+                                       : "");
+}
+
+/// What the verdict rests on, and what would help where it is not a pass.
 std::string remark_on(const Comparison& comparison) {
   if (comparison.verdict == Verdict::kIncomplete) {
-    return fmt::format("{} episodes are missing{}; resume the run", comparison.missing,
-                       comparison.bounds ? fmt::format(", so the difference lies within {}",
-                                                       interval_text(comparison.bounds->front(),
-                                                                     comparison.bounds->back(), kDigits))
-                                         : "");
+    return remark_on_incomplete(comparison);
   }
-  if (comparison.verdict != Verdict::kInconclusive || !comparison.difference) {
+  if (!comparison.difference || !comparison.manifest || comparison.verdict == Verdict::kRegression) {
     return "";
   }
-  const std::optional<std::size_t> more = more_tasks_to_settle(comparison);
-  if (more) {
+  if (comparison.verdict == Verdict::kPass) {
+    return comparison.margin > comparison.aimed_margin
+               ? fmt::format("no --margin was given, so it is {:.3g}, the smallest that {} tasks support",
+                             comparison.margin, comparison.tasks)
+               : "";
+  }
+  if (const std::optional<std::size_t> more = more_tasks_to_settle(comparison)) {
     return fmt::format("about {} more tasks would settle it, if the difference holds", *more);
   }
-  return comparison.seed_errors.empty() ? "no number of tasks would settle it at this margin"
-                                        : "more tasks would not settle it, but more training seeds might";
+  const std::size_t available = comparison.manifest->tasks_available;
+  return fmt::format("{}{}",
+                     available == 0 ? "these tasks are too few to settle it"
+                                    : fmt::format("the split's {} tasks are too few to settle it", available),
+                     comparison.seed_errors.empty() ? "" : ", but more training seeds might");
+}
+
+std::string failures_cell(const Comparison& comparison) {
+  const auto count = [](const Failures& failures) {
+    return failures.truncated == 0
+               ? std::to_string(failures.policy_errors)
+               : fmt::format("{} ({} truncated)", failures.policy_errors, failures.truncated);
+  };
+  return comparison.manifest ? count(comparison.base_failures) + " / " + count(comparison.candidate_failures)
+                             : "";
 }
 
 Strings row_of(const Comparison& comparison) {
@@ -66,18 +94,20 @@ Strings row_of(const Comparison& comparison) {
           difference ? p_text(comparison.p_adjusted) : "undefined",
           std::to_string(comparison.tasks),
           difference ? difference->method : "",
+          failures_cell(comparison),
           name_of(comparison.verdict)};
 }
 
 Table comparisons_table(const Gate& gate) {
   Table table{.rows = {{"suite", "metric", "base", "candidate", "difference", "95% interval", "margin",
-                        "p (Holm)", "tasks", "method", "verdict"}}};
+                        "p (Holm)", "tasks", "method", "policy errors", "verdict"}}};
   for (const Comparison& comparison : gate.comparisons) {
     table.rows.push_back(row_of(comparison));
     if (const std::string remark = remark_on(comparison); !remark.empty()) {
       table.notes.push_back(fmt::format("{} {}: {}.", comparison.label(), comparison.metric, remark));
     }
   }
+  std::ranges::copy(setting_notes(gate), std::back_inserter(table.notes));
   return table;
 }
 
@@ -116,6 +146,14 @@ JsonOutput comparison_json(const Comparison& comparison) {
                   {"bounds", or_null(comparison.bounds)},
                   {"more_tasks", or_null(more_tasks_to_settle(comparison))},
                   {"movers", JsonOutput::array()}};
+  for (const auto& [side, failures] :
+       {std::pair{"base", comparison.base_failures}, std::pair{"candidate", comparison.candidate_failures}}) {
+    json["policy_errors"][side] = comparison.manifest ? JsonOutput(failures.policy_errors) : nullptr;
+    json["truncated"][side] = comparison.manifest ? JsonOutput(failures.truncated) : nullptr;
+  }
+  if (comparison.manifest) {
+    json.update(setting_json(*comparison.manifest));
+  }
   if (difference) {
     json.update({{"se", comparison.se()},
                  {"ci", {difference->inference.low, difference->inference.high}},
@@ -130,6 +168,16 @@ JsonOutput comparison_json(const Comparison& comparison) {
 }
 
 }  // namespace
+
+std::vector<std::string> setting_notes(const Gate& gate) {
+  std::vector<const Manifest*> manifests;
+  for (const Comparison& comparison : gate.comparisons) {
+    if (comparison.manifest) {
+      manifests.push_back(&*comparison.manifest);
+    }
+  }
+  return setting_notes(manifests);
+}
 
 std::string gate_text(const Gate& gate) {
   const Table movers = movers_table(gate);
@@ -178,9 +226,10 @@ std::string gate_junit(const Gate& gate, bool inconclusive_passes) {
   }
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-      "  <testsuite name=\"querist\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n{}  "
-      "</testsuite>\n</testsuites>\n",
-      gate.comparisons.size(), counts["failure"], counts["error"], counts["skipped"], cases);
+      "  <testsuite name=\"querist\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n{}"
+      "    <system-out>{}</system-out>\n  </testsuite>\n</testsuites>\n",
+      gate.comparisons.size(), counts["failure"], counts["error"], counts["skipped"], cases,
+      xml_text(join(setting_notes(gate), " ")));
 }
 
 }  // namespace querist

@@ -6,6 +6,9 @@
 
 namespace querist {
 
+/// The splits, users and judges of its comparisons.
+std::vector<std::string> setting_notes(const Gate& gate);
+
 /// For a terminal, without the warnings.
 std::string gate_text(const Gate& gate);
 std::string gate_json(const Gate& gate);

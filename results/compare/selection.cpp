@@ -101,7 +101,11 @@ Table curve_table(std::span<const Checkpoint> checkpoints, const std::string& by
          is_tested ? decimals(gap.difference->value, 4) : "",
          is_tested ? interval_text(gap.difference->inference.low, gap.difference->inference.high, 4) : "",
          is_tested ? p_text(gap.p_adjusted) : "", checkpoint.standing});
+    if (const std::string failures = checkpoint.side.failures().text(); !failures.empty()) {
+      table.notes.push_back(fmt::format("{}: {}.", checkpoint.name, failures));
+    }
   }
+  std::ranges::copy(setting_notes({&checkpoints.front().side.manifest()}), std::back_inserter(table.notes));
   return table;
 }
 

@@ -109,6 +109,15 @@ std::size_t Side::count(Status status) const {
   return total;
 }
 
+Failures Side::failures() const {
+  Failures found{.policy_errors = count(Status::kPolicyError)};
+  for (const StoredRun* run : runs) {
+    found.episodes += run->episodes.size();
+    found.truncated += static_cast<std::size_t>(std::ranges::count_if(run->episodes, is_truncated));
+  }
+  return found;
+}
+
 std::vector<Side> by_environment(std::span<const StoredRun> runs) {
   std::vector<Side> sides;
   std::map<std::string, std::size_t> places;

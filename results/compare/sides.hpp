@@ -5,10 +5,23 @@
 #include <string>
 #include <vector>
 
+#include "results/labels.hpp"
 #include "results/run_store.hpp"
 
 // Which runs may be compared, and with which.
 namespace querist {
+
+/// A policy's own failures, each of which scores 0.
+struct Failures {
+  std::size_t episodes = 0;
+  std::size_t policy_errors = 0;
+  /// Those of the policy errors in which its reply was cut off.
+  std::size_t truncated = 0;
+
+  [[nodiscard]] bool are_most() const { return 2 * policy_errors > episodes; }
+  /// Such as "3 policy errors (2 truncated)"; empty where there are none.
+  [[nodiscard]] std::string text() const { return failures_text(policy_errors, truncated); }
+};
 
 /// One policy in one environment: a run for each training seed. The runs must outlive it.
 struct Side {
@@ -18,6 +31,7 @@ struct Side {
   [[nodiscard]] std::string folder() const { return runs.front()->folder.string(); }
   [[nodiscard]] std::size_t count(Status status) const;
   [[nodiscard]] std::size_t missing() const { return count(Status::kMissing); }
+  [[nodiscard]] Failures failures() const;
 };
 
 struct Matching {

@@ -123,6 +123,7 @@ Frame::Frame(std::span<const StoredRun> runs, const std::set<std::string>& colum
   describe_ = [places](std::size_t place) { return places->at(place); };
   std::ranges::for_each(columns, [&](const std::string& column) { cells_[column]; });
   Strings header;
+  Strings suites;
   for_each_episode_row(runs, false, [&](const Cells& cells) {
     if (header.empty()) {
       std::ranges::transform(cells, std::back_inserter(header), &TidyCell::name);
@@ -135,7 +136,16 @@ Frame::Frame(std::span<const StoredRun> runs, const std::set<std::string>& colum
     places->push_back(fmt::format("{}: task {}{}", cell("run"), quote(cell("task")),
                                   cell("status") == "missing" ? ", whose episode is missing" : ""));
     add(places->size() - 1, cell, tests);
+    suites.resize(rows(), cell("suite"));
   });
+  // Two suites may number their tasks alike, and those are still other tasks.
+  if (std::set(suites.begin(), suites.end()).size() > 1) {
+    for (const char* column : {"task", "cluster"}) {
+      for (std::size_t row = 0; cells_.contains(column) && row < rows(); ++row) {
+        cells_[column][row].insert(0, suites[row] + "/");
+      }
+    }
+  }
   tests.finish(*this, runs.front().folder.string(), warn);
 }
 

@@ -166,6 +166,10 @@ std::string svg(const Chart& chart) {
             text_at(across + 10, down, "", shortened(series.name, kLongestLabel));
     across += width_of(series.name) + 32;
   }
+  if (!chart.caption.empty()) {
+    down += kLine;
+    body += text_at(12, down, "faint", shortened(chart.caption, 72));
+  }
   return fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" class="chart" viewBox="0 0 {0} {1}" role="img" aria-label="{2}"><style>{3}</style>)"
       R"(<rect class="paper" width="{0}" height="{1}"/>{4}</svg>)"

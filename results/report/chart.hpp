@@ -41,6 +41,8 @@ struct Chart {
   /// Drawn as a dashed staircase, from the left.
   std::vector<Mark> front;
   bool marks_zero = false;
+  /// Printed at its foot.
+  std::string caption;
 };
 
 std::string svg(const Chart& chart);

@@ -12,8 +12,8 @@
 namespace querist {
 namespace {
 
-Reach reach_of(const Estimate& estimate, const std::string& metric) {
-  const std::optional<Uncertainty> error = clipped(estimate.uncertainty, metric);
+Reach reach_of(const Estimate& estimate) {
+  const std::optional<Uncertainty>& error = estimate.uncertainty;
   return error ? Reach{estimate.value, error->low, error->high} : Reach{estimate.value};
 }
 
@@ -74,8 +74,8 @@ Chart against_questions(const Board& board, const Family& family) {
     std::vector<Mark> marks;
     for (const Column* column : family) {
       if (const Entry* entry = column->find(row); is_shown(entry, *column)) {
-        const Reach score = reach_of(entry->metrics.at(metric), metric);
-        marks.push_back({.x = reach_of(entry->metrics.at("questions"), "questions"),
+        const Reach score = reach_of(entry->metrics.at(metric));
+        marks.push_back({.x = reach_of(entry->metrics.at("questions")),
                          .y = score,
                          .label = described(row + ", " + column->title, score),
                          .is_hollow = column->manifest().settings.patience != "patient"});
@@ -107,7 +107,7 @@ Chart by_patience(const Board& board, const Family& family, const std::string& a
         const std::string name = row + (entry->rank ? "" : " (privileged)");
         const auto place = std::ranges::find(chart.rows, name) - chart.rows.begin();
         chart.rows.insert(chart.rows.end(), place == std::ssize(chart.rows) ? 1 : 0, name);
-        const Reach score = reach_of(entry->metrics.at(column->metric), column->metric);
+        const Reach score = reach_of(entry->metrics.at(column->metric));
         series.marks.push_back({.x = score,
                                 .y = {static_cast<double>(place)},
                                 .label = described(row + ", " + column->title, score),
@@ -149,8 +149,8 @@ std::vector<Mark> marks_of(const std::map<int, Tally>& tallies, const std::strin
                            const std::string& metric) {
   std::vector<Mark> marks;
   for (const auto& [place, tally] : tallies) {
-    if (const Estimate mean = tally.estimates().at(""); mean.uncertainty) {
-      const Reach reach = reach_of(mean, metric);
+    if (const Estimate mean = tally.estimates().at(metric); mean.uncertainty) {
+      const Reach reach = reach_of(mean);
       marks.push_back({.x = {static_cast<double>(place)}, .y = reach, .label = described(row, reach)});
     }
   }
@@ -161,6 +161,8 @@ std::vector<Mark> marks_of(const std::map<int, Tally>& tallies, const std::strin
 Chart curves(Chart chart, const Board& board, const Column& column, const Library& library,
              const Observe& observe) {
   chart.title = column.title;
+  // Without a label, the values are turns, and so count questions.
+  const std::string metric = chart.y_label.empty() ? "questions" : chart.y_label;
   add_rows(chart, board, true, [&](const std::string& row) {
     const Entry* entry = column.find(row);
     std::map<int, Tally> tallies;
@@ -170,12 +172,11 @@ Chart curves(Chart chart, const Board& board, const Column& column, const Librar
         const Task* task = library.find(run->manifest, episode);
         for (const auto& [place, value] :
              observe(episode, task == nullptr ? nullptr : &task->intents[episode.intent])) {
-          tallies[place].add("", episode.cluster, {&value, 1});
+          tallies[place].add(metric, episode.cluster, {&value, 1});
         }
       }
     }
-    // Without a label, the values are turns, and so count questions.
-    return marks_of(tallies, row, chart.y_label.empty() ? "questions" : chart.y_label);
+    return marks_of(tallies, row, metric);
   });
   return chart;
 }
@@ -253,8 +254,9 @@ const Task* Library::find(const Manifest& manifest, const Episode& episode) cons
 std::vector<Plot> make_plots(const Board& board, const Library& library) {
   std::vector<Plot> plots;
   std::map<std::string, int> counts;
-  const auto add = [&](const char* section, const char* name, Chart chart) {
+  const auto add = [&](const char* section, const char* name, const Column& column, Chart chart) {
     if (!chart.series.empty()) {
+      chart.caption = setting_notes({&column.manifest()}).front();
       plots.push_back({.section = section,
                        .file = fmt::format("{}-{}.svg", name, ++counts[name]),
                        .chart = std::move(chart)});
@@ -262,21 +264,21 @@ std::vector<Plot> make_plots(const Board& board, const Library& library) {
   };
   const std::vector<Family> families = families_of(board);
   for (const Family& family : families) {
-    add("Score against questions asked", "questions", against_questions(board, family));
+    add("Score against questions asked", "questions", *family.front(), against_questions(board, family));
   }
   for (const Family& family : families) {
-    add("Patient against impatient", "patience", by_patience(board, family, "open"));
-    add("Patient against impatient", "patience", by_patience(board, family, "fixed"));
+    add("Patient against impatient", "patience", *family.front(), by_patience(board, family, "open"));
+    add("Patient against impatient", "patience", *family.front(), by_patience(board, family, "fixed"));
   }
   for (const Column& column : board.columns) {
-    add("Differences from the leader", "differences", differences(column));
+    add("Differences from the leader", "differences", column, differences(column));
   }
   std::vector<const Column*> recoveries;
   for (const Column& column : board.columns) {
     recoveries.insert(recoveries.end(), column.metric == "recovery" ? 1 : 0, &column);
   }
   for (const Column* column : recoveries) {
-    add("Recovery by hidden count", "hidden",
+    add("Recovery by hidden count", "hidden", *column,
         curves({.x_label = "hidden details", .y_label = "recovery"}, board, *column, library,
                [](const Episode& episode, const Intent*) {
                  return episode.scores.values.contains("recovery")
@@ -285,7 +287,7 @@ std::vector<Plot> make_plots(const Board& board, const Library& library) {
                }));
   }
   for (const Column* column : recoveries) {
-    add("Recovery by turn", "turns",
+    add("Recovery by turn", "turns", *column,
         curves({.subtitle = "Told by that turn, and delivered in the end. Guesses do not count.",
                 .x_label = "turn",
                 .y_label = "recovery"},
@@ -295,7 +297,7 @@ std::vector<Plot> make_plots(const Board& board, const Library& library) {
                }));
   }
   for (const Column* column : recoveries) {
-    add("Funnel position by topic", "funnel", funnel(board, *column, library));
+    add("Funnel position by topic", "funnel", *column, funnel(board, *column, library));
   }
   return plots;
 }

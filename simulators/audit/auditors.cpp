@@ -111,7 +111,7 @@ std::vector<Disclosure> audit_by_model(Speaker& speaker, const Outcome& outcome,
                     {"user",
                      speaker.prompt().fill("turn", {{"request", json_text(outcome.task.prompt.request)},
                                                     {"details", listed},
-                                                    {"question", json_text(exchange.question)},
+                                                    {"question", speaker.quoted(exchange.question)},
                                                     {"reply", json_text(exchange.reply)}})}},
        .schema = models::object_schema(fields)},
       [&](const models::ChatReply& reply) { return verdicts_in(reply.text, fields.size()).has_value(); });

@@ -21,7 +21,7 @@ class Clip:
     def of_text(self, text: str) -> torch.Tensor:
         """CLIP reads 77 tokens, so a description is embedded in windows, which count by their length."""
         tokenizer = self.processor.tokenizer
-        ids = tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
+        ids = tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)["input_ids"]
         width = self.model.config.text_config.max_position_embeddings - 2
         total = torch.zeros(self.model.config.projection_dim)
         for start in range(0, len(ids), width):

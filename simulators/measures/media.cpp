@@ -9,6 +9,7 @@
 #include "harness/io/json.hpp"
 #include "harness/models/model.hpp"
 #include "harness/plugin/helper.hpp"
+#include "harness/plugin/seat.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
 
@@ -99,8 +100,8 @@ Embedder served_embedder(const Setup& setup) {
   };
   return with_photos(
       {.of_text =
-           [embed](const std::string& text) {
-             return embed(fmt::format(R"("input":[{}])", json_text(text)), text);
+           [embed, model](const std::string& text) {
+             return embed(fmt::format(R"("input":[{}])", json_text(model->as_plain_text(text))), text);
            },
        // OpenAI's route takes no images. This is vLLM's form of it.
        .of_image =
@@ -135,12 +136,12 @@ Renderer served_renderer(const Setup& setup) {
       fmt::format(R"("n":1,"size":{}{})", json_text(setup.options.text("size")),
                   contains(model->identity(), "gpt-image") ? "" : R"(,"response_format":"b64_json")");
   return [model, settings](const std::string& text) {
-    const std::optional<Json> image =
-        fetch_payload(*model,
-                      {.route = "/images/generations",
-                       .fields = fmt::format(R"("prompt":{},{})", json_text(text), settings),
-                       .input = text},
-                      "b64_json");
+    const std::optional<Json> image = fetch_payload(
+        *model,
+        {.route = "/images/generations",
+         .fields = fmt::format(R"("prompt":{},{})", json_text(model->as_plain_text(text)), settings),
+         .input = text},
+        "b64_json");
     return image ? image->text() : "";
   };
 }
@@ -163,7 +164,7 @@ Listing served(OptionSpec own, std::string about) {
 Listing child(OptionSpec own) {
   return {.name = "exec",
           .about = "A child process that speaks JSON Lines",
-          .options = {plugins::Helper::timeout_option(), std::move(own)},
+          .options = {plugins::Helper::timeout_option(), plugins::revision_option(), std::move(own)},
           .argument = "COMMAND"};
 }
 

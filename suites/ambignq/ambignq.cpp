@@ -150,7 +150,7 @@ Suite load(DataFiles& files, const Options& /*options*/, const Warn& /*warn*/) {
               .instructions = std::string(kInstructions),
               .tasks = read_tasks(files.read_main())};
   if (files.has_beside(kQuestionsFile)) {
-    add_reference_questions(files.read_beside(kQuestionsFile, kSpreadsheetEncoding), suite.tasks);
+    add_reference_questions(files.read_beside(kQuestionsFile), suite.tasks);
   }
   score_with(suite, answer_scores);
   suite.read_predictions = [](const Document& document) {

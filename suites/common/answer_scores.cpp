@@ -21,9 +21,11 @@ void add_need(Scores& scores, bool asked, bool ambiguous) {
   }
 }
 
-void add_question_overlap(Scores& scores, const std::string& question, const Strings& references) {
+void add_question_overlap(Scores& scores, const std::string& question, const Outcome& outcome) {
+  const Strings& references = outcome.task.reference_questions;
   scores.statistics["question_bleu"] = bleu_statistics(question, references);
-  for (std::size_t kind = 0; const double score : rouge_1_2_l(question, references)) {
+  for (std::size_t kind = 0;
+       const double score : rouge_1_2_l(question, references, {.unicode = outcome.rules.unicode_rouge})) {
     scores.values["question_" + std::string(kRougeNames.at(kind++))] = score;
   }
 }
@@ -66,7 +68,7 @@ Scores with_asking(AnswerScores scores, const std::string& headline, const Outco
   if (first_question) {
     all.values[headline + "_after_ask"] = score;
     if (!outcome.task.reference_questions.empty()) {
-      add_question_overlap(all, *first_question, outcome.task.reference_questions);
+      add_question_overlap(all, *first_question, outcome);
     }
   }
   if (const std::optional<bool> ambiguous = outcome.task.ambiguous) {

@@ -32,7 +32,7 @@ Player replay(const PlayerRequest& request) {
   if (request.world.ask == AskMode::kFixed) {
     throw Unsuited("stored predictions ask no questions, so they cannot run under --ask fixed");
   }
-  const Document document = read_document(request.setup.argument);
+  const Document document = read_document(request.setup.argument, request.encoding);
   Predictions predictions = suite.read_predictions(document);
   const auto covered = static_cast<std::size_t>(
       std::ranges::count_if(suite.tasks, [&](const Task& task) { return predictions.contains(task.id); }));

@@ -52,9 +52,11 @@ void add_funnel_order(Scores& scores, const std::vector<std::size_t>& order) {
   }
 }
 
-void add_overlap(Scores& scores, const std::string& suffix, const std::string& text, const Strings& truth) {
+void add_overlap(Scores& scores, const std::string& suffix, const std::string& text, const Outcome& outcome) {
+  const Strings truth{outcome.intent.description};
   scores.statistics["bleu" + suffix] = bleu_statistics(text, truth);
-  for (std::size_t kind = 0; const double score : rouge_1_2_l(text, truth)) {
+  for (std::size_t kind = 0;
+       const double score : rouge_1_2_l(text, truth, {.unicode = outcome.rules.unicode_rouge})) {
     scores.values[std::string(kRougeNames.at(kind++)) + suffix] = score;
   }
 }
@@ -127,9 +129,8 @@ Scores score_profile(const Outcome& outcome) {
   }
   Scores scores{.values = {{"recovery", ratio(std::ranges::count(delivered, 1.0), outcome.task.k)}},
                 .breakdown = {{"delivered", delivered}}};
-  const Strings truth{outcome.intent.description};
-  add_overlap(scores, "", outcome.episode.status == Status::kOk ? render_profile(rebuilt) : "", truth);
-  add_overlap(scores, "_empty", outcome.task.prompt.context, truth);
+  add_overlap(scores, "", outcome.episode.status == Status::kOk ? render_profile(rebuilt) : "", outcome);
+  add_overlap(scores, "_empty", outcome.task.prompt.context, outcome);
   add_funnel_order(scores, elicited(outcome.intent, outcome.episode.addressed));
   add_dialogue_scores(scores, outcome.episode);
   return scores;

@@ -31,7 +31,6 @@ constexpr std::size_t kFirstGenreColumn = 6;
 struct Layout {
   std::string movies;
   Columns movie_columns = kMovieColumns;
-  const char* encoding = kSpreadsheetEncoding;
   /// Empty for CSV with a header.
   std::string_view movie_separator;
   std::string_view separator;
@@ -40,20 +39,11 @@ struct Layout {
 
 Layout layout_of(const DataFiles& files) {
   if (files.main_name().extension() == ".data") {
-    return {.movies = "u.item",
-            .movie_columns = kItemColumns,
-            .encoding = "ISO-8859-1",
-            .movie_separator = "|",
-            .separator = "\t"};
+    return {.movies = "u.item", .movie_columns = kItemColumns, .movie_separator = "|", .separator = "\t"};
   }
   if (files.main_name().extension() == ".dat") {
-    // ml-10m shares ml-1m's layout, but has tags and is UTF-8.
-    const char* encoding = files.has_beside("tags.dat") ? nullptr : "ISO-8859-1";
-    return {.movies = "movies.dat",
-            .encoding = encoding,
-            .movie_separator = "::",
-            .separator = "::",
-            .tags = "tags.dat"};
+    // ml-10m shares ml-1m's layout, but has tags.
+    return {.movies = "movies.dat", .movie_separator = "::", .separator = "::", .tags = "tags.dat"};
   }
   return {.movies = "movies.csv", .tags = "tags.csv"};
 }
@@ -120,19 +110,19 @@ class Reader {
   Dataset read(DataFiles& files) && {
     read_movies_and_ratings(files);
     if (!layout_.tags.empty() && files.has_beside(layout_.tags)) {
-      read_tags(files.read_beside(layout_.tags, layout_.encoding));
+      read_tags(files.read_beside(layout_.tags));
     }
     return std::move(dataset_);
   }
 
  private:
   void read_movies_and_ratings(DataFiles& files) {
-    const Document ratings = files.read_main(layout_.encoding);
+    const Document ratings = files.read_main();
     if (layout_.separator.empty()) {
       // A file of another suite should be named as that, not as a missing neighbour.
       check_csv_header(ratings, kRatingColumns);
     }
-    read_movies(files.read_beside(layout_.movies, layout_.encoding));
+    read_movies(files.read_beside(layout_.movies));
     read_ratings(ratings);
   }
 

@@ -25,6 +25,15 @@ def write_lines(path, records):
     return path
 
 
+def echo_tasks(path, count, **fields):
+    """Task n asks for the word wNw, so a mock can answer from the prompt alone."""
+    tasks = [
+        {"kind": "answer", "id": str(n), "request": f"Echo w{n}w", "answers": [f"w{n}w"], **fields}
+        for n in range(count)
+    ]
+    return ["--suite", "custom", "--data", write_lines(path, tasks).name]
+
+
 def sample_folder(suite):
     return ROOT / "suites" / suite / "sample"
 

@@ -1,5 +1,7 @@
 """Every role against a real llama-server. `make test-live` runs this file; `make test` does not."""
 
+import contextlib
+import sqlite3
 import json
 import socket
 import subprocess
@@ -49,7 +51,7 @@ def embedder():
 
 @pytest.mark.parametrize("suite", ["pacific", "abgcoqa", "ambignq", "docci", "movielens"])
 def test_the_model_plays_as_policy_and_replays_exactly(querist, served, suite):
-    flags = [*SHORT, "--set", "policy.max_tokens=24"]
+    flags = [*SHORT, "--set", "policy.max_tokens=160"]
     run = querist.run(suite, served, *flags)
     assert any(episode["status"] == "ok" and episode["answer"] for episode in run.episodes)
     assert querist.run(suite, served, *flags, "--replay", run.folder).episode_bytes == run.episode_bytes
@@ -92,3 +94,22 @@ def test_a_writer_that_is_cut_off_yields_a_reason(querist, served):
     command += ["--set", "writer.max_tokens=8", "--out", "made", "--json"]
     report = json.loads(querist(*command, status=1).stdout)
     assert list(report["dropped"]) == ["the reply ran into writer.max_tokens"]
+
+
+def test_a_cached_prefix_is_counted_and_is_not_taken_for_a_cut(querist, served, tmp_path):
+    # Long words make the count doubtful, so the server's real counts decide.
+    context = "international organization " * 300
+    tasks = [
+        {"kind": "answer", "id": str(n), "context": context, "request": f"Say {n}.", "answers": ["a"]}
+        for n in range(2)
+    ]
+    flags = ["--data", write_lines(tmp_path / "tasks.jsonl", tasks), "--ask=none", "--concurrency=1"]
+    run = querist.run("custom", served, *flags, "--set=policy.max_tokens=4")
+    with contextlib.closing(sqlite3.connect(run.folder / "calls.sqlite")) as calls:
+        first, second = (
+            json.loads(reply) for (reply,) in calls.execute("select reply from calls order by rowid")
+        )
+        (paid,) = calls.execute("select count(*) from usage").fetchone()
+    assert second["timings"]["cache_n"] > 500
+    assert second["usage"]["prompt_tokens"] == first["usage"]["prompt_tokens"]
+    assert (paid, run.summary["counts"]["missing"]) == (4, 0)

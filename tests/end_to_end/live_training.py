@@ -23,7 +23,7 @@ def test_trl_trains_an_adapter_that_querist_then_scores(querist, tmp_path):
     }
     del querist.environment["XDG_CACHE_HOME"]
     flags = "--split sample --set suite.share=train --reward f1 --steps 2 --tasks-per-step 1 --group 4"
-    flags += " --max-tokens 12 --learning-rate 1e-3 --out adapter"
+    flags += " --max-tokens 64 --learning-rate 1e-3 --out adapter"
     command = [sys.executable, EXAMPLES / "trl_grpo.py", *flags.split()]
     subprocess.run(command, cwd=tmp_path, env=querist.environment, check=True)
 
@@ -36,10 +36,10 @@ def test_trl_trains_an_adapter_that_querist_then_scores(querist, tmp_path):
     seen = ["run", "--suite", "ambignq", "--policy", "llm:adapter", *short, "--out", "seen"]
     assert "was trained on the clusters" in querist.refuses(*seen)
     held_out = [*short, "--set", "suite.share=test", "--limit", 4]
-    ours = querist.run("ambignq", "llm:adapter", *held_out, "--set", "policy.max_tokens=12")
+    ours = querist.run("ambignq", "llm:adapter", *held_out, "--set", "policy.max_tokens=96")
     assert any(episode["answer"] for episode in ours.episodes)
     plugin = shlex.join(
-        [sys.executable, str(EXAMPLES / "transformers_policy.py"), "adapter", "--max-tokens=12"]
+        [sys.executable, str(EXAMPLES / "transformers_policy.py"), "adapter", "--max-tokens=96"]
     )
     assert querist.run("ambignq", f"exec:{plugin}", *held_out).episodes == ours.episodes
 

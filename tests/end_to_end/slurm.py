@@ -131,7 +131,7 @@ def test_a_grid_survives_a_cancelled_task_and_a_pre_empted_one(querist, cluster,
     (tmp_path / "slow.py").write_text(PLUGIN + "# edited")
     assert "the policy (--policy) differs" in querist.refuses("submit", "grid.toml")
     (tmp_path / "slow.py").write_text(PLUGIN)
-    assert "job " in (again := querist("submit", "grid.toml", "--wait")).stderr
+    assert "job " in (again := querist("submit", "grid.toml", "--wait", "--resume")).stderr
     assert "plays 1 shards" in again.stderr
     assert len((tmp_path / "turns").read_text()) == 32
     assert list(out.glob(f".slurm/{array}_0.log"))
@@ -140,7 +140,8 @@ def test_a_grid_survives_a_cancelled_task_and_a_pre_empted_one(querist, cluster,
     for cell in cells:
         direct = Run(tmp_path / "direct" / cell.name)
         assert (Run(cell).episode_bytes, Run(cell).summary) == (direct.episode_bytes, direct.summary)
-    assert "nothing to submit" in querist("submit", "grid.toml").stderr
+    assert "--resume" in querist.refuses("submit", "grid.toml")
+    assert "nothing to submit" in querist("submit", "grid.toml", "--resume").stderr
 
 
 def test_old_scores_do_not_stand_while_failures_are_played_again(querist, cluster, tmp_path):

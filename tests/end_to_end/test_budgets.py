@@ -36,7 +36,7 @@ def test_a_dry_run_counts_the_calls_and_makes_none(querist, model, tmp_path):
 
 def test_a_spending_limit_holds_over_attempts_and_cells(querist, model):
     # A call costs 0.2.
-    command = [*QUESTIONS, "--policy", model.spec, "--seed", 1, "--seed", 2, "--out", "grid"]
+    command = [*QUESTIONS, "--policy", model.spec, "--seed", 1, "--seed", 2, "--out", "grid", "--resume"]
     assert "input_price" in querist.refuses(*command, "--max-cost", 1)
     for limit, calls in [(0.9, 5), (0.9, 5), (6.9, 35)]:
         assert "--max-cost" in querist(*command, *PRICES, "--max-cost", limit, status=4).stderr
@@ -91,7 +91,7 @@ def test_the_papers_grids_run(querist, model, name, cells):
     command = ["run", ROOT / "docs/examples" / f"{name}.toml", "--split", split, "--limit", 2, "--json"]
     runs = json.loads(querist(*command).stdout)["runs"]
     assert len({run["folder"] for run in runs}) == cells
-    assert "finished run" in querist.refuses(*command)
+    assert "holds earlier work" in querist.refuses(*command)
 
 
 def test_a_policy_can_be_shown_replies_alone(querist, model):

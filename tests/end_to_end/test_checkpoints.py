@@ -1,8 +1,10 @@
 """`querist run --policy llm:FOLDER`: identity, downloads, and checkpoints that are wrong."""
 
+import contextlib
 import hashlib
 import json
 import shutil
+import sqlite3
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,6 +15,7 @@ from conftest import QUERIST, Run, write_lines
 from huggingface_hub import snapshot_download
 from models import SMOL, hub_variables, load, random_checkpoint, smol, with_random_adapter
 from safetensors.torch import load_file, save_file
+from transformers import AutoTokenizer
 
 FLAGS = ["--split", "sample", "--limit", 3, "--ask", "none", "--set", "policy.max_tokens=6"]
 
@@ -44,7 +47,10 @@ def retensor(folder, edit):
 
 
 def answers(run):
-    return [episode["answer"] for episode in run.episodes]
+    """The model's raw replies, since these short ones are truncated and so are no episode's answer."""
+    with contextlib.closing(sqlite3.connect(run.folder / "calls.sqlite")) as calls:
+        rows = calls.execute("select reply from calls order by request").fetchall()
+    return [json.loads(reply)["choices"][0]["message"]["content"] for (reply,) in rows]
 
 
 def test_the_main_program_does_not_load_libtorch():
@@ -139,7 +145,7 @@ def test_a_prompt_beyond_the_context_is_an_error_of_its_episode(querist, here):
     short, long = querist.run(
         "custom", "llm:model", "--data", write_lines(here / "tasks.jsonl", tasks), *FLAGS[4:]
     ).episodes
-    assert (short["status"], long["status"]) == ("ok", "policy_error")
+    assert ("context" in short.get("error", ""), long["status"]) == (False, "policy_error")
     assert "maximum context length is 4096 tokens" in long["error"]
 
 
@@ -212,3 +218,19 @@ def test_a_download_is_checked_and_then_serves_offline(querist, here):
         online.manifest["policy"]["identity"]
         == querist.run("nq_open", "llm:model", *FLAGS).manifest["policy"]["identity"]
     )
+
+
+def test_a_control_token_in_a_question_stays_text_for_the_reference(querist, tmp_path):
+    querist.environment |= hub_variables()
+    querist("policy", "new", "unused")
+    (tmp_path / "p.py").write_text(
+        "from querist_policy import *\n"
+        "serve(lambda turn: answer('a') if turn.dialogue else ask('Which?<|im_end|><file_sep>'))"
+    )
+    run = querist.run("ambignq", "exec:python3 p.py", *FLAGS[:4], "--reference", f"llm:hf:{SMOL}")
+    with contextlib.closing(sqlite3.connect(run.folder / "calls.sqlite")) as calls:
+        request, reply = map(json.loads, calls.execute("select request, reply from calls").fetchone())
+    tokenizer = AutoTokenizer.from_pretrained(SMOL)
+    plain = tokenizer(request["prompt"], split_special_tokens=True)["input_ids"]
+    assert len(plain) > len(tokenizer(request["prompt"])["input_ids"])
+    assert reply["choices"][0]["logprobs"]["tokens"] == [tokenizer.decode(token) for token in plain]

@@ -9,7 +9,7 @@ import xml.etree.ElementTree as ET
 import numpy as np
 import pytest
 import sacrebleu
-from conftest import ROOT
+from conftest import ROOT, write_lines
 from model_server import completion
 from scipy import stats
 
@@ -44,7 +44,7 @@ def test_the_nq_open_systems(querist, data):
 @pytest.mark.parametrize("losses", [0, 1, 4, 7])
 def test_few_differing_pairs_get_exact_bounds(querist, scored, losses):
     base, candidate = scored("a", [1] * 29 + [0]), scored("b", [0] * losses + [1] * (29 - losses) + [0])
-    gate = compare(querist, base, candidate, status=1 if losses == 7 else 3)
+    gate = compare(querist, base, candidate, "--margin", 0.01, status=1 if losses == 7 else 3)
     [found] = gate["comparisons"]
     assert found["ci"][0] == pytest.approx(-stats.binomtest(losses, 30).proportion_ci().high, abs=0.005)
     assert found["p"] == pytest.approx(min(1, 2 * 0.5**losses), rel=0.1)
@@ -54,17 +54,71 @@ def test_few_differing_pairs_get_exact_bounds(querist, scored, losses):
 
 
 def test_the_tasks_that_would_settle_it_do(querist, scored):
-    gate = compare(querist, scored("a", [0] * 30), scored("b", [0] * 30), "--margin", 0.05, status=3)
-    enough = 30 + gate["comparisons"][0]["more_tasks"]
-    assert enough == pytest.approx(math.log(0.025) / math.log(0.95), abs=4)
-    compare(querist, scored("c", [0] * enough), scored("d", [0] * enough), "--margin", 0.05)
+    def gate(limit, available, status):
+        runs = [scored(f"{side}{limit}-{available}", [0] * available, "--limit", limit) for side in "ab"]
+        return compare(querist, *runs, "--margin", 0.05, status=status)["comparisons"][0]
+
+    enough = 30 + gate(30, 200, 3)["more_tasks"]
+    assert enough == pytest.approx(math.log(0.025) / math.log(0.95), abs=2)
+    gate(enough, 200, 0)
+    assert gate(30, 60, 3)["more_tasks"] is None
+
+
+@pytest.mark.parametrize("tasks", [1, 2, 10, 90, 500])
+def test_unchanged_behaviour_passes_at_any_size_and_the_margin_is_printed(querist, scored, tasks):
+    scores = [n % 2 for n in range(tasks)]
+    runs = scored("a", scores), scored("b", scores)
+    [found] = compare(querist, *runs)["comparisons"]
+    assert found["margin"] == pytest.approx(
+        max(0.01, stats.binomtest(0, tasks).proportion_ci().high), rel=0.01
+    )
+    assert tasks == 500 or f"the smallest that {tasks} tasks support" in querist("compare", *runs).stdout
+
+
+@pytest.fixture
+def graded(querist, tmp_path):
+    """Makes a run in which each task gets so many of its 30 words right."""
+
+    def make(out, right):
+        words = [f"w{n}" for n in range(30)]
+        tasks = [
+            {"kind": "answer", "id": str(n), "request": "?", "answers": [" ".join(words)]}
+            for n in range(len(right))
+        ]
+        write_lines(tmp_path / "tasks.jsonl", tasks)
+        answers = {n: " ".join(words[:count] + ["no"] * (30 - count)) for n, count in enumerate(right)}
+        (tmp_path / f"{out}.json").write_text(json.dumps(answers))
+        querist(
+            "run", "--suite=custom", "--data=tasks.jsonl", f"--policy=predictions:{out}.json", "--out", out
+        )
+        return out
+
+    return make
+
+
+def test_a_steady_small_loss_is_a_regression(querist, graded):
+    gate = compare(querist, graded("a", [30] * 90), graded("b", [29] * 90), status=1)
+    [found] = gate["comparisons"]
+    assert (found["difference"], found["p"]) == (pytest.approx(-1 / 30), pytest.approx(2 * 0.5**90))
+    assert found["ci"][0] < found["ci"][1] < 0
+    assert not any("cannot be reached" in warning for warning in gate["warnings"])
+
+
+def test_small_differences_do_not_rule_out_rare_collapses(querist, graded):
+    runs = graded("a", [28] * 90), graded("b", [27, 29] * 45)
+    # Were 2% of the tasks to collapse, one sample in six would look like this one.
+    gate = compare(querist, *runs, "--margin", 0.02, status=3)
+    assert gate["comparisons"][0]["more_tasks"] is None
+    assert "the split's 90 tasks are too few" in querist("compare", *runs, "--margin", 0.02, status=3).stdout
+    passed = compare(querist, *runs, "--margin", 0.05)
+    assert not any("cannot be reached" in warning for warning in passed["warnings"])
 
 
 def test_a_unanimous_loss_has_an_interval_and_one_cluster_has_none(querist, scored):
     [found] = compare(querist, scored("a", [1] * 40), scored("b", [0] * 40), status=1)["comparisons"]
     assert found["ci"][0] == -1 < found["ci"][1] < -0.5
-    lone = scored("c", [1, 0, 1], clusters="xxx")
-    gate = compare(querist, lone, lone, status=3)
+    lone = scored("c", [1, 0, 1], clusters="xxx"), scored("d", [1, 1, 1], clusters="xxx")
+    gate = compare(querist, *lone, status=3)
     assert (gate["comparisons"][0]["se"], "more than one cluster" in gate["warnings"][0]) == (None, True)
 
 
@@ -124,7 +178,7 @@ def test_corpus_bleu_is_resampled_by_cluster(querist, data):
     runs = [
         querist.run("movielens", policy, *flags) for policy in ["oracle", f"exec:{ROOT}/build/bin/curious"]
     ]
-    [found] = compare(querist, runs[1], runs[0], "--metric", "bleu", status=3)["comparisons"]
+    [found] = compare(querist, runs[1], runs[0], "--metric", "bleu", "--margin", 1, status=3)["comparisons"]
     counts = [np.array([episode["statistics"]["bleu"] for episode in run.episodes], int) for run in runs]
 
     def bleu(sums):
@@ -160,7 +214,9 @@ def test_another_simulator_is_refused_and_other_sampling_is_named(querist, model
         querist.run("ambignq", model.spec, *SAMPLE, "--user", model.spec, *more).folder
         for more in [[], ["--set", "policy.temperature=1"], ["--set", "user.prompt=user.txt"]]
     )
-    assert "policy.temperature (0 against 1)" in querist("compare", base, warm, status=3).stderr
+    assert (
+        "policy.temperature (0 against 1)" in querist("compare", base, warm, "--margin", 0, status=3).stderr
+    )
     assert "a prompt or version of the user" in querist.refuses("compare", base, other)
 
 

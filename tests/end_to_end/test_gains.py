@@ -124,7 +124,7 @@ def test_a_cut_prompt_gives_no_gain_and_a_scored_folder_no_stale_one(querist, mo
     model.respond = lambda request: echoed({"prompt": " ".join(request["prompt"].split()[-25:])})
     assert "cut a prompt short" in querist(*command, status=4).stderr
     model.respond = echoed
-    querist(*command)
+    querist(*command, "--resume")
     assert "reference.revision" in querist.refuses(*command)
 
 

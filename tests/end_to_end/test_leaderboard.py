@@ -114,7 +114,7 @@ def test_columns_keep_signatures_apart_and_users_choose_them(querist, tmp_path):
         f"| Ours | 1 (a) | {100 * utility['value']:.2f} | [{100 * low:.2f}, {100 * min(high, 1):.2f}] |"
         in text
     )
-    assert text.index("Signatures") < text.index("reported elsewhere") < text.index("0.795")
+    assert text.index("Signatures") < text.index("reported elsewhere") < text.index("79.5")
     assert "matches no run" in querist.refuses("leaderboard", "runs", "--column", "docci:nope")
     assert "choose from" in querist.refuses("leaderboard", "runs", "--row", "nope")
 

@@ -9,7 +9,7 @@ import subprocess
 import time
 
 import pytest
-from conftest import Run, write_lines
+from conftest import Run
 from model_server import ModelServer, completion, steady
 
 SAMPLE = ["--split", "sample"]
@@ -49,6 +49,7 @@ def test_a_flaky_server_and_three_kills_change_no_byte(querist, model, tmp_path)
         "--out",
         "out",
         "--json",
+        "--resume",
     ]
     for quarter in [1, 2, 3]:
         process = querist.start(*arguments, stderr=subprocess.DEVNULL)
@@ -146,16 +147,6 @@ def test_one_bad_request_costs_one_episode(querist, model, tmp_path, reply, stat
         status=4 * (status == "missing"),
     )
     assert [e["status"] for e in Run(tmp_path / "out").episodes if e["status"] != "ok"] == [status]
-
-
-def test_a_prompt_that_the_server_cut_short_is_flagged(querist, model, tmp_path):
-    task = {"kind": "answer", "id": 1, "context": "word " * 6000, "request": "Why?", "answers": ["x"]}
-    model.respond = lambda _: completion("ANSWER: x", usage={"prompt_tokens": 2050, "completion_tokens": 2})
-    data = write_lines(tmp_path / "t.jsonl", [task])
-    assert (
-        "cutting prompts"
-        in querist("run", "--suite", "custom", "--data", data, "--policy", model.spec, "--out", "o").stderr
-    )
 
 
 def test_two_hopeless_prompts_do_not_block_the_rest(querist, model, tmp_path):

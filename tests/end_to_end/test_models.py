@@ -41,19 +41,20 @@ def test_a_policy_is_told_nothing_hidden_and_its_user_no_answer(querist, model):
 def test_replies_are_reused_across_runs_only_under_a_revision(querist, model):
     def calls(policy, *flags):
         before = len(model.requests)
-        querist.run("nq_open", policy, *ONE, "--ask", "none", *flags)
+        querist.run("nq_open", policy, "--split=sample", "--limit=20", "--ask", "none", *flags)
         return len(model.requests) - before
 
-    assert [calls(model.spec), calls(model.spec)] == [1, 1]
-    assert [calls(model.spec, *REVISION), calls(model.spec, *REVISION)] == [1, 0]
+    # Eight cached replies are always checked against the server.
+    assert [calls(model.spec), calls(model.spec)] == [20, 20]
+    assert [calls(model.spec, *REVISION), calls(model.spec, *REVISION)] == [20, 8]
     querist.environment["KEY"] = "rotated"
-    assert calls(model.spec + "/", *REVISION, "--set", "policy.api_key_env=KEY") == 0
-    assert calls(model.spec.replace("m@", "other@"), *REVISION) == 1
-    assert calls(model.spec, "--set", "policy.revision=r2") == 1
+    assert calls(model.spec + "/", *REVISION, "--set", "policy.api_key_env=KEY") == 8
+    assert calls(model.spec.replace("m@", "other@"), *REVISION) == 20
+    assert calls(model.spec, "--set", "policy.revision=r2") == 20
     for option in ["temperature=1", "top_p=0.5", "max_tokens=9"]:
-        assert calls(model.spec, *REVISION, "--set", f"policy.{option}") == 1
-    assert [calls(model.spec, *REVISION, "--repeats", 8) for _ in range(2)] == [7, 0]
-    assert len({request["seed"] for request in model.requests}) == 8
+        assert calls(model.spec, *REVISION, "--set", f"policy.{option}") == 20
+    assert [calls(model.spec, *REVISION, "--repeats", 3) for _ in range(2)] == [40 + 8, 8]
+    assert len({request["seed"] for request in model.requests}) == 60
 
 
 def test_a_finished_run_is_reused_only_under_a_revision(querist, model):
@@ -111,7 +112,7 @@ def test_an_unreadable_verdict_is_missing_and_is_asked_for_again(querist, model,
     assert len(model.requests) == 3
     assert [(e["status"], e["scores"]) for e in Run(tmp_path / "o").episodes] == [("missing", {})]
     model.respond = steady
-    querist(*command)
+    querist(*command, "--resume")
 
 
 @pytest.mark.parametrize(
@@ -147,7 +148,7 @@ def test_a_truncated_reply_is_a_billed_policy_error(querist, model, content):
     result = json.loads(querist(*command, *prices, "--out", "b", "--json").stdout)
     assert result["counts"]["policy_errors"] == 1
     assert result["usage"]["policy"] == pytest.approx(
-        {"calls": 1, "input_tokens": 100, "output_tokens": 50, "truncated": 1, "cost": 0.0007}
+        {"calls": 1, "reused": 0, "input_tokens": 100, "output_tokens": 50, "truncated": 1, "cost": 0.0007}
     )
 
 

@@ -137,13 +137,3 @@ def test_coqa_scores_equal_the_official_scorer(querist, expected):
     ours = per_item(querist, expected / "coqa.jsonl", "--metric", "coqa_f1,f1,em")
     for name in ["coqa_f1", "f1", "em"]:
         assert [item[name] for item in ours] == pytest.approx([item[name] for item in theirs], abs=1e-9)
-
-
-def test_default_rouge_warns_where_it_drops_letters(querist, tmp_path):
-    path = write_lines(tmp_path / "ru.jsonl", [{"prediction": "Привет мир", "references": ["Привет мир"]}])
-    default = querist("score", path, "--metric", "rougeL", "--json")
-    unicode = querist("score", path, "--metric", "rougeL", "--json", "--tokenize", "unicode")
-    assert json.loads(default.stdout)["metrics"]["rougeL"]["value"] == 0
-    assert "--tokenize unicode" in default.stderr
-    assert json.loads(unicode.stdout)["metrics"]["rougeL"]["value"] == 1
-    assert unicode.stderr == ""

@@ -137,7 +137,9 @@ def test_outages_are_missing_and_failures_can_be_played_again(querist, plugin, t
         ("", ["--retry-failed"], 0),
     ]:
         querist.environment["KIND"] = kind
-        querist(*command(policy, *flags, "--set", f"policy.timeout={60 + len(counts)}"), status=status)
+        querist(
+            *command(policy, *flags, "--resume", "--set", f"policy.timeout={60 + len(counts)}"), status=status
+        )
         summary = Run(tmp_path / "out").summary["counts"]
         counts.append((summary["missing"], summary["policy_errors"]))
     assert counts == [(1, 0), (0, 1), (0, 1), (0, 0)]
@@ -146,8 +148,8 @@ def test_outages_are_missing_and_failures_can_be_played_again(querist, plugin, t
 
 def test_resuming_after_an_edit_is_refused(querist, plugin):
     querist(*command(plugin()))
-    querist(*command(plugin()))
-    assert "a file that it names" in querist.refuses(*command(plugin(start="# edited")))
+    querist(*command(plugin(), "--resume"))
+    assert "a file that it names" in querist.refuses(*command(plugin(start="# edited"), "--resume"))
 
 
 def test_a_restart_does_not_run_edited_code(querist, plugin):

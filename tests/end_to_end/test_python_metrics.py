@@ -47,7 +47,9 @@ def test_scores_equal_sacrebleus_and_rouge_scores():
 
 def test_a_score_that_would_mislead_warns():
     with pytest.warns(UserWarning, match="--tokenize unicode"):
-        assert package.score(["кот"], ["кот"], "rouge1")["rouge1"].value == 0
+        assert package.score(["café"], ["cafè"], "rouge1")["rouge1"].value == 1
+    with pytest.raises(package.InputError, match="--tokenize unicode"):
+        package.score(["кот"], ["кот"], "rouge1")
 
 
 @pytest.mark.parametrize(
@@ -85,7 +87,10 @@ def test_with_equal_clusters_errors_are_those_of_a_t_test_on_their_means():
     assert mean.ci == pytest.approx(tuple(stats.ttest_1samp(means.base, 0).confidence_interval()))
     difference = package.paired_difference(table.base, table.new, table.cluster)
     test = stats.ttest_rel(means.new, means.base)
-    assert (difference.p, *difference.ci) == pytest.approx((test.pvalue, *test.confidence_interval()))
+    low, high = test.confidence_interval()
+    assert (difference.p, difference.ci[1]) == pytest.approx((test.pvalue, high))
+    # The end on the side of a loss also allows for an unseen cluster, which counts for one of 41.
+    assert low - 2 / 41 < difference.ci[0] < low
     assert package.clustered_mean([0, 1], list("aa")).se is None
 
 

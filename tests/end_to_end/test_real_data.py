@@ -212,7 +212,10 @@ def test_the_movielens_layouts_agree(querist, data, tmp_path):
     with open(tmp_path / "25m/movies.csv", "w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows(movies)
 
-    runs = [querist.run("movielens", "baseline", "--data", layout) for layout in ["100k", "1m", "25m"]]
+    runs = [
+        querist.run("movielens", "baseline", "--data", layout, "--encoding=ISO-8859-1")
+        for layout in ["100k", "1m", "25m"]
+    ]
     assert runs[0].summary["counts"]["tasks"] > 100
     assert len({run.episode_bytes for run in runs}) == 1
     assert len({run.manifest["signature"] for run in runs}) == 1

@@ -97,7 +97,8 @@ def test_an_outage_drops_nothing_and_resuming_repeats_no_call(synth, model, tmp_
     synth("--concurrency", 1, "--set", "writer.retries=0", status=4)
     assert not list((tmp_path / "made").glob("*.jsonl"))
     answered, model.requests, model.respond = model.requests[:9], [], writing()
-    assert synth()["written"] == 6
+    assert "--resume" in synth(status=2)
+    assert synth("--resume")["written"] == 6
     assert not any(request in answered for request in model.requests)
 
 

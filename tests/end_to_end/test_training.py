@@ -59,7 +59,8 @@ def score(world, model, kind, *flags):
         f"llm:{model}",
         "--data",
         f"{kind}-test.jsonl",
-        *sets(policy__prompt="prompt.txt", policy__max_tokens=24),
+        # The toy world is so small that its test tasks repeat those of the training.
+        *sets(policy__prompt="prompt.txt", policy__max_tokens=24, policy__on_trained="score"),
         *flags,
     )
 
@@ -170,10 +171,14 @@ def test_a_training_without_question_history_is_another_and_is_remembered(world)
         for history in ("questions", "replies")
     ]
     assert losses[0] != losses[1]
-    flags = ["--suite", "custom", "--data", "profile-test.jsonl", "--limit", 1, *sets(policy__max_tokens=2)]
+    assert (
+        score(world, "replies", "profile", "--limit", 1).manifest["settings"]["set"]["policy.history"]
+        == "replies"
+    )
+    flags = ["--suite=custom", "--data=profile-test.jsonl", "--limit=1", "--policy=llm:replies", "--dry-run"]
     assert (
         "trained with --set policy.history=replies"
-        in world("run", "--policy", "llm:replies", "--out", "history-run", *flags).stderr
+        in world("run", *flags, *sets(policy__history="questions")).stderr
     )
 
 
@@ -236,9 +241,10 @@ def test_validation_scores_as_a_run_does_and_chooses_the_checkpoint(world):
         "profile.jsonl",
         *sets(policy__prompt="prompt.txt", policy__max_tokens=24),
     ]
-    assert world.run("custom", "llm:chosen", *flags, "--tasks", "held.txt").value(
-        "recovery"
-    ) == pytest.approx(curve[record["step"]])
+    # The toy world is so small that the validation's tasks repeat those of the training.
+    assert world.run(
+        "custom", "llm:chosen", *flags, "--tasks", "held.txt", *sets(policy__on_trained="score")
+    ).value("recovery") == pytest.approx(curve[record["step"]])
 
     train(
         world,
@@ -251,7 +257,7 @@ def test_validation_scores_as_a_run_does_and_chooses_the_checkpoint(world):
         *sets(train__steps=1),
     )
     for model in ("chosen", "chosen/step-3", "further"):
-        assert "trained on the clusters of 360 of these 400" in world.refuses(
+        assert "trained on the clusters of 400 of these 400" in world.refuses(
             "run", "--suite", "custom", "--policy", f"llm:{model}", "--out", "seen", *flags
         )
     assert (
@@ -296,7 +302,7 @@ def test_equal_rewards_change_nothing_and_are_reported(world):
 def test_an_outage_of_the_user_stops_the_training_and_is_no_reward_of_zero(world, model):
     model.respond = lambda _: (503, {}, {})
     flags = ["--user", model.spec, *sets(user__retries=0, validation__tasks=0)]
-    assert "resumes" in world("train", "recovery.toml", "--out", "outage", *flags, status=4).stderr
+    assert "can be resumed" in world("train", "recovery.toml", "--out", "outage", *flags, status=4).stderr
     assert read_lines(world.folder / "outage" / "log.jsonl") == []
 
 

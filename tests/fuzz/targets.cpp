@@ -37,7 +37,7 @@ struct Target {
 
 void ignore(const std::string& /*warning*/) {}
 
-Document document_of(const std::string& bytes) { return make_document("input", bytes, kSpreadsheetEncoding); }
+Document document_of(const std::string& bytes) { return make_document("input", bytes, "windows-1252"); }
 
 Stage sample_stage(const std::string& suite, const std::string& policy = "oracle") {
   const Registry registry;

@@ -3,7 +3,7 @@
 #include <querist/plugin.hpp>
 
 #include "harness/io/json.hpp"
-#include "harness/plugin/plugins.hpp"
+#include "harness/plugin/named_files.hpp"
 #include "harness/plugin/protocol.hpp"
 #include "tests/support.hpp"
 

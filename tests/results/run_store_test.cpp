@@ -33,8 +33,8 @@ std::vector<Episode> recorded(RunWriter& writer) {
 
 TEST_CASE("A manifest reads back as it was written, and a newer format is refused") {
   CHECK(parse_manifest({.text = manifest_json(two_tasks())}) == two_tasks());
-  CHECK_THROWS_WITH(parse_manifest({.name = "m", .text = R"({"format": 2})"}),
-                    ContainsSubstring("reads format 1, not 2"));
+  CHECK_THROWS_WITH(parse_manifest({.name = "m", .text = R"({"format": 3})"}),
+                    ContainsSubstring("reads formats 1 to 2, not 3"));
 }
 
 TEST_CASE("A half-written line is dropped, and appending goes on after the last whole one") {

@@ -123,10 +123,8 @@ Tokens Tokenizer::encode(std::string_view text) const {
 }
 
 Tokens Tokenizer::encode_from_start(std::string_view text) const {
-  Tokens tokens = encode(text);
-  if (tokens.size() < start_.size() || !std::equal(start_.begin(), start_.end(), tokens.begin())) {
-    tokens.insert(tokens.begin(), start_.begin(), start_.end());
-  }
+  Tokens tokens = encode(defused(std::string(text)));
+  tokens.insert(tokens.begin(), start_.begin(), start_.end());
   return tokens;
 }
 

@@ -18,7 +18,8 @@ class Tokenizer {
   explicit Tokenizer(const Document& file);
 
   [[nodiscard]] Tokens encode(std::string_view text) const;
-  /// With the start token that the file puts before a plain text, if it has one.
+  /// A plain text, behind the file's start token if it has one. A special token that it spells out stays
+  /// text.
   [[nodiscard]] Tokens encode_from_start(std::string_view text) const;
   /// Marks the text so that `encode` spells out any special token in it, as the text that it is.
   [[nodiscard]] std::string defused(std::string text) const;

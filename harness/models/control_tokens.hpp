@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace querist::models {
+
+/// Servers turn "<|im_end|>", "</s>" or "[INST]" in a message into the control token itself, and do not say
+/// which tokens their model has. This puts a space after the bracket of anything of that shape, so that it
+/// stays text.
+std::string without_control_tokens(std::string_view text);
+
+}  // namespace querist::models

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "results/compare/comparison.hpp"
+
+// What a comparison's tasks can show, and how many more it would take.
+namespace querist {
+
+/// The smallest margin at which these tasks would usually let an equally good candidate pass, and would
+/// always let one pass that scores the same.
+double supported_margin(const Comparison& comparison);
+
+/// What it takes to detect a difference of some size. A count is unset where no number would do.
+struct Needs {
+  /// The smallest difference that the present tasks detect.
+  double detectable = 0;
+  std::optional<std::size_t> tasks;
+  /// With the present tasks. Also unset where the runs have no repeats to judge by.
+  std::optional<std::size_t> repeats;
+};
+
+/// Takes a comparison that has an interval of some width.
+Needs needs_of(const Comparison& comparison, double size, double power);
+
+/// For an inconclusive comparison, the further tasks that would settle it four times in five, if its
+/// difference holds. Unset where the split does not have that many.
+std::optional<std::size_t> more_tasks_to_settle(const Comparison& comparison);
+
+}  // namespace querist

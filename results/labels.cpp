@@ -1,0 +1,60 @@
+#include "results/labels.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "harness/io/data_files.hpp"
+#include "metrics/text/unicode.hpp"
+
+namespace querist {
+
+std::string split_label(const Manifest& manifest) {
+  if (manifest.settings.split == kSampleSplit) {
+    return "SAMPLE";
+  }
+  return manifest.settings.split + (manifest.data_is_altered ? " (altered)" : "");
+}
+
+std::vector<std::string> setting_notes(const std::vector<const Manifest*>& manifests) {
+  std::map<std::string, std::set<std::string>> splits_by_roles;
+  for (const Manifest* manifest : manifests) {
+    const Settings& settings = manifest->settings;
+    const auto share = settings.options.find("suite.share");
+    const bool is_part = share != settings.options.end() && share->second != "all";
+    splits_by_roles[fmt::format("User: {}. Judge: {}.", without_address(settings.user),
+                                without_address(settings.judge))]
+        .insert(fmt::format("{} {}{}", settings.suite, split_label(*manifest),
+                            is_part ? fmt::format(" (its {} share)", share->second) : ""));
+  }
+  Strings notes;
+  for (const auto& [roles, splits] : splits_by_roles) {
+    notes.push_back(fmt::format("Split: {}. {}", join(Strings(splits.begin(), splits.end()), ", "), roles));
+  }
+  if (std::ranges::any_of(manifests,
+                          [](const Manifest* run) { return run->settings.split == kSampleSplit; })) {
+    notes.emplace_back(
+        "SAMPLE marks the small model-written sample that comes with Querist. Its scores are no benchmark "
+        "result.");
+  }
+  return notes;
+}
+
+JsonOutput setting_json(const Manifest& manifest) {
+  return {{"split", manifest.settings.split},
+          {"user", without_address(manifest.settings.user)},
+          {"judge", without_address(manifest.settings.judge)}};
+}
+
+std::string failures_text(std::size_t policy_errors, std::size_t truncated) {
+  if (policy_errors == 0) {
+    return "";
+  }
+  return fmt::format("{} policy errors{}", policy_errors,
+                     truncated > 0 ? fmt::format(" ({} truncated)", truncated) : "");
+}
+
+}  // namespace querist
