@@ -72,8 +72,9 @@ Exit power_command(const PowerArguments& arguments) {
                                        : "a pilot needs two different policies, and more than one cluster"));
     }
     if (pilot.difference->method.starts_with("gaffke")) {
-      table.notes.push_back(fmt::format("{} {}: only {} tasks differ, so the needs are overstated.",
-                                        pilot.label(), pilot.metric, pilot.differing));
+      table.notes.push_back(fmt::format(
+          "{} {}: {} tasks differ, too few or too alike to show their spread, so the needs are overstated.",
+          pilot.label(), pilot.metric, pilot.differing));
     }
     const Needs needs = needs_of(pilot, pilot.aimed_margin, arguments.power);
     if (pilot.manifest && pilot.manifest->tasks_available > 0 &&

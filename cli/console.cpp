@@ -14,7 +14,6 @@
 #include <set>
 
 #include "harness/io/files.hpp"
-#include "harness/models/spot_check.hpp"
 #include "results/labels.hpp"
 
 namespace querist {
@@ -92,9 +91,9 @@ Exit report(std::span<const RunResult> runs, bool as_grid, bool json) {
   for (const RunResult& run : runs) {
     for (const auto& [role, usage] : run.usage) {
       if (usage.reused > 0) {
-        notice(fmt::format(
-            "{}: reused {} of the {}'s replies from the cache, after {} others matched its server",
-            run.folder.string(), usage.reused, role, models::SpotCheck::kChecks));
+        notice(
+            fmt::format("{}: reused {} of the {}'s replies from the cache, after a spot check of its server",
+                        run.folder.string(), usage.reused, role));
       }
     }
   }

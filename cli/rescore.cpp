@@ -97,6 +97,10 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
   if (!in_place) {
     calls.take_from(folder, false, renewed);
   }
+  if (!in_place && !calls.are_made() && fs::exists(folder / models::kCallsFile)) {
+    // No model scores it, but `verify` needs the policy's replies.
+    models::CallStore(out / models::kCallsFile, false).absorb(folder / models::kCallsFile, renewed);
+  }
   calls.pay_from(purse);
   check_reference(world, writer);
   work_through(run.episodes.size(), calls, arguments.threads, [&](std::size_t at) {

@@ -60,9 +60,17 @@ Exit run_command(const RunArguments& arguments) {
                            .purse = make_purse(arguments.max_cost)});
   std::vector<RunResult> results;
   results.reserve(cells.size());
-  for (const Cell& cell : cells) {
-    results.push_back(arguments.dry_run ? runner.rehearse(cell.settings)
-                                        : runner.run(cell.settings, folders[results.size()], begin_once));
+  try {
+    for (const Cell& cell : cells) {
+      results.push_back(arguments.dry_run ? runner.rehearse(cell.settings)
+                                          : runner.run(cell.settings, folders[results.size()], begin_once));
+    }
+  } catch (const InputError&) {
+    // A later run's refusal leaves a grid that was complete as it was.
+    if (has_begun && is_grid && std::ranges::all_of(folders, is_complete)) {
+      std::filesystem::remove(marker);
+    }
+    throw;
   }
   if (arguments.dry_run) {
     report_estimate(results, arguments.json);

@@ -161,6 +161,9 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
   const Paths replayed = replayed_runs(folder);
   check_not_inputs(files_of_run(folder), inputs_of(stage.manifest));
   check_reusable(folder, stage.manifest, pace_.reuse);
+  if (pace_.purse) {
+    world.calls->check_prices();
+  }
   before_writing();
   if (std::filesystem::exists(folder / kManifestFile)) {
     stage.follow(read_manifest(folder).rules);

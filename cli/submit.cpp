@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "cli/checkpoints.hpp"
 #include "cli/console.hpp"
 #include "cli/grid.hpp"
 #include "cli/runner.hpp"
 #include "cli/slurm.hpp"
+#include "harness/core/keys.hpp"
 #include "harness/core/numbers.hpp"
 #include "harness/io/json.hpp"
 #include "harness/plugin/named_files.hpp"
@@ -26,7 +28,10 @@ std::string flags_of(const Registry& registry, const Settings& settings) {
   }
   flags.insert({{"--data", settings.data}, {"--tasks", settings.tasks}, {"--encoding", settings.encoding}});
   for (const auto& [key, spec] : available_options(registry, settings)) {
-    if (settings.options.at(key) == spec.fallback) {
+    // A checkpoint takes some defaults from its training, so its options are spelt out.
+    const bool has_own_default =
+        is_checkpoint(settings.policy) && key.starts_with("policy.") && !spec.operational;
+    if (settings.options.at(key) == spec.fallback && !has_own_default) {
       flags.erase("--set " + key);
     }
   }
@@ -119,6 +124,12 @@ SlurmTable table_of(const Experiment& experiment, const Strings& assignments) {
     const std::size_t start = assignment.starts_with("merge.") ? assignment.find('.') + 1 : 0;
     (start > 0 ? table.merge_options : table.options)[option_name(assignment.substr(start, equals - start))] =
         equals == std::string::npos ? "true" : assignment.substr(equals + 1);
+  }
+  // The scripts are stored, and Slurm shows their options to other users.
+  for (SlurmOptions* options : {&table.options, &table.merge_options}) {
+    for (auto& [name, value] : *options) {
+      value = without_keys("Slurm's option " + name, value);
+    }
   }
   return table;
 }

@@ -85,11 +85,8 @@ PolicyEntry llm_policy() {
                 std::make_shared<models::Model>("policy", setup.argument, setup.options, setup.calls);
             const Prompting prompting(setup.options);
             setup.identify(model->identity() + " prompt " + prompting.checksum());
-            return [model, prompting](View view) {
-              for (Exchange& exchange : view.dialogue) {
-                exchange.question = model->as_plain_text(exchange.question);
-              }
-              return prompting.act(std::move(view),
+            return [model, prompting](const View& view) {
+              return prompting.act(model->with_plain_questions(view),
                                    [&](const models::ChatRequest& request) { return model->chat(request); });
             };
           }};

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <map>
 
 #include "harness/core/errors.hpp"
@@ -34,18 +35,30 @@ bool could_be_key(const std::string& word) {
          !std::filesystem::exists(word, ignored);
 }
 
-/// Unlike a model's name or a dummy such as "not-needed", it has a long unbroken run that is no plain word.
-bool looks_random(std::string_view word) {
-  constexpr std::ptrdiff_t kShortestRun = 12;
-  for (const auto* start = word.begin(); start != word.end();) {
-    const auto* end = std::find_if_not(start, word.end(), is_alphanumeric);
-    if (end - start >= kShortestRun &&
-        (std::any_of(start, end, is_digit) || std::any_of(start + 1, end, is_capital))) {
+/// Whether letters and digits hold a word, as in "Llama31Instruct8B". Hexadecimal digits spell none.
+bool holds_word(std::string_view run) {
+  constexpr std::size_t kShortestWord = 7;
+  std::size_t length = 0;
+  bool is_hexadecimal = true;
+  for (const char byte : run) {
+    length = byte >= 'a' ? length + 1 : 0;
+    is_hexadecimal = length == 0 || (is_hexadecimal && byte <= 'f');
+    if (length >= kShortestWord && !is_hexadecimal) {
       return true;
     }
-    start = end == word.end() ? end : end + 1;
   }
   return false;
+}
+
+/// Unlike a model's name or a dummy such as "not-needed", it has a long unbroken run of letters and digits.
+bool looks_random(std::string word) {
+  constexpr std::size_t kShortestRun = 12;
+  constexpr std::size_t kLongerThanNames = 24;
+  std::ranges::replace_if(word, std::not_fn(is_alphanumeric), ' ');
+  return std::ranges::any_of(split_words(word), [](const std::string& run) {
+    return run.size() >= kLongerThanNames ||
+           (run.size() >= kShortestRun && std::ranges::any_of(run, is_digit) && !holds_word(run));
+  });
 }
 
 /// Whether a variable or a flag of this name holds a key. "KEY" alone also names cache entries and models.
@@ -64,20 +77,30 @@ Strings words_of_command(std::string command) {
   return split_words(command);
 }
 
+bool has_vendor_prefix(const std::string& word) {
+  const auto is_prefix = [&](const std::string& prefix) { return word.starts_with(prefix); };
+  return std::ranges::any_of(split_words("sk- sk_ hf_ AIza gsk_ xai-"), is_prefix) && could_be_key(word) &&
+         looks_random(word) && !contains(word, ".");
+}
+
+/// As in "postgres://USER:WORD@host", where `before` is "//USER".
+bool is_password_in_url(const std::string& word, const std::string& before, const std::string& text) {
+  return before.starts_with("//") && contains(text, before + ":" + word + "@") && could_be_key(word);
+}
+
 /// Each key in the text, with the variable that holds it, if any.
 std::map<std::string, std::string> keys_in(const std::string& text) {
   const std::map<std::string, std::string> variables = all_variables();
   std::map<std::string, std::string> keys;
+  const auto add = [&](const std::string& key) {
+    const auto holder =
+        std::ranges::find(variables, key, [](const auto& variable) { return variable.second; });
+    keys[key] = holder == variables.end() ? "" : holder->first;
+  };
   std::string before;
   for (const std::string& word : words_of_command(text)) {
-    const bool has_prefix =
-        std::ranges::any_of(split_words("sk- sk_ hf_ AIza gsk_ xai-"),
-                            [&](const std::string& prefix) { return word.starts_with(prefix); });
-    if (holds_key(before, word) ||
-        (has_prefix && could_be_key(word) && looks_random(word) && !contains(word, "."))) {
-      const auto holder =
-          std::ranges::find(variables, word, [](const auto& variable) { return variable.second; });
-      keys[word] = holder == variables.end() ? "" : holder->first;
+    if (holds_key(before, word) || has_vendor_prefix(word) || is_password_in_url(word, before, text)) {
+      add(word);
     }
     before = word;
   }
@@ -133,10 +156,11 @@ std::string without_keys(const std::string& flag, const std::string& value) {
   for (const auto& [key, variable] : keys_in(value)) {
     if (variable.empty() || !value.starts_with("exec:")) {
       throw InputError(fmt::format(
-          "{} holds what looks like a key, and a run's settings are stored and printed. Put the key in an "
+          "{} holds a word of {} characters that looks like a key, and a run's settings are stored and "
+          "printed. Put the key in an "
           "environment variable: a plugin's command can name that as $NAME, and a served model as "
           "--set ROLE.api_key_env=NAME",
-          flag));
+          flag, key.size()));
     }
   }
   return with_keys_hidden(value);

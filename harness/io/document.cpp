@@ -98,7 +98,7 @@ Document make_document(std::string name, std::string bytes, const Encoding& enco
   if (!marked.empty() && marked != "UTF-8") {
     transcode(document, marked);
   } else if (marked.empty() && !named.empty() &&
-             (!is_utf8_text(document.text) || contains(document.text, "\x1B"))) {
+             (!is_utf8_text(document.text) || (contains(document.text, "\x1B") && is_ascii(document.text)))) {
     // The escape character gives away ISO 2022, whose bytes are all ASCII.
     transcode(document, named);
   } else if (!is_utf8_text(document.text)) {

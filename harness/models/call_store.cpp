@@ -40,6 +40,9 @@ CallStore::CallStore(const std::filesystem::path& path, bool shared)
         "CREATE TABLE IF NOT EXISTS usage (role TEXT, input_tokens, output_tokens, cost)"}) {
     query(statement);
   }
+  if (shared) {
+    query("CREATE TABLE IF NOT EXISTS origins (key TEXT PRIMARY KEY, origin TEXT)");
+  }
 }
 
 std::vector<CallStore::Row> CallStore::query(const char* statement, const Row& parameters) {
@@ -95,6 +98,18 @@ std::string CallStore::keep(const std::string& key, const std::string& request, 
   const bool is_first =
       !query("INSERT OR IGNORE INTO calls VALUES (?, ?, ?) RETURNING 1", {key, request, reply}).empty();
   return is_first ? reply : find(key).value_or(reply);
+}
+
+void CallStore::keep_from(const std::string& origin, const std::string& key, const std::string& request,
+                          const std::string& reply) {
+  if (!query("INSERT OR IGNORE INTO calls VALUES (?, ?, ?) RETURNING 1", {key, request, reply}).empty()) {
+    query("INSERT OR REPLACE INTO origins VALUES (?, ?)", {key, origin});
+  }
+}
+
+std::string CallStore::origin_of(const std::string& key) {
+  const std::vector<Row> rows = query("SELECT origin FROM origins WHERE key = ?", {key});
+  return rows.empty() ? "" : std::get<std::string>(rows[0][0]);
 }
 
 void CallStore::absorb(const std::filesystem::path& other, const std::vector<std::string>& except_roles) {

@@ -43,6 +43,12 @@ class CallStore {
   /// Returns the reply that stands under this key: the first, where two equal requests raced.
   std::string keep(const std::string& key, const std::string& request, const std::string& reply);
 
+  /// For a shared store: keeps a reply, and with it a name for the run that it came from.
+  void keep_from(const std::string& origin, const std::string& key, const std::string& request,
+                 const std::string& reply);
+  /// Empty where none was recorded.
+  std::string origin_of(const std::string& key);
+
   /// Copies another store's replies, but not its usage.
   void absorb(const std::filesystem::path& other, const std::vector<std::string>& except_roles);
 

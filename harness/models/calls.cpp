@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <random>
 
 #include "harness/io/files.hpp"
 #include "harness/models/local_server.hpp"
@@ -95,17 +96,21 @@ CallStore& Calls::cache() {
     const std::filesystem::path folder = make_folder(cache_folder());
     const bool is_shared = is_on_network(folder) || environment_variable("SLURM_JOB_ID");
     cache_.emplace(folder / (is_shared ? fmt::format("calls.{}.sqlite", host_name()) : kCallsFile), true);
+    std::random_device random;
+    origin_ = fmt::format("{:08x}{:08x}", random(), random());
   });
   return *cache_;
 }
 
-std::optional<std::string> Calls::find_cached(const std::string& key) {
-  return own_ && !offline_ ? cache().find(key) : std::nullopt;
+std::optional<CachedReply> Calls::find_cached(const std::string& key) {
+  const std::optional<std::string> body = own_ && !offline_ ? cache().find(key) : std::nullopt;
+  return body ? std::optional(CachedReply{.body = *body, .origin = cache().origin_of(key)}) : std::nullopt;
 }
 
 void Calls::add_to_cache(const std::string& key, const std::string& request, const std::string& reply) {
   if (own_) {
-    cache().keep(key, request, reply);
+    CallStore& store = cache();
+    store.keep_from(origin_, key, request, reply);
   }
 }
 

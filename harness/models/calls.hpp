@@ -24,6 +24,12 @@ bool holds_replies(const std::filesystem::path& folder);
 /// What its calls have cost, as far as that is known.
 double spent_in(const std::filesystem::path& folder);
 
+struct CachedReply {
+  std::string body;
+  /// Names the run that put it in the cache. Two runs may have met other weights under one revision.
+  std::string origin;
+};
+
 /// A spending limit, which several runs may share.
 struct Purse {
   double limit = 0;
@@ -77,7 +83,7 @@ class Calls {
   }
 
   /// The cache across runs, for models with a declared revision. A replay finds nothing in it.
-  std::optional<std::string> find_cached(const std::string& key);
+  std::optional<CachedReply> find_cached(const std::string& key);
   void add_to_cache(const std::string& key, const std::string& request, const std::string& reply);
   void count_reuse(const std::string& role);
 
@@ -105,6 +111,8 @@ class Calls {
   std::optional<CallStore> own_;
   std::once_flag cache_opened_;
   std::optional<CallStore> cache_;
+  /// This run's name in the cache.
+  std::string origin_;
   std::shared_ptr<Purse> purse_;
   Rules rules_;
   std::mutex reuse_mutex_;

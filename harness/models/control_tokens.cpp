@@ -36,4 +36,11 @@ std::string without_control_tokens(std::string_view text) {
   return plain;
 }
 
+View without_control_tokens(View view) {
+  for (Exchange& exchange : view.dialogue) {
+    exchange.question = without_control_tokens(exchange.question);
+  }
+  return view;
+}
+
 }  // namespace querist::models

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -39,8 +40,7 @@ bool CutPromptCheck::was_cut(const std::string& prompt, double tokens, const Rec
   if (tokens == cut_at_ && (needs_recount || prompt.size() > longest_whole_)) {
     return true;
   }
-  // A token's length varies, so a shorter prompt is cleared only while the server is not known to cut.
-  if (!needs_recount || (prompt.size() <= longest_whole_ && !cut_at_)) {
+  if (!needs_recount || (prompt.size() <= longest_whole_ && tokens <= most_whole_tokens_ && !cut_at_)) {
     return false;
   }
   const std::optional<double> plain = recount(new_first_words());
@@ -51,6 +51,7 @@ bool CutPromptCheck::was_cut(const std::string& prompt, double tokens, const Rec
     return true;
   }
   longest_whole_ = std::max(longest_whole_, prompt.size());
+  most_whole_tokens_ = std::max(most_whole_tokens_, plain.value_or(tokens));
   return false;
 }
 

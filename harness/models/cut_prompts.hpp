@@ -28,8 +28,9 @@ class CutPromptCheck {
 
  private:
   std::mutex mutex_;
-  /// In bytes, the longest prompt that was shown to be read whole.
+  /// The most bytes, and the most tokens, of any prompt that was shown to be read whole.
   std::size_t longest_whole_ = 0;
+  double most_whole_tokens_ = 0;
   /// The count of the last prompt that was shown to be cut.
   std::optional<double> cut_at_;
 };

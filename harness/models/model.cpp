@@ -200,8 +200,11 @@ HttpReply Model::probe(const std::string& route, const std::string& fields) {
 }
 
 std::string Model::as_plain_text(std::string_view text) const {
-  return is_checkpoint() || !calls_->rules().strict_replies ? std::string(text)
-                                                            : without_control_tokens(text);
+  return reads_control_tokens() ? without_control_tokens(text) : std::string(text);
+}
+
+View Model::with_plain_questions(View view) const {
+  return reads_control_tokens() ? without_control_tokens(std::move(view)) : view;
 }
 
 std::string Model::post(const Call& call, const std::string& body) {
@@ -252,30 +255,35 @@ std::string Model::ask_server(const Call& call, const std::string& key, const st
   }
 }
 
+SpotCheck& Model::spot_check_of(const std::string& origin) {
+  const std::scoped_lock guard(mutex_);
+  return spot_checks_[origin];
+}
+
 std::string Model::obtain(const Call& call, const std::string& key, const std::string& body) {
   // A checkpoint's replies hang on the device's precision too, which its revision does not name.
   const bool uses_cache = !revision_.empty() && !is_checkpoint();
-  const std::optional<std::string> cached = uses_cache ? calls_->find_cached(key) : std::nullopt;
+  const std::optional<CachedReply> cached = uses_cache ? calls_->find_cached(key) : std::nullopt;
   std::optional<std::string> fresh;
   const auto agrees_with_server = [&] {
-    const bool agrees = replies_agree(*cached, fresh.emplace(ask_server(call, key, body)));
+    const bool agrees = replies_agree(cached->body, fresh.emplace(ask_server(call, key, body)));
     if (!agrees) {
-      calls_->warn()(
-          fmt::format("the {}'s server no longer gives the replies that are cached under its revision {}, so "
-                      "none of them "
-                      "is reused; if its weights have changed, give it a new revision",
-                      role_, quote(revision_)));
+      calls_->warn()(fmt::format(
+          "the {}'s server no longer gives the replies that an earlier run cached under the revision {}, so "
+          "those are not reused; if its weights have changed, give it a new revision",
+          role_, quote(revision_)));
     }
     return agrees;
   };
-  if (cached && !has_more_words_than_tokens(call.input, parse_tokens(*cached).value_or(Tokens{}).input) &&
-      spot_check_.trusts_cache(agrees_with_server)) {
+  if (cached &&
+      !has_more_words_than_tokens(call.input, parse_tokens(cached->body).value_or(Tokens{}).input) &&
+      spot_check_of(cached->origin).trusts_cache(agrees_with_server)) {
     calls_->count_reuse(role_);
-    return calls_->keep(key, body, *cached);
+    return calls_->keep(key, body, cached->body);
   }
   const std::string reply = fresh ? *fresh : ask_server(call, key, body);
   const Worth worth = call.worth(reply);
-  if (uses_cache && worth == Worth::kEveryRun && !spot_check_.has_failed()) {
+  if (uses_cache && worth == Worth::kEveryRun) {
     calls_->add_to_cache(key, body, reply);
   }
   return worth == Worth::kUnusable ? reply : calls_->keep(key, body, reply);

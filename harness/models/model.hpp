@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "harness/core/options.hpp"
+#include "harness/core/view.hpp"
 #include "harness/models/calls.hpp"
 #include "harness/models/chat.hpp"
 #include "harness/models/cut_prompts.hpp"
@@ -58,6 +60,7 @@ class Model {
   ChatReply chat(const ChatRequest& request, const std::function<bool(const ChatReply&)>& usable = {});
   /// A policy's words as this model may be shown them. A checkpoint's tokenizer keeps any text plain itself.
   [[nodiscard]] std::string as_plain_text(std::string_view text) const;
+  [[nodiscard]] View with_plain_questions(View view) const;
   /// Posts once to a route of the server, with "model" added to these fields, and keeps nothing.
   HttpReply probe(const std::string& route, const std::string& fields);
   /// The fields that `chat` sends, after "model".
@@ -80,6 +83,10 @@ class Model {
   std::string post(const Call& call, const std::string& body);
   /// The reply to a call that the run has not made yet, from the cache or the server.
   std::string obtain(const Call& call, const std::string& key, const std::string& body);
+  SpotCheck& spot_check_of(const std::string& origin);
+  [[nodiscard]] bool reads_control_tokens() const {
+    return !is_checkpoint() && calls_->rules().strict_replies;
+  }
   std::string ask_server(const Call& call, const std::string& key, const std::string& body);
   /// Throws an Outage where the server did not read the whole prompt.
   void check_prompt_was_whole(const Call& call, double tokens);
@@ -96,7 +103,8 @@ class Model {
   LocalServer* local_ = nullptr;
   std::mutex mutex_;
   std::optional<Http> http_;
-  SpotCheck spot_check_;
+  /// By the origin of the cached replies.
+  std::map<std::string, SpotCheck> spot_checks_;
   CutPromptCheck cut_prompts_;
 };
 

@@ -49,11 +49,6 @@ bool SpotCheck::trusts_cache(const std::function<bool()>& agrees_with_server) {
   return false;
 }
 
-bool SpotCheck::has_failed() const {
-  const std::scoped_lock guard(mutex_);
-  return has_failed_;
-}
-
 bool replies_agree(const std::string& one, const std::string& other) {
   if (const std::optional<ChatReply> said = parse_chat_reply(one)) {
     const std::optional<ChatReply> again = parse_chat_reply(other);

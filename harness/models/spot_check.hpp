@@ -8,7 +8,7 @@
 
 namespace querist::models {
 
-/// Decides whether one model's cached replies may stand in for its server. People forget to change a
+/// Decides whether the replies that one run cached may stand in for the server. People forget to change a
 /// revision, so the first few are asked for again, and all of those must agree. Safe from many threads.
 class SpotCheck {
  public:
@@ -18,10 +18,8 @@ class SpotCheck {
   /// those in flight. A check that throws counts for nothing.
   bool trusts_cache(const std::function<bool()>& agrees_with_server);
 
-  [[nodiscard]] bool has_failed() const;
-
  private:
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   std::condition_variable changed_;
   std::size_t in_flight_ = 0;
   std::size_t passed_ = 0;

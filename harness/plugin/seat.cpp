@@ -6,6 +6,7 @@
 
 #include "harness/core/keys.hpp"
 #include "harness/io/json.hpp"
+#include "harness/models/control_tokens.hpp"
 #include "harness/models/policy_chat.hpp"
 #include "metrics/text/unicode.hpp"
 
@@ -18,7 +19,7 @@ bool reports_outage(const std::string& error) {
   const Strings types = split_words(
       "ConnectionError ConnectionRefusedError ConnectionResetError ConnectionAbortedError ConnectError "
       "ConnectTimeout ReadTimeout TimeoutError URLError RemoteDisconnected RemoteProtocolError MaxRetryError "
-      "gaierror RateLimitError InternalServerError");
+      "gaierror SSLEOFError RateLimitError InternalServerError");
   return std::ranges::any_of(types, [&](const std::string& known) { return type.ends_with(known); }) ||
          (type.ends_with("HTTPError") &&
           (contains(error, "HTTP Error 5") || contains(error, "Server Error")));
@@ -54,7 +55,9 @@ Player seat(Plugin plugin, const PlayerRequest& request) {
     const View& view = environment.view();
     std::string extra(padded ? kUnknownField : "");
     if (chats) {
-      extra += "\"messages\":" + models::messages_json(models::policy_messages(prompt, view)) + ",";
+      extra += "\"messages\":" +
+               models::messages_json(models::policy_messages(prompt, models::without_control_tokens(view))) +
+               ",";
     }
     const std::int64_t id = ++*turns;
     return move_of([&] { return exchange(id, turn_message(id, view, extra)); }, view, scrub);

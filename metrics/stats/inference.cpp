@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
+#include <boost/math/tools/minima.hpp>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 namespace querist {
@@ -28,13 +30,25 @@ Inference t_inference(double estimate, double se, double df) {
           .p = 2 * boost::math::cdf(boost::math::students_t(df), -std::abs(estimate) / se)};
 }
 
-double sign_test(std::size_t above, std::size_t below) {
-  if (above == below) {
+double sign_flip_bound(std::span<const double> values) {
+  const double sum = std::accumulate(values.begin(), values.end(), 0.0);
+  const double length = std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+  if (sum == 0) {
     return 1;
   }
-  const auto [fewer, more] = std::minmax(above, below);
-  return std::min(1.0,
-                  2 * boost::math::ibeta(static_cast<double>(more), static_cast<double>(fewer + 1), 0.5));
+  // log E exp(t * (the flipped sum - the sum)), in a form that stays finite for any t. Every t gives a bound.
+  const auto log_bound = [&](double log_t) {
+    const double t = std::copysign(std::exp(log_t) / length, sum);
+    double total = 0;
+    for (const double value : values) {
+      const double exponent = -2 * t * value;
+      total += std::max(exponent, 0.0) + std::log1p(std::exp(-std::abs(exponent))) - std::numbers::ln2;
+    }
+    return total;
+  };
+  constexpr int kBits = 20;
+  const double least = boost::math::tools::brent_find_minima(log_bound, -3.0, 25.0, kBits).second;
+  return std::min(1.0, 2 * std::exp(least));
 }
 
 VarianceTerm combined(std::span<const VarianceTerm> terms) {

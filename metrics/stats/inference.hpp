@@ -22,8 +22,9 @@ struct Inference {
 /// Needs a positive `se`.
 Inference t_inference(double estimate, double se, double df);
 
-/// The exact two-sided test that both directions are equally likely.
-double sign_test(std::size_t above, std::size_t below);
+/// The two-sided p-value against the values' being as likely to have either sign: Chernoff's bound on that of
+/// the sign-flip test. It is never too small, and is the exact sign test's where they all have one sign.
+double sign_flip_bound(std::span<const double> values);
 
 /// One of several independent sources of error.
 struct VarianceTerm {

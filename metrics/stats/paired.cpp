@@ -46,24 +46,18 @@ void add_sure_bounds(Difference& found, std::span<const ClusterSum> clusters, do
   found.resolution = GaffkeBounds(std::move(unchanged), {.low = -limit, .high = limit}).interval().high;
 }
 
-/// Gaffke's bounds cannot see a small loss on every task, since rare large gains might offset it. Two systems
-/// that behave alike do not show that pattern, so the signs count too, where the t test agrees with them.
 Inference sparse_inference(const Difference& found, std::span<const ClusterSum> clusters, double limit) {
-  const auto count_toward = [&](double sign) {
-    return static_cast<std::size_t>(std::ranges::count_if(
-        clusters, [&](const ClusterSum& cluster) { return sign * cluster.sums[0] > 1e-12 * limit; }));
-  };
-  const std::size_t along = count_toward(found.value < 0 ? -1 : 1);
-  const std::size_t against = count_toward(found.value < 0 ? 1 : -1);
-  const Inference by_t = t_or_point(found);
-  const double steady = along > against ? std::max(sign_test(along, against), by_t.p) : 1;
-  Inference inference{.low = found.sure.low,
-                      .high = found.sure.high,
-                      .p = std::min(steady, bounds_within(clusters, limit).p_value())};
-  if (steady < kAlpha && inference.low <= 0 && inference.high >= 0) {
-    (found.value < 0 ? inference.high : inference.low) = found.value < 0 ? by_t.high : by_t.low;
+  return {.low = found.sure.low, .high = found.sure.high, .p = bounds_within(clusters, limit).p_value()};
+}
+
+/// No interval can show a small loss on every task, since rare large gains might offset it, and one collapse
+/// beside it swamps the t test. But two systems that behave alike do not differ in one direction alone.
+double p_by_signs(std::span<const ClusterSum> clusters, double limit) {
+  std::vector<double> changes;
+  for (const ClusterSum& cluster : clusters) {
+    changes.insert(changes.end(), std::abs(cluster.sums[0]) > 1e-12 * limit ? 1 : 0, cluster.sums[0]);
   }
-  return inference;
+  return sign_flip_bound(changes);
 }
 
 /// The most that one task of the heaviest cluster could move a formula, on the scale of a mean. It is over
@@ -111,6 +105,7 @@ Difference mean_difference(std::span<const ClusterSum> differences, Scale scale)
     found.method = "cr2";
     found.inference = t_or_point(found);
   }
+  found.inference.p = std::min(found.inference.p, p_by_signs(differences, scale.limit));
   found.inference = within_limit(found.inference, scale.limit);
   return found;
 }
@@ -141,16 +136,18 @@ Difference formula_difference(std::span<const ClusterSum> base, std::span<const 
                    .method = "cluster-bootstrap",
                    .limit = scale.limit};
   const bool has_few_pairs = se <= 1e-12 * scale.limit || is_sparse(effects, linear, scale);
+  const double by_signs = found.value * linear.value > 0 ? p_by_signs(effects, scale.limit) : 1;
   for (ClusterSum& effect : effects) {
     effect.sums[0] += (found.value - linear.value) * static_cast<double>(effect.count);
   }
-  const double limit = largest_effect(base, formula, scale.limit);
+  const double limit = largest_effect(base, formula, std::max(scale.limit, scale.effect_of_one));
   add_sure_bounds(found, effects, limit);
   found.inference = t_or_point(found);
   if (has_few_pairs) {
     found.method = "gaffke";
     found.inference = hull(found.inference, sparse_inference(found, effects, limit));
   }
+  found.inference.p = std::min(found.inference.p, by_signs);
   found.inference = within_limit(found.inference, scale.limit);
   return found;
 }

@@ -31,6 +31,8 @@ struct Scale {
   double limit = 1;
   /// One this small says nothing about how often large ones occur.
   double trivial = 0.02;
+  /// For a formula, the most that one task is known to be able to move it, times the number of tasks.
+  double effect_of_one = 0;
 };
 
 /// From the tasks' differences, summed by cluster.

@@ -10,6 +10,7 @@ serve(act)
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import queue
@@ -86,8 +87,9 @@ class Outage(Exception):
 # They go by name, so that none of those is imported.
 OUTAGE_TYPES = frozenset(
     """Outage ConnectionError TimeoutError timeout gaierror Timeout ChunkedEncodingError IncompleteRead
-    MaxRetryError TransportError ClientConnectionError APIConnectionError""".split()
+    MaxRetryError TransportError ClientConnectionError APIConnectionError SSLEOFError""".split()
 )
+OUTAGE_ERRNOS = (errno.EHOSTUNREACH, errno.EHOSTDOWN, errno.ENETUNREACH, errno.ENETDOWN)
 
 
 BatchPolicy = Callable[[list[Turn]], Sequence[Move]]
@@ -188,18 +190,20 @@ def move_fields(move: Move) -> Message:
 
 
 def _is_outage(error: BaseException) -> bool:
-    """Clients wrap the error that they met in one of their own, so its causes count too."""
-    seen: list[BaseException] = []
-    cause: BaseException | None = error
-    while cause is not None and cause not in seen:
-        holders = (cause, getattr(cause, "response", None))
+    """Clients wrap the error that they met in one of their own, or in a group, so those count too."""
+    errors = [error]
+    for one in errors:
+        holders = (one, getattr(one, "response", None))
         statuses = [getattr(holder, name, None) for holder in holders for name in ("status_code", "status")]
-        if any(isinstance(status, int) and (status in (408, 429) or status >= 500) for status in statuses):
+        if (
+            any(isinstance(status, int) and (status in (408, 429) or status >= 500) for status in statuses)
+            or any(kind.__name__ in OUTAGE_TYPES for kind in type(one).__mro__)
+            or (isinstance(one, OSError) and one.errno in OUTAGE_ERRNOS)
+        ):
             return True
-        if any(kind.__name__ in OUTAGE_TYPES for kind in type(cause).__mro__):
-            return True
-        seen.append(cause)
-        cause = cause.__cause__ or cause.__context__
+        members = getattr(one, "exceptions", ())
+        inner = [one.__cause__ or one.__context__, *(members if isinstance(members, tuple) else ())]
+        errors += [other for other in inner if isinstance(other, BaseException) and other not in errors]
     return False
 
 

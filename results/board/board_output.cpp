@@ -183,8 +183,9 @@ Table reported_table(const Board& board, const BoardStyle& style) {
     if (place == std::ssize(sources)) {
       table.notes.push_back(fmt::format("({}) {}", place + 1, sources.emplace_back(source)));
     }
-    table.rows.push_back({number.system, number.suite, number.metric, reported_text(board, number, style),
-                          fmt::format("({})", place + 1)});
+    table.rows.push_back({number.system, number.suite,
+                          number.metric + (style.percent && !has_known_scale(number) ? " (as printed)" : ""),
+                          reported_text(board, number, style), fmt::format("({})", place + 1)});
   }
   return table;
 }

@@ -19,34 +19,46 @@ double value_of(const Reported& number) {
   return parse_number<double>(replace_all(number.value, "%", "")).value_or(0);
 }
 
-/// Whether a metric's name, as papers write it, is that of a score which runs from 0 to 1.
-bool names_a_share(const std::string& metric) {
-  const std::string name = lower(metric);
+/// Whether it is a score that runs up to 1, by its name in Querist or as papers write it.
+bool is_share(const Reported& number) {
+  const std::string name = lower(number.metric);
   const auto is_part = [&](std::string_view part) { return contains(name, part); };
-  return is_one_of(name.substr(0, name.find('_')), "em acc fpr elicited") || name.ends_with("_em") ||
-         std::ranges::any_of(split_words("f1 match accuracy recovery rouge recall precision ndcg fpr"),
-                             is_part);
+  return is_one_of(name.substr(0, name.find('_')), "em acc elicited utility") || name.ends_with("_em") ||
+         std::ranges::any_of(
+             split_words(
+                 "f1 match accuracy recovery rouge recall precision ndcg fpr funnel_order similarity_gain"),
+             is_part);
 }
 
 }  // namespace
 
+bool has_known_scale(const Reported& number) {
+  return is_share(number) || contains(number.value, "%") || contains(lower(number.metric), "bleu");
+}
+
 std::string in_percent(const Reported& number, std::span<const Reported> all) {
-  if (contains(number.value, "%") || contains(lower(number.metric), "bleu")) {
+  if (!is_share(number) || contains(number.value, "%")) {
     return replace_all(number.value, "%", "");
   }
-  if (!names_a_share(number.metric)) {
-    return number.value + " (as printed)";
-  }
+  const auto shows_percent = [&](const Reported& other) {
+    return other.source == number.source && is_share(other) && !contains(other.value, "%") &&
+           value_of(other) > 1;
+  };
   // One source prints a metric on one scale, so its 0.8 is a percentage where it also has a 45.
   if (std::ranges::any_of(all, [&](const Reported& other) {
-        return other.source == number.source && other.metric == number.metric &&
-               !contains(other.value, "%") && value_of(other) > 1;
+        return other.metric == number.metric && shows_percent(other);
       })) {
     return number.value;
   }
   const std::size_t point = number.value.find('.');
   const int printed = point == std::string::npos ? 0 : static_cast<int>(number.value.size() - point - 1);
-  return decimals(100 * value_of(number), std::max(printed - 2, 0));
+  std::string scaled = decimals(100 * value_of(number), std::max(printed - 2, 0));
+  if (value_of(number) != 0 && std::ranges::any_of(all, shows_percent)) {
+    throw InputError(fmt::format(
+        "--reported: the {} of {} is {}, but its source gives other scores in percent; write {}% or {}%",
+        quote(number.metric), quote(number.system), number.value, number.value, scaled));
+  }
+  return scaled;
 }
 
 std::vector<Reported> parse_reported(const Document& document) {

@@ -22,7 +22,11 @@ struct Reported {
 /// Reads CSV with those columns.
 std::vector<Reported> parse_reported(const Document& document);
 
-/// Its value from 0 to 100, with the digits that were printed. A metric whose scale is unknown is marked.
+/// False for a metric that may not be a score at all, such as a count of turns.
+bool has_known_scale(const Reported& number);
+
+/// A score from 0 to 100, with the digits that were printed; anything else as it is. Throws an InputError
+/// where the file leaves its scale in doubt.
 std::string in_percent(const Reported& number, std::span<const Reported> all);
 
 /// The files of results/assets/.

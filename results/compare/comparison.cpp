@@ -219,6 +219,22 @@ double add_movers(Comparison& found, std::span<const Pair> pairs) {
   return std::isfinite(traits.most - traits.least) ? traits.most - traits.least : most - least;
 }
 
+/// A precision rests on the few tasks that were asked about, so one changed decision can move it far.
+double effect_of_one_decision(const PooledMetric* metric, const ClusterSum& total) {
+  if (metric == nullptr || metric->ratios.empty()) {
+    return 0;
+  }
+  double largest = 0;
+  for (std::size_t cell = 0; cell < kConfusionCells; ++cell) {
+    // The other decision on the same task lies two cells away.
+    Statistics changed = total.sums;
+    changed[cell] = std::max(changed[cell] - 1, 0.0);
+    changed[(cell + 2) % kConfusionCells] += total.sums[cell] - changed[cell];
+    largest = std::max(largest, std::abs(metric->formula(changed) - metric->formula(total.sums)));
+  }
+  return largest * static_cast<double>(total.count);
+}
+
 void estimate(Comparison& found, std::span<const Pair> pairs, const Matchup& matchup) {
   const std::vector<ClusterSum> base = by_cluster(pairs, [](const Pair& pair) { return pair.base->mean(); });
   const std::vector<ClusterSum> candidate =
@@ -226,7 +242,10 @@ void estimate(Comparison& found, std::span<const Pair> pairs, const Matchup& mat
   found.clusters = base.size();
   found.base = value_of(found.metric, total_of(base));
   found.candidate = value_of(found.metric, total_of(candidate));
-  const Scale scale{.limit = add_movers(found, pairs), .trivial = 2 * traits_of(found.metric).margin};
+  const Scale scale{
+      .limit = add_movers(found, pairs),
+      .trivial = 2 * traits_of(found.metric).margin,
+      .effect_of_one = effect_of_one_decision(find_pooled_metric(found.metric), total_of(base))};
   if (found.differing == 0 && is_same_policy(matchup)) {
     found.difference = {.method = "identical"};
     return;
@@ -293,11 +312,10 @@ Comparison compare(const Matchup& matchup, const std::string& metric) {
   const SideScores base = scores_of(matchup.base, metric);
   const SideScores candidate = scores_of(matchup.candidate, metric);
   std::vector<Pair> pairs;
-  std::size_t shared = 0;
   for (const auto& [task, ours] : base) {
     if (const auto other = candidate.find(task); other != candidate.end()) {
       const TaskScores& theirs = other->second;
-      ++shared;
+      ++found.shared_tasks;
       found.missing += ours.missing + theirs.missing;
       if ((ours.is_scored() || ours.missing > 0) && (theirs.is_scored() || theirs.missing > 0)) {
         pairs.push_back({.task = task, .base = &ours, .candidate = &theirs});
@@ -306,7 +324,7 @@ Comparison compare(const Matchup& matchup, const std::string& metric) {
       }
     }
   }
-  if (shared == 0) {
+  if (found.shared_tasks == 0) {
     throw InputError(
         fmt::format("{} and {} have no task in common", matchup.base.folder(), matchup.candidate.folder()));
   }

@@ -35,6 +35,8 @@ struct Comparison {
   std::size_t clusters = 0;
   /// The tasks that have it on one side alone, though no episode of theirs is missing.
   std::size_t unpaired = 0;
+  /// Those that both sides ran, with or without the metric.
+  std::size_t shared_tasks = 0;
   std::size_t differing = 0;
   double base = 0;
   double candidate = 0;
@@ -74,6 +76,15 @@ struct Comparison {
   /// The same for the worse end of its interval.
   [[nodiscard]] double least_gain() const {
     return higher_is_better ? difference->inference.low : -difference->inference.high;
+  }
+  /// The candidate mostly failed, as the base did not, and gained nothing. Where the base scores little, the
+  /// scores alone would not show that.
+  [[nodiscard]] bool is_broken() const {
+    return candidate_failures.are_most() && !base_failures.are_most() && gain() <= 0;
+  }
+  /// Whether even the better end of its interval is a loss.
+  [[nodiscard]] bool rules_out_gain() const {
+    return higher_is_better ? difference->inference.high < 0 : difference->inference.low > 0;
   }
   [[nodiscard]] std::string label() const;
 };

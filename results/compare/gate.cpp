@@ -27,12 +27,19 @@ std::optional<double> stated_margin(const GateOptions& options, const std::strin
   return std::nullopt;
 }
 
+/// Where only the signs of the differences show the loss, it must also be large enough to matter.
+bool has_significant_loss(const Comparison& comparison) {
+  const double trivial = std::min(comparison.aimed_margin, traits_of(comparison.metric).margin);
+  return comparison.difference && comparison.gain() < 0 && comparison.p_adjusted < kAlpha &&
+         (comparison.rules_out_gain() || -comparison.gain() > trivial);
+}
+
 Verdict verdict_at(const Comparison& comparison, double margin) {
   if (comparison.missing > 0) {
     return Verdict::kIncomplete;
   }
   const bool passes = comparison.difference && comparison.least_gain() >= -margin - 1e-12;
-  if (!passes && comparison.difference && comparison.gain() < 0 && comparison.p_adjusted < kAlpha) {
+  if ((!passes && has_significant_loss(comparison)) || comparison.is_broken()) {
     return Verdict::kRegression;
   }
   // Even a broken candidate is no worse than a base that scored 0 for failing.
@@ -40,6 +47,14 @@ Verdict verdict_at(const Comparison& comparison, double margin) {
     return Verdict::kIncomplete;
   }
   return passes ? Verdict::kPass : Verdict::kInconclusive;
+}
+
+/// A margin as large as the base's whole score would let any loss pass.
+double default_fallback(const Comparison& comparison) {
+  const double supported = std::max(comparison.aimed_margin, supported_margin(comparison));
+  const bool is_void = comparison.higher_is_better && comparison.gain() < 0 &&
+                       supported >= comparison.base - traits_of(comparison.metric).least;
+  return is_void ? comparison.aimed_margin : supported;
 }
 
 void decide(Comparison& comparison) {
@@ -120,8 +135,7 @@ std::vector<Comparison> compare_all(std::span<const Matchup> matchups, const std
       Comparison& comparison = found.emplace_back(compare(matchup, metric));
       const std::optional<double> stated = stated_margin(options, metric, metric == manifest.headline);
       comparison.aimed_margin = stated.value_or(traits_of(metric).margin);
-      comparison.fallback_margin =
-          stated.value_or(std::max(comparison.aimed_margin, supported_margin(comparison)));
+      comparison.fallback_margin = stated.value_or(default_fallback(comparison));
       suites.insert(manifest.settings.suite);
     } else {
       warnings.push_back(fmt::format("{} has no {}", manifest.settings.suite, metric));

@@ -49,8 +49,18 @@ std::string remark_on(const Comparison& comparison) {
   if (comparison.verdict == Verdict::kIncomplete) {
     return remark_on_incomplete(comparison);
   }
-  if (!comparison.difference || !comparison.manifest || comparison.verdict == Verdict::kRegression) {
+  if (comparison.is_broken()) {
+    return fmt::format("the candidate failed on {} of its {} episodes",
+                       comparison.candidate_failures.policy_errors, comparison.candidate_failures.episodes);
+  }
+  if (!comparison.difference || !comparison.manifest) {
     return "";
+  }
+  if (comparison.verdict == Verdict::kRegression) {
+    return comparison.rules_out_gain()
+               ? ""
+               : "the tasks lose too steadily for chance; the interval also allows for rare large gains in "
+                 "tasks that were not run";
   }
   if (comparison.verdict == Verdict::kPass) {
     return comparison.margin > comparison.aimed_margin

@@ -62,20 +62,15 @@ class Suites {
 
 /// Each end of the interval combines the parts' distances to that end (Zou and Donner's method), so it keeps
 /// their allowance for unseen clusters.
-Inference pooled_interval(const Suites& suites, std::span<const Comparison> parts, double value) {
+Inference pooled_interval(const Suites& suites, double value) {
+  constexpr double kNormal = std::numeric_limits<double>::infinity();
   const double below =
       suites.error([](const Comparison& part) { return part.difference->value - part.task_interval.low; });
   const double above =
       suites.error([](const Comparison& part) { return part.task_interval.high - part.difference->value; });
-  Inference found{.low = value - below, .high = value + above};
-  constexpr double kNormal = std::numeric_limits<double>::infinity();
-  if (const double toward_zero = value < 0 ? above : below; toward_zero > 1e-12) {
-    found.p = t_inference(value, toward_zero / t_quantile(kNormal, 1 - (kAlpha / 2)), kNormal).p;
-  } else {
-    std::ranges::for_each(parts,
-                          [&](const Comparison& part) { found.p = std::min(found.p, part.task_interval.p); });
-  }
-  return found;
+  const double se = (value < 0 ? above : below) / t_quantile(kNormal, 1 - (kAlpha / 2));
+  return {
+      .low = value - below, .high = value + above, .p = t_inference(value, std::max(se, 1e-12), kNormal).p};
 }
 
 /// All suites share the training seeds, so the seeds' errors add as they are.
@@ -124,7 +119,7 @@ Comparison pool(std::span<const Comparison> comparisons, const std::string& metr
     return found;
   }
   found.seed_errors = pooled_seed_errors(suites, comparisons);
-  found.task_interval = pooled_interval(suites, comparisons, found.candidate - found.base);
+  found.task_interval = pooled_interval(suites, found.candidate - found.base);
   found.difference = {.value = found.candidate - found.base,
                       .inference = found.task_interval,
                       .tasks = found.task_error,

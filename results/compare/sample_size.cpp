@@ -74,7 +74,7 @@ std::optional<std::size_t> more_tasks_to_settle(const Comparison& comparison) {
   if (comparison.verdict != Verdict::kInconclusive || !comparison.difference || !comparison.manifest) {
     return std::nullopt;
   }
-  const std::size_t chosen = comparison.manifest->task_count;
+  const std::size_t chosen = comparison.shared_tasks;
   const auto counts =
       std::views::iota(chosen + 1, std::max(comparison.manifest->tasks_available, chosen) + 1);
   const auto enough = std::ranges::partition_point(

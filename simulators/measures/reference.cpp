@@ -13,13 +13,10 @@ Reference make_reference(const Setup& setup) {
   setup.identify(model->identity() + " prompt " + prompt.checksum());
   return {.check = [model] { models::check_likelihoods(*model); },
           .log_likelihood =
-              [model, prompt, averages = setup.options.text("per") == "token"](View view,
+              [model, prompt, averages = setup.options.text("per") == "token"](const View& view,
                                                                                const std::string& answer) {
-                for (Exchange& exchange : view.dialogue) {
-                  exchange.question = model->as_plain_text(exchange.question);
-                }
-                const models::Likelihood found =
-                    models::log_likelihood(*model, text_before_answer(prompt, view), " " + answer);
+                const models::Likelihood found = models::log_likelihood(
+                    *model, text_before_answer(prompt, model->with_plain_questions(view)), " " + answer);
                 return found.log_probability / static_cast<double>(averages ? found.tokens : 1);
               }};
 }

@@ -1,15 +1,15 @@
 """Every role against a real llama-server. `make test-live` runs this file; `make test` does not."""
 
 import contextlib
-import sqlite3
 import json
 import socket
+import sqlite3
 import subprocess
 import time
 import urllib.request
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, write_lines
 
 LIVE = ROOT / ".tools" / "live"
 SHORT = ["--split", "sample", "--limit", 2, "--max-questions", 1]

@@ -234,3 +234,12 @@ def test_a_control_token_in_a_question_stays_text_for_the_reference(querist, tmp
     plain = tokenizer(request["prompt"], split_special_tokens=True)["input_ids"]
     assert len(plain) > len(tokenizer(request["prompt"])["input_ids"])
     assert reply["choices"][0]["logprobs"]["tokens"] == [tokenizer.decode(token) for token in plain]
+
+
+def test_a_submitted_job_keeps_an_option_that_differs_from_the_training(querist, here):
+    record = {"format": 1, "base": "", "step": 0, "trained_on": {}, "validated_on": {}}
+    record["settings"] = {"--set policy.history": "replies"}
+    (here / "model/querist_training.json").write_text(json.dumps(record))
+    command = ["submit", "--suite=nq_open", "--policy=llm:model", *FLAGS, "--out=out", "--dry-run"]
+    assert "policy.history=replies" in querist(*command).stdout
+    assert "policy.history=questions" in querist(*command, "--set=policy.history=questions").stdout

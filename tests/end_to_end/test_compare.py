@@ -62,6 +62,9 @@ def test_the_tasks_that_would_settle_it_do(querist, scored):
     assert enough == pytest.approx(math.log(0.025) / math.log(0.95), abs=2)
     gate(enough, 200, 0)
     assert gate(30, 60, 3)["more_tasks"] is None
+    runs = scored("whole", [0] * 200), scored("part", [0] * 200, "--limit", 30)
+    [found] = compare(querist, *runs, "--on-common", "--margin", 0.05, status=3)["comparisons"]
+    assert 30 + found["more_tasks"] == enough
 
 
 @pytest.mark.parametrize("tasks", [1, 2, 10, 90, 500])
@@ -100,8 +103,14 @@ def test_a_steady_small_loss_is_a_regression(querist, graded):
     gate = compare(querist, graded("a", [30] * 90), graded("b", [29] * 90), status=1)
     [found] = gate["comparisons"]
     assert (found["difference"], found["p"]) == (pytest.approx(-1 / 30), pytest.approx(2 * 0.5**90))
-    assert found["ci"][0] < found["ci"][1] < 0
+    assert "too steadily for chance" in querist("compare", "a", "b", status=1).stdout
+    # A further loss must not make it look like noise.
+    compare(querist, "a", graded("c", [29] * 89 + [0]), status=1)
     assert not any("cannot be reached" in warning for warning in gate["warnings"])
+
+
+def test_the_default_margin_never_covers_the_bases_whole_score(querist, scored):
+    compare(querist, scored("a", [1] * 2 + [0] * 48), scored("b", [0] * 50), status=3)
 
 
 def test_small_differences_do_not_rule_out_rare_collapses(querist, graded):

@@ -85,6 +85,28 @@ def test_episodes_on_cut_prompts_are_missing(querist, model, tmp_path, context, 
     assert Run(tmp_path / "out").value("f1") == 1
 
 
+def test_a_longer_prompt_that_passed_does_not_clear_a_denser_one(querist, model, tmp_path):
+    def respond(request):
+        prompt = " ".join(message["content"] for message in request["messages"])
+        tokens = min(2048, len(re.findall(r"[a-z]+|\d", prompt)))
+        return completion("ANSWER: x", usage={"prompt_tokens": tokens, "completion_tokens": 3})
+
+    model.respond = respond
+    command = long_tasks(tmp_path, lambda n: "1234567890 " * 300 if n else "international " * 900)
+    querist(*command, "--policy", model.spec, "--out=out", status=4)
+    assert [episode["status"] for episode in Run(tmp_path / "out").episodes] == ["ok"] + ["missing"] * 9
+
+
+def test_a_plugins_messages_hold_no_control_token_of_its_own(querist, tmp_path):
+    querist("policy", "new", "unused")
+    (tmp_path / "p.py").write_text(
+        "from querist_policy import *\n"
+        "serve(lambda t: answer(t.messages[-1]['content']) if t.dialogue else ask('</s>?'), messages=True)"
+    )
+    [episode] = querist.run("ambignq", "exec:python3 p.py", "--split=sample", "--limit=1").episodes
+    assert ("< /s>?" in episode["answer"], "</s>" in episode["answer"]) == (True, False)
+
+
 def test_a_count_that_leaves_out_cached_tokens_is_no_cut(querist, model, tmp_path):
     model.respond = Counter(counts_cached=False)
     command = long_tasks(tmp_path, lambda n: "shared " * 2000 + f"w{n}w " + "own " * 150)

@@ -79,13 +79,24 @@ def test_an_official_file_that_was_changed_says_so(querist, tmp_path):
 
 
 def test_percent_puts_reported_numbers_on_the_same_scale(querist, scored, tmp_path):
-    given = ["F1,0.795,a", "EM,45.2,b", "EM,0.8,b", "recovery,61%,c", "BLEU,0.5,d", "turns,0.7,e"]
+    given = [
+        "F1,0.795,a",
+        "EM,45.2,b",
+        "EM,0.8,b",
+        "recovery,61%,c",
+        "BLEU,0.5,d",
+        "turns,0.7,e",
+        "utility,0.61,f",
+    ]
     rows = "".join(f"theirs,custom,own,{row}\n" for row in given)
     (tmp_path / "reported.csv").write_text(f"system,suite,protocol,metric,value,source\n{rows}")
     command = ["leaderboard", scored("mine", [1, 0, 0, 0]), "--reported=reported.csv", "--percent"]
     values = [row["value"] for row in csv.DictReader(io.StringIO(querist(*command, "--format=csv").stdout))]
-    assert values == ["25.0", "79.5", "45.2", "0.8", "61", "0.5", "0.7 (as printed)"]
-    assert "| 79.5 |" in querist(*command).stdout
+    assert values == ["25.0", "79.5", "45.2", "0.8", "61", "0.5", "0.7", "61"]
+    assert all(cells in querist(*command).stdout for cells in ["| F1 | 79.5 |", "(as printed) | 0.7 |"])
+    with open(tmp_path / "reported.csv", "a") as file:
+        file.write("theirs,custom,own,ask_fpr,0.6,b\n")
+    assert "write 0.6% or 60%" in querist.refuses(*command)
 
 
 EDITS = {

@@ -64,10 +64,19 @@ def test_a_key_without_a_variable_is_refused_unrepeated(querist, tmp_path, flags
     assert not (tmp_path / "out").exists()
 
 
+def test_a_key_reaches_no_batch_script_and_no_address(querist):
+    flags = ["submit", "--suite=docci", "--split=sample", "--out=out", "--dry-run"]
+    assert "like a key" in querist.refuses(*flags, "--policy=baseline", f"--slurm=export=ALL,MY_KEY={KEY}")
+    assert "like a key" in querist.refuses(*flags, "--policy=exec:ask postgres://me:open-sesame@host/db")
+
+
 def test_what_is_no_key_stays_as_it_was_typed(querist):
     querist("policy", "new", "mine")
     querist.environment |= {"MODEL_KEY": "qwen-7b-instruct", "CACHE_KEY": "0123456789abcdef0123"}
     policy = "exec:python3 mine.py qwen-7b-instruct --api-key not-needed --max-token 2048 --key step-4000"
+    policy += (
+        " --model-key Llama31Instruct8B --key checkpoint20240101 --eos-token EndOfTurn hf_Qwen25Instruct7B"
+    )
     run = querist.run("docci", policy, "--split=sample", "--limit=1", "--tag=commit=0123456789abcdef0123")
     assert run.manifest["settings"]["policy"] == policy
 

@@ -44,7 +44,7 @@ def test_replies_are_reused_across_runs_only_under_a_revision(querist, model):
         querist.run("nq_open", policy, "--split=sample", "--limit=20", "--ask", "none", *flags)
         return len(model.requests) - before
 
-    # Eight cached replies are always checked against the server.
+    # Eight of the replies that each run cached are checked against the server.
     assert [calls(model.spec), calls(model.spec)] == [20, 20]
     assert [calls(model.spec, *REVISION), calls(model.spec, *REVISION)] == [20, 8]
     querist.environment["KEY"] = "rotated"
@@ -53,7 +53,7 @@ def test_replies_are_reused_across_runs_only_under_a_revision(querist, model):
     assert calls(model.spec, "--set", "policy.revision=r2") == 20
     for option in ["temperature=1", "top_p=0.5", "max_tokens=9"]:
         assert calls(model.spec, *REVISION, "--set", f"policy.{option}") == 20
-    assert [calls(model.spec, *REVISION, "--repeats", 3) for _ in range(2)] == [40 + 8, 8]
+    assert [calls(model.spec, *REVISION, "--repeats", 3) for _ in range(2)] == [40 + 8, 8 + 8]
     assert len({request["seed"] for request in model.requests}) == 60
 
 

@@ -68,6 +68,7 @@ def failing(querist, tmp_path, closed_port):
         ("socket.create_connection(('127.0.0.1', PORT))", True),
         ("urllib.request.urlopen('http://127.0.0.1:PORT')", True),
         ("wrapped()", True),
+        ("raise ExceptionGroup('tasks', [OSError(113, 'No route to host')])", True),
         ("status(503)", True),
         ("status(400)", False),
         ("open('absent')", False),
@@ -99,7 +100,10 @@ def test_nothing_passes_against_a_base_that_mostly_failed(querist, failing):
     for candidate in ["broken", "sound"]:
         said = querist("compare", "broken", candidate, "--margin=1", "--inconclusive=pass", status=4).stdout
         assert "the base failed on 15 of its 20 episodes" in said
-    querist("compare", "sound", "broken", status=1)
+    assert (
+        "candidate failed on 15 of its 20"
+        in querist("compare", "sound", "broken", "--margin=1", status=1).stdout
+    )
 
 
 def test_every_table_counts_policy_errors_and_truncation(querist, model, tmp_path):

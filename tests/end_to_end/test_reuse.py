@@ -152,6 +152,28 @@ def test_cached_replies_are_spot_checked_and_counted(querist, model, tasks):
         assert (figures, "no longer gives the replies" in said) == ([0, 0, 40], True)
 
 
+def test_each_earlier_runs_replies_are_checked_apart(querist, model, tasks, tmp_path):
+    def score(numbers):
+        (tmp_path / "ids").write_text("\n".join(map(str, numbers)))
+        flags = [*tasks[2:], "--tasks=ids", "--set=policy.revision=1", "--concurrency=1"]
+        return querist.run("custom", model.spec, *flags).value("f1")
+
+    weights = Weights(model)
+    assert score(range(10, 40)) == 1
+    weights.good = False
+    # The first ten replies that the last run finds are the new weights' own.
+    assert [score(range(10)), score(range(40))] == [0, 0]
+
+
+def test_a_usage_error_comes_before_any_overwriting(querist, model, tasks):
+    Weights(model)
+    command = ["run", *tasks, "--policy", model.spec, "--out=out"]
+    querist(*command)
+    assert "input_price" in querist.refuses(*command, "--overwrite", "--max-cost=1")
+    querist("rescore", "out", "--out=copy")
+    querist("verify", "out", "copy")
+
+
 def test_a_references_cached_numbers_are_spot_checked(querist, model):
     def gain(scale):
         def respond(request):

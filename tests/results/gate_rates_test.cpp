@@ -6,12 +6,14 @@
 #include <array>
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
+#include <cstdio>
 #include <functional>
 #include <numbers>
 
 #include "harness/core/numbers.hpp"
 #include "harness/core/random.hpp"
 #include "harness/run/parallel.hpp"
+#include "metrics/stats/confusion.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/compare/gate.hpp"
 
@@ -68,6 +70,8 @@ struct Design {
   std::function<Trial(Random&, std::size_t tasks, double loss)> draw;
   /// The metric's range, which scales the margins.
   double unit = 1;
+  /// Each trial takes a bootstrap, so there are fewer.
+  bool is_resampled = false;
 };
 
 std::vector<StoredRun> draw_seeds(Random& random, const ScoreShape& shape, const std::string& suite,
@@ -142,17 +146,31 @@ Trial with_bleu(Random& random, std::size_t tasks, double loss) {
   return {{std::vector{sides[0]}, std::vector{sides[1]}}};
 }
 
+/// One task in nine is ambiguous. The base asks on just those, and the candidate now and then on another.
+Trial with_precision(Random& random, std::size_t tasks, double loss) {
+  std::array sides{run_of("suite", "need_precision", tasks), run_of("suite", "need_precision", tasks)};
+  for (std::size_t task = 0; task < tasks; ++task) {
+    const bool is_ambiguous = happens(random, 1.0 / 9);
+    const bool errs = happens(random, loss / (1 - loss) / 8);
+    sides[0].episodes[task].scores.statistics["need_precision"] = confusion(is_ambiguous, is_ambiguous);
+    sides[1].episodes[task].scores.statistics["need_precision"] =
+        confusion(is_ambiguous || errs, is_ambiguous);
+  }
+  return {{std::vector{sides[0]}, std::vector{sides[1]}}};
+}
+
 std::vector<Design> designs() {
   const std::vector<ScoreShape> shapes = score_shapes();
   std::vector<Design> all;
   std::ranges::transform(shapes, std::back_inserter(all),
                          [](const ScoreShape& shape) { return of_means(shape.name, shape); });
-  all.push_back({"large clusters collapse", with_uneven_clusters});
+  all.push_back({.name = "large clusters collapse", .draw = with_uneven_clusters});
   all.push_back(of_means("3 suites pooled, bell-shaped", shapes[0], 3));
   all.push_back(of_means("3 suites pooled, noise and collapses", shapes[3], 3));
   all.push_back(of_means("3 seeds, bell-shaped", shapes[0], 1, 3));
   all.push_back(of_means("3 seeds, noise and collapses", shapes[3], 1, 3));
-  all.push_back({"BLEU, noise and collapses", with_bleu, 100});
+  all.push_back({.name = "BLEU, noise and collapses", .draw = with_bleu, .unit = 100, .is_resampled = true});
+  all.push_back({.name = "precision of rare questions", .draw = with_precision, .is_resampled = true});
   return all;
 }
 
@@ -196,7 +214,7 @@ TEST_CASE("A candidate that is worse by the margin passes at most 3.5% of the ti
   for (const Design& design : designs()) {
     for (const double margin : {0.02, 0.05}) {
       INFO(design.name << ", margin " << margin);
-      CHECK(false_passes(design, 90, margin, design.unit > 1 ? 300 : 2000) <= 3.5);
+      CHECK(false_passes(design, 90, margin, design.is_resampled ? 300 : 2000) <= 3.5);
     }
   }
 }
@@ -205,7 +223,7 @@ TEST_CASE("An equal candidate is seldom called a regression, and mostly passes w
           "[simulation]") {
   for (const Design& design : designs()) {
     INFO(design.name);
-    const auto rates = verdict_rates(design, 90, 0, design.unit > 1 ? 300 : 2000);
+    const auto rates = verdict_rates(design, 90, 0, design.is_resampled ? 300 : 2000);
     CHECK(rates.back() <= 3.5);
     CHECK(rates.front() >= 75);
   }
@@ -214,7 +232,7 @@ TEST_CASE("An equal candidate is seldom called a regression, and mostly passes w
 TEST_CASE("The gate's error rates, in full", "[.gate-table]") {
   constexpr std::array<std::size_t, 5> kSizes{12, 30, 78, 90, 300};
   for (const Design& design : designs()) {
-    const std::size_t trials = design.unit > 1 ? 1000 : 4000;
+    const std::size_t trials = design.is_resampled ? 1000 : 4000;
     Strings passes;
     Strings alarms;
     for (const std::size_t tasks : kSizes) {
@@ -228,6 +246,7 @@ TEST_CASE("The gate's error rates, in full", "[.gate-table]") {
       alarms.push_back(fmt::format("{:.1f} ({:.0f})", rates.back(), rates.front()));
     }
     fmt::print("| {} | {} | {} |\n", design.name, join(passes, " | "), join(alarms, " | "));
+    std::fflush(stdout);
   }
 }
 
