@@ -43,6 +43,7 @@ Exit run_command(const RunArguments& arguments) {
 
   const std::filesystem::path marker = is_grid ? out / kGridMarker : "";
   std::vector<std::filesystem::path> folders;
+  folders.reserve(cells.size());
   for (const Cell& cell : cells) {
     folders.push_back(is_grid ? out / cell.folder : out);
   }

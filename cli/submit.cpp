@@ -128,7 +128,7 @@ SlurmTable table_of(const Experiment& experiment, const Strings& assignments) {
   // The scripts are stored, and Slurm shows their options to other users.
   for (SlurmOptions* options : {&table.options, &table.merge_options}) {
     for (auto& [name, value] : *options) {
-      value = without_keys("Slurm's option " + name, value);
+      value = without_keys(fmt::format("Slurm's option {}", name), value);
     }
   }
   return table;

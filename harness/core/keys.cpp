@@ -18,7 +18,7 @@ constexpr std::size_t kShortestKey = 8;
 
 std::map<std::string, std::string> all_variables() {
   std::map<std::string, std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     variables.emplace(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
   }

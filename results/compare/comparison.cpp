@@ -157,7 +157,7 @@ bool is_same_policy(const Matchup& matchup) {
       played[{episode.task, episode.repeat}] = &episode;
     }
     std::error_code unreadable;
-    const bool is_known = unknown_roles(base->manifest).count("policy") == 0 &&
+    const bool is_known = !unknown_roles(base->manifest).contains("policy") &&
                           !base->manifest.settings.policy.starts_with("predictions:");
     return (is_known || std::filesystem::equivalent(base->folder, candidate->folder, unreadable)) &&
            base->manifest.policy_identity == candidate->manifest.policy_identity &&

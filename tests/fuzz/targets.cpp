@@ -187,7 +187,7 @@ Target env_requests() {
               // One kind of request writes into the folder that it names.
               if (const std::optional<Json> request = Json::try_parse(line);
                   !request || !request->has("folder")) {
-                server.accept(line)();
+                server.accept(line).reply();
               }
             }
           }};

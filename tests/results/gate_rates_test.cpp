@@ -65,7 +65,7 @@ StoredRun run_of(const std::string& suite, const std::string& metric, std::size_
 /// The runs of one trial: for each suite, the base's training seeds and then the candidate's.
 using Trial = std::vector<std::array<std::vector<StoredRun>, 2>>;
 
-struct Design {
+struct GateDesign {
   std::string name;
   std::function<Trial(Random&, std::size_t tasks, double loss)> draw;
   /// The metric's range, which scales the margins.
@@ -85,8 +85,8 @@ std::vector<StoredRun> draw_seeds(Random& random, const ScoreShape& shape, const
   return runs;
 }
 
-Design of_means(const std::string& name, const ScoreShape& shape, std::size_t suites = 1,
-                std::size_t seeds = 1) {
+GateDesign of_means(const std::string& name, const ScoreShape& shape, std::size_t suites = 1,
+                    std::size_t seeds = 1) {
   return {name, [=](Random& random, std::size_t tasks, double loss) {
             std::array<std::vector<double>, 2> effects;
             for (std::vector<double>& side : effects) {
@@ -159,9 +159,9 @@ Trial with_precision(Random& random, std::size_t tasks, double loss) {
   return {{std::vector{sides[0]}, std::vector{sides[1]}}};
 }
 
-std::vector<Design> designs() {
+std::vector<GateDesign> designs() {
   const std::vector<ScoreShape> shapes = score_shapes();
-  std::vector<Design> all;
+  std::vector<GateDesign> all;
   std::ranges::transform(shapes, std::back_inserter(all),
                          [](const ScoreShape& shape) { return of_means(shape.name, shape); });
   all.push_back({.name = "large clusters collapse", .draw = with_uneven_clusters});
@@ -186,8 +186,8 @@ Verdict verdict_on(const Trial& trial, const GateOptions& options) {
 }
 
 /// The percentage of trials with each verdict. A loss is also the stated margin; without one, none is stated.
-std::array<double, kVerdictNames.size()> verdict_rates(const Design& design, std::size_t tasks, double loss,
-                                                       std::size_t trials) {
+std::array<double, kVerdictNames.size()> verdict_rates(const GateDesign& design, std::size_t tasks,
+                                                       double loss, std::size_t trials) {
   GateOptions options;
   if (loss > 0) {
     options.margins[""] = loss * design.unit;
@@ -204,14 +204,14 @@ std::array<double, kVerdictNames.size()> verdict_rates(const Design& design, std
   return rates;
 }
 
-double false_passes(const Design& design, std::size_t tasks, double margin, std::size_t trials) {
+double false_passes(const GateDesign& design, std::size_t tasks, double margin, std::size_t trials) {
   return verdict_rates(design, tasks, margin, trials).front();
 }
 
 }  // namespace
 
 TEST_CASE("A candidate that is worse by the margin passes at most 3.5% of the time", "[simulation]") {
-  for (const Design& design : designs()) {
+  for (const GateDesign& design : designs()) {
     for (const double margin : {0.02, 0.05}) {
       INFO(design.name << ", margin " << margin);
       CHECK(false_passes(design, 90, margin, design.is_resampled ? 300 : 2000) <= 3.5);
@@ -221,7 +221,7 @@ TEST_CASE("A candidate that is worse by the margin passes at most 3.5% of the ti
 
 TEST_CASE("An equal candidate is seldom called a regression, and mostly passes without a margin",
           "[simulation]") {
-  for (const Design& design : designs()) {
+  for (const GateDesign& design : designs()) {
     INFO(design.name);
     const auto rates = verdict_rates(design, 90, 0, design.is_resampled ? 300 : 2000);
     CHECK(rates.back() <= 3.5);
@@ -231,7 +231,7 @@ TEST_CASE("An equal candidate is seldom called a regression, and mostly passes w
 
 TEST_CASE("The gate's error rates, in full", "[.gate-table]") {
   constexpr std::array<std::size_t, 5> kSizes{12, 30, 78, 90, 300};
-  for (const Design& design : designs()) {
+  for (const GateDesign& design : designs()) {
     const std::size_t trials = design.is_resampled ? 1000 : 4000;
     Strings passes;
     Strings alarms;
