@@ -61,8 +61,8 @@ Strings setting_notes_on(std::span<const Column> columns) {
 }
 
 /// A sample is stamped in the heading too, which stays with a table when its notes are cut.
-std::string stamped_title(const Column& column) {
-  return column.title + (column.manifest().settings.split == kSampleSplit ? " (SAMPLE)" : "");
+std::string stamped_title(const Column& column, const std::string& separator = " ") {
+  return column.title + (column.manifest().settings.split == kSampleSplit ? separator + "(SAMPLE)" : "");
 }
 
 Strings notes_on(std::span<const Column> columns, const BoardStyle& style) {
@@ -110,7 +110,7 @@ bool has_failures(const Board& board) {
 Table overview(const Board& board, std::span<const Column> columns, const BoardStyle& style) {
   Table table{.rows = {{"policy"}}, .notes = setting_notes_on(columns)};
   for (const Column& column : columns) {
-    const std::string title = stamped_title(column);
+    const std::string title = stamped_title(column, "\n");
     const std::string usual = fmt::format("{} {}, ", column.manifest().settings.suite, column.metric);
     table.rows.front().push_back(column.title.starts_with(usual)
                                      ? fmt::format("{}\n{}\n{}", column.manifest().settings.suite,
