@@ -80,8 +80,7 @@ bool check_held_out(const Settings& settings, const Suite& suite, const std::vec
   if (!trained.empty() && settings.options.at("policy.on_trained") == "refuse") {
     throw InputError(fmt::format(
         "{} was trained on the clusters of {} of these {} tasks, such as {}. Choose held-out tasks, or score "
-        "it "
-        "all the same with --set policy.on_trained=score",
+        "it all the same with --set policy.on_trained=score",
         settings.policy, trained.size(), tasks.size(), quote(suite.tasks[trained.front()].cluster)));
   }
   return !trained.empty();

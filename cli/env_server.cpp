@@ -10,7 +10,6 @@
 #include "harness/core/rewards.hpp"
 #include "harness/io/files.hpp"
 #include "harness/models/calls.hpp"
-#include "harness/models/control_tokens.hpp"
 #include "harness/models/policy_chat.hpp"
 #include "harness/plugin/protocol.hpp"
 #include "harness/run/play.hpp"
@@ -276,9 +275,7 @@ std::string EnvServer::record_training(const Json& request) const {
 
 std::string EnvServer::view_json(const View& view, bool chats) const {
   return fmt::format("{{{}{}}}", plugins::view_fields(view),
-                     chats ? R"(,"messages":)" + models::messages_json(models::policy_messages(
-                                                     prompt_, models::without_control_tokens(view)))
-                           : "");
+                     chats ? R"(,"messages":)" + models::outside_messages_json(prompt_, view) : "");
 }
 
 }  // namespace querist

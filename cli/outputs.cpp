@@ -37,13 +37,16 @@ Paths stored_files_in(const fs::path& folder) {
 Paths inputs_of(const Manifest& manifest) {
   const Settings& settings = manifest.settings;
   Paths inputs{settings.data, settings.tasks, argument_of(settings.policy)};
-  for (const auto& [name, checksum] : manifest.data_checksums) {
-    const fs::path beside = fs::path(settings.data).parent_path() / name;
-    inputs.insert(inputs.end(), settings.data.empty() ? 0 : 1, beside);
-    inputs.insert(inputs.end(), settings.data.empty() ? 0 : 1, beside.string() + ".gz");
+  if (!settings.data.empty()) {
+    for (const auto& [name, checksum] : manifest.data_checksums) {
+      const fs::path beside = fs::path(settings.data).parent_path() / name;
+      inputs.insert(inputs.end(), {beside, beside.string() + ".gz"});
+    }
   }
   for (const auto& [option, value] : manifest.operation) {
-    inputs.insert(inputs.end(), option.ends_with(".prompt") ? 1 : 0, value);
+    if (option.ends_with(".prompt")) {
+      inputs.emplace_back(value);
+    }
   }
   if (settings.policy.starts_with("exec:")) {
     std::ranges::copy(plugins::named_paths(argument_of(settings.policy)), std::back_inserter(inputs));

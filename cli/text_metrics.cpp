@@ -86,15 +86,16 @@ void check_rouge_letters(std::span<const TextPair> pairs, const Warn& warn) {
   for (std::size_t at = 0; losing > 0 && at < pairs.size(); ++at) {
     const LetterCounts own = rouge_letters(join(pairs[at].references, " "));
     all = {.kept = all.kept + own.kept, .dropped = all.dropped + own.dropped};
-    voided.insert(voided.end(), own.dropped > own.kept ? 1 : 0, at);
+    if (own.dropped > own.kept) {
+      voided.push_back(at);
+    }
   }
   // Chinese takes few letters to say much, so the items are counted too.
   if (all.dropped > all.kept || 2 * voided.size() >= pairs.size()) {
     throw InputError(fmt::format(
         "item {}: ROUGE's default tokenizer keeps only a-z and 0-9, so the references of {} of the {} items "
-        "lose "
-        "most of their letters. Give --tokenize unicode to keep them, or --tokenize ascii for rouge-score's "
-        "value all the same",
+        "lose most of their letters. Give --tokenize unicode to keep them, or --tokenize ascii for "
+        "rouge-score's value all the same",
         voided.front() + 1, voided.size(), pairs.size()));
   }
   if (losing > 0) {

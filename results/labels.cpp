@@ -11,13 +11,17 @@
 #include "metrics/text/unicode.hpp"
 
 namespace querist {
+namespace {
 
+/// The split's name. The bundled sample's is "SAMPLE", and an official file that was changed says so.
 std::string split_label(const Manifest& manifest) {
   if (manifest.settings.split == kSampleSplit) {
     return "SAMPLE";
   }
   return manifest.settings.split + (manifest.data_is_altered ? " (altered)" : "");
 }
+
+}  // namespace
 
 std::vector<std::string> setting_notes(const std::vector<const Manifest*>& manifests) {
   std::map<std::string, std::set<std::string>> splits_by_roles;

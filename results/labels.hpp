@@ -9,9 +9,6 @@
 // What every table must say beside its numbers, in the same words everywhere.
 namespace querist {
 
-/// The split's name. The bundled sample's is "SAMPLE", and an official file that was changed says so.
-std::string split_label(const Manifest& manifest);
-
 /// Sentences that name these runs' splits, users and judges, and that warn of any sample among them.
 std::vector<std::string> setting_notes(const std::vector<const Manifest*>& manifests);
 

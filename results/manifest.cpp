@@ -53,6 +53,8 @@ std::size_t read_positive(const Json& number) {
 
 std::string shown(const std::string& value) { return value.empty() ? "unset" : quote(value); }
 
+bool is_plugin(const std::string& spec) { return spec.starts_with("exec:") || spec.starts_with("native:"); }
+
 /// Format 1 read tables as Windows-1252 where they were not UTF-8, and left a plugin's arguments out of its
 /// identity. It may hold a key in that command.
 void upgrade_format_1(Manifest& manifest) {
@@ -99,8 +101,6 @@ std::map<std::string, std::string> specs_by_role(const Settings& settings) {
   }
   return specs;
 }
-
-bool is_plugin(const std::string& spec) { return spec.starts_with("exec:") || spec.starts_with("native:"); }
 
 std::set<std::string> unknown_roles(const Manifest& manifest) {
   const OptionValues& options = manifest.settings.options;

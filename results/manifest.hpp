@@ -104,8 +104,6 @@ Manifest parse_manifest(const Document& document);
 /// The SPEC of each part that a model can play.
 std::map<std::string, std::string> specs_by_role(const Settings& settings);
 
-bool is_plugin(const std::string& spec);
-
 /// The roles that may be played by other weights or code today than in this run: served models and plugins
 /// that declare no revision. A built-in part, a checkpoint and stored predictions are known by their content.
 std::set<std::string> unknown_roles(const Manifest& manifest);

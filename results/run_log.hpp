@@ -13,8 +13,8 @@ namespace querist {
 constexpr const char* kRunLogFile = "log.txt";
 
 /// A run's log.txt, which exists once there is something to say, and keeps only its start and its end once it
-/// is over 16 MiB. A plugin starts before its folder is known
-/// to be its own, so its first words wait in memory.
+/// is over 16 MiB. A plugin starts before its folder is known to be its own, so its first words wait in
+/// memory.
 class RunLog {
  public:
   /// Safe from many threads. A log that cannot be written costs no result.

@@ -153,17 +153,18 @@ std::string without_keys(const std::string& flag, const std::string& value) {
   if (flag.ends_with("api_key_env")) {
     check_names_a_variable(flag, value);
   }
+  std::string stored = value;
   for (const auto& [key, variable] : keys_in(value)) {
     if (variable.empty() || !value.starts_with("exec:")) {
       throw InputError(fmt::format(
           "{} holds a word of {} characters that looks like a key, and a run's settings are stored and "
-          "printed. Put the key in an "
-          "environment variable: a plugin's command can name that as $NAME, and a served model as "
-          "--set ROLE.api_key_env=NAME",
+          "printed. Put the key in an environment variable: a plugin's command can name that as $NAME, and a "
+          "served model as --set ROLE.api_key_env=NAME",
           flag, key.size()));
     }
+    stored = with_variable(stored, key, variable);
   }
-  return with_keys_hidden(value);
+  return stored;
 }
 
 std::string with_keys_hidden(const std::string& command) {

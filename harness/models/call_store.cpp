@@ -94,15 +94,17 @@ std::optional<std::string> CallStore::find(const std::string& key) {
   return rows.empty() ? std::nullopt : std::optional(std::get<std::string>(rows[0][0]));
 }
 
+bool CallStore::insert(const std::string& key, const std::string& request, const std::string& reply) {
+  return !query("INSERT OR IGNORE INTO calls VALUES (?, ?, ?) RETURNING 1", {key, request, reply}).empty();
+}
+
 std::string CallStore::keep(const std::string& key, const std::string& request, const std::string& reply) {
-  const bool is_first =
-      !query("INSERT OR IGNORE INTO calls VALUES (?, ?, ?) RETURNING 1", {key, request, reply}).empty();
-  return is_first ? reply : find(key).value_or(reply);
+  return insert(key, request, reply) ? reply : find(key).value_or(reply);
 }
 
 void CallStore::keep_from(const std::string& origin, const std::string& key, const std::string& request,
                           const std::string& reply) {
-  if (!query("INSERT OR IGNORE INTO calls VALUES (?, ?, ?) RETURNING 1", {key, request, reply}).empty()) {
+  if (insert(key, request, reply)) {
     query("INSERT OR REPLACE INTO origins VALUES (?, ?)", {key, origin});
   }
 }

@@ -68,6 +68,8 @@ class CallStore {
   using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 
   std::vector<Row> query(const char* statement, const Row& parameters = {});
+  /// False where the key has a reply already.
+  bool insert(const std::string& key, const std::string& request, const std::string& reply);
 
   std::string name_;
   std::mutex mutex_;

@@ -207,21 +207,22 @@ View Model::with_plain_questions(View view) const {
   return reads_control_tokens() ? without_control_tokens(std::move(view)) : view;
 }
 
-std::string Model::post(const Call& call, const std::string& body) {
+Model::Posted Model::post(const Call& call, const std::string& body) {
   calls_->permit_call(role_);
   std::string reply =
       local_ != nullptr
           ? local_->post(call.route, body)
           : endpoint_->post(http(), call.route, body, options_.count("retries"),
                             [&](const std::string& text) { return call.worth(text) != Worth::kBroken; });
-  account_for(parse_tokens(reply));
-  return reply;
+  const std::optional<Tokens> tokens = parse_tokens(reply);
+  account_for(tokens);
+  return {.reply = std::move(reply), .tokens = tokens};
 }
 
 void Model::check_prompt_was_whole(const Call& call, double tokens) {
   const auto recount = [&](const std::string& prefix) -> std::optional<double> {
     try {
-      const std::optional<Tokens> counted = parse_tokens(post(call, body_with(call.fields_behind(prefix))));
+      const std::optional<Tokens> counted = post(call, body_with(call.fields_behind(prefix))).tokens;
       return counted ? std::optional(counted->input) : std::nullopt;
     } catch (const Rejected&) {
       return std::nullopt;
@@ -236,11 +237,11 @@ void Model::check_prompt_was_whole(const Call& call, double tokens) {
 
 std::string Model::ask_server(const Call& call, const std::string& key, const std::string& body) {
   try {
-    std::string reply = post(call, body);
-    if (const std::optional<Tokens> tokens = parse_tokens(reply); tokens && !is_checkpoint()) {
-      check_prompt_was_whole(call, tokens->input);
+    Posted posted = post(call, body);
+    if (posted.tokens && !is_checkpoint()) {
+      check_prompt_was_whole(call, posted.tokens->input);
     }
-    return reply;
+    return std::move(posted.reply);
   } catch (const Rejected& rejected) {
     const Strings around = split(rejected.what(), "maximum context length is ");
     const auto context = parse_number<std::size_t>(around.back().substr(0, around.back().find(' ')));

@@ -77,10 +77,15 @@ class Model {
   static Address parse_spec(const std::string& spec, const Options& options);
   [[nodiscard]] std::string read_key() const;
   /// The key is read only now, so that a replay needs none.
+  struct Posted {
+    std::string reply;
+    std::optional<Tokens> tokens;
+  };
+
   Http& http();
   [[nodiscard]] std::size_t token_cap() const;
   [[nodiscard]] std::string body_with(const std::string& fields) const;
-  std::string post(const Call& call, const std::string& body);
+  Posted post(const Call& call, const std::string& body);
   /// The reply to a call that the run has not made yet, from the cache or the server.
   std::string obtain(const Call& call, const std::string& key, const std::string& body);
   SpotCheck& spot_check_of(const std::string& origin);

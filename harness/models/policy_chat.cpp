@@ -5,6 +5,7 @@
 
 #include "harness/core/errors.hpp"
 #include "harness/io/json.hpp"
+#include "harness/models/control_tokens.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
 
@@ -95,6 +96,10 @@ std::vector<Message> policy_messages(const PromptFile& prompt, const View& view,
                         {"request", view.prompt.request},
                         {"dialogue", dialogue},
                         {"choice", prompt.fill(choice.empty() ? usual : choice)}})}};
+}
+
+std::string outside_messages_json(const PromptFile& prompt, const View& view) {
+  return messages_json(policy_messages(prompt, without_control_tokens(view)));
 }
 
 Move parse_move(std::string_view text, const View& view) {

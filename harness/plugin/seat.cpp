@@ -6,7 +6,6 @@
 
 #include "harness/core/keys.hpp"
 #include "harness/io/json.hpp"
-#include "harness/models/control_tokens.hpp"
 #include "harness/models/policy_chat.hpp"
 #include "metrics/text/unicode.hpp"
 
@@ -55,9 +54,7 @@ Player seat(Plugin plugin, const PlayerRequest& request) {
     const View& view = environment.view();
     std::string extra(padded ? kUnknownField : "");
     if (chats) {
-      extra += "\"messages\":" +
-               models::messages_json(models::policy_messages(prompt, models::without_control_tokens(view))) +
-               ",";
+      extra += "\"messages\":" + models::outside_messages_json(prompt, view) + ",";
     }
     const std::int64_t id = ++*turns;
     return move_of([&] { return exchange(id, turn_message(id, view, extra)); }, view, scrub);

@@ -55,7 +55,9 @@ Inference sparse_inference(const Difference& found, std::span<const ClusterSum> 
 double p_by_signs(std::span<const ClusterSum> clusters, double limit) {
   std::vector<double> changes;
   for (const ClusterSum& cluster : clusters) {
-    changes.insert(changes.end(), std::abs(cluster.sums[0]) > 1e-12 * limit ? 1 : 0, cluster.sums[0]);
+    if (std::abs(cluster.sums[0]) > 1e-12 * limit) {
+      changes.push_back(cluster.sums[0]);
+    }
   }
   return sign_flip_bound(changes);
 }

@@ -157,7 +157,8 @@ Table details(const Board& board, const BoardStyle& style) {
                                row + (entry->rank ? "" : " (" + entry->unranked + ")"), value});
         std::ranges::transform(beside, std::back_inserter(cells),
                                [&](const std::string& name) { return value_text(*entry, name, style); });
-        if (const Failures failures = entry->side.failures(); counts_failures) {
+        if (counts_failures) {
+          const Failures failures = entry->side.failures();
           cells.insert(cells.end(),
                        {std::to_string(failures.policy_errors), std::to_string(failures.truncated)});
         }

@@ -6,12 +6,12 @@
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
 #include <map>
-#include <numbers>
 #include <numeric>
 
 #include "harness/core/random.hpp"
 #include "harness/run/parallel.hpp"
 #include "metrics/stats/paired.hpp"
+#include "tests/normal.hpp"
 
 namespace querist {
 namespace {
@@ -19,11 +19,6 @@ namespace {
 constexpr std::size_t kTrials = 10'000;
 /// Each task's difference, by cluster.
 using Sample = std::vector<std::vector<double>>;
-
-double normal(Random& random) {
-  const double radius = std::sqrt(-2 * std::log(1 - random.uniform()));
-  return radius * std::cos(2 * std::numbers::pi * random.uniform());
-}
 
 /// From 1 to 10; or geometric with a mean of 50, whose coefficient of variation is 0.99.
 std::size_t cluster_size(Random& random, bool is_uneven) {
@@ -35,10 +30,10 @@ std::size_t cluster_size(Random& random, bool is_uneven) {
 Sample correlated(Random& random, std::size_t clusters, const std::string& kind) {
   Sample sample(clusters);
   for (std::vector<double>& tasks : sample) {
-    const double shared = std::sqrt(0.3) * normal(random);
+    const double shared = std::sqrt(0.3) * test::normal(random);
     tasks.resize(cluster_size(random, kind == "uneven"));
     std::ranges::generate(tasks, [&] {
-      const double latent = shared + (std::sqrt(0.7) * normal(random));
+      const double latent = shared + (std::sqrt(0.7) * test::normal(random));
       // Right-or-wrong scores differ on 32% of the tasks.
       return kind == "binary" ? std::clamp(std::trunc(latent), -1.0, 1.0) : 0.2 * latent;
     });

@@ -8,7 +8,6 @@
 #include <cmath>
 #include <cstdio>
 #include <functional>
-#include <numbers>
 
 #include "harness/core/numbers.hpp"
 #include "harness/core/random.hpp"
@@ -16,14 +15,10 @@
 #include "metrics/stats/confusion.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/compare/gate.hpp"
+#include "tests/normal.hpp"
 
 namespace querist {
 namespace {
-
-double gaussian(Random& random) {
-  const double radius = std::sqrt(-2 * std::log(1 - random.uniform()));
-  return radius * std::cos(2 * std::numbers::pi * random.uniform());
-}
 
 bool happens(Random& random, double chance) { return random.uniform() < chance; }
 double jitter(Random& random, double size) { return size * ((2 * random.uniform()) - 1); }
@@ -91,7 +86,7 @@ GateDesign of_means(const std::string& name, const ScoreShape& shape, std::size_
             std::array<std::vector<double>, 2> effects;
             for (std::vector<double>& side : effects) {
               std::generate_n(std::back_inserter(side), seeds,
-                              [&] { return seeds > 1 ? 0.01 * gaussian(random) : 0; });
+                              [&] { return seeds > 1 ? 0.01 * test::normal(random) : 0; });
             }
             Trial trial;
             for (std::size_t suite = 0; suite < suites; ++suite) {
