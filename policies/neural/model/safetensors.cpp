@@ -28,40 +28,14 @@ TensorFiles::TensorFiles(const std::vector<std::filesystem::path>& files) {
 }
 
 void TensorFiles::read_header(const std::filesystem::path& file) {
-  constexpr std::int64_t kLongestHeader = 100'000'000;
-  const auto size = static_cast<std::int64_t>(std::filesystem::file_size(file));
-  std::ifstream stream(file, std::ios::binary);
-  LengthBytes bytes{};
-  stream.read(bytes.data(), bytes.size());
-  const auto length = std::bit_cast<std::int64_t>(bytes);
-  if (!stream || length < 2 || length > std::min(size - std::ssize(bytes), kLongestHeader)) {
-    throw InputError(file.string() +
-                     ": it is cut short, or is no safetensors file; a Git LFS pointer, perhaps");
+  const SafetensorsHeader header = read_safetensors_header(file);
+  for (const auto& [key, value] : header.metadata) {
+    metadata_[key] = value;
   }
-  Document header{.name = file.string() + ": its header",
-                  .text = std::string(static_cast<std::size_t>(length), ' ')};
-  stream.read(header.text.data(), length);
-  const std::int64_t start = std::ssize(bytes) + length;
-  for (const auto& [name, record] : Json::parse(header).members()) {
-    if (name == "__metadata__") {
-      for (const auto& [key, value] : record.members()) {
-        metadata_[key] = value.text();
-      }
-      continue;
-    }
-    const std::vector<Json> offsets = record["data_offsets"].items();
-    if (offsets.size() != 2 || offsets[0].integer() < 0 || offsets[0].integer() > offsets[1].integer() ||
-        offsets[1].integer() > size - start) {
-      record.fail("the tensor lies beyond the end of the file, which is cut short or damaged");
-    }
-    Entry entry{.file = file,
-                .type = record["dtype"].text(),
-                .begin = start + offsets[0].integer(),
-                .end = start + offsets[1].integer()};
-    std::ranges::transform(record["shape"].items(), std::back_inserter(entry.shape), &Json::integer);
+  for (const auto& [name, tensor] : header.tensors) {
     // Old checkpoints store the rotary frequencies, which follow from config.json.
-    if (!name.ends_with("rotary_emb.inv_freq") && !entries_.emplace(name, entry).second) {
-      record.fail("another shard holds this tensor too");
+    if (!name.ends_with("rotary_emb.inv_freq") && !entries_.emplace(name, tensor).second) {
+      throw InputError(fmt::format("{}: another shard holds the tensor {} too", file.string(), quote(name)));
     }
   }
 }
@@ -71,7 +45,7 @@ at::Tensor TensorFiles::take(const std::string& name, const Shape& shape) {
     throw InputError(fmt::format(
         "{}: the tensor {} is missing, so the weights do not match their configuration", origin_, name));
   }
-  const Entry entry = entries_.extract(name).mapped();
+  const StoredTensor entry = entries_.extract(name).mapped();
   const auto fault = [&](const std::string& cause) {
     return InputError(fmt::format("{}: the tensor {} {}", entry.file.string(), name, cause));
   };

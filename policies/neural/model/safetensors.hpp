@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/io/safetensors_header.hpp"
 #include "policies/neural/model/tensor_fwd.hpp"
 
 namespace querist::neural {
@@ -26,18 +27,10 @@ class TensorFiles {
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
 
  private:
-  struct Entry {
-    std::filesystem::path file;
-    std::string type;
-    Shape shape;
-    std::int64_t begin;
-    std::int64_t end;
-  };
-
   void read_header(const std::filesystem::path& file);
 
   std::string origin_;
-  std::map<std::string, Entry> entries_;
+  std::map<std::string, StoredTensor> entries_;
   Metadata metadata_;
 };
 
