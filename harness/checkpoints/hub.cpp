@@ -7,10 +7,12 @@
 #include <algorithm>
 #include <memory>
 #include <thread>
+#include <utility>
 
 #include "harness/core/hash.hpp"
 #include "harness/core/numbers.hpp"
 #include "harness/io/certificates.hpp"
+#include "harness/io/download_bar.hpp"
 #include "harness/io/files.hpp"
 #include "harness/io/json.hpp"
 #include "harness/text/words.hpp"
@@ -36,6 +38,8 @@ std::optional<std::string> first_set(const Strings& names) {
 bool is_switched_on(const Strings& names) {
   return is_one_of(lower(first_set(names).value_or("0")), "1 on yes true");
 }
+
+bool is_hub_offline() { return is_switched_on({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}); }
 
 fs::path with_home(const std::string& path) {
   return path.starts_with("~/") ? environment_variable("HOME").value_or(".") + path.substr(1) : path;
@@ -157,6 +161,8 @@ class Repository {
     folder_ = with_home(cache) / ("models--" + join(words, "--"));
   }
 
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+
   [[nodiscard]] std::optional<fs::path> cached() const {
     const fs::path reference = folder_ / "refs" / revision_;
     const fs::path snapshot =
@@ -164,7 +170,7 @@ class Repository {
     return fs::is_directory(snapshot) ? std::optional(snapshot) : std::nullopt;
   }
 
-  [[nodiscard]] fs::path download() const {
+  [[nodiscard]] fs::path download() {
     Document listing{.name = "the hub's listing of " + name_};
     hub_get(fmt::format("/api/models/{}/revision/{}", name_, revision_),
             [&](std::string_view bytes) { listing.text += bytes; });
@@ -177,7 +183,7 @@ class Repository {
     for (const Json& sibling : model["siblings"].items()) {
       if (const std::string file = sibling["rfilename"].text();
           is_read_by_decoder(file) && !fs::exists(snapshot / file)) {
-        download_file(commit, snapshot / file);
+        download_file(commit, {.name = file});
       }
     }
     if (cached() != snapshot) {
@@ -186,9 +192,10 @@ class Repository {
     return snapshot;
   }
 
- private:
-  void download_file(const std::string& commit, const fs::path& link) const {
-    const std::string file = link.filename();
+  /// Where `wanted` has no checksum, the one that the hub names is checked.
+  void download_file(const std::string& commit, const PinnedFile& wanted) {
+    const std::string& file = wanted.name;
+    const fs::path link = folder_ / "snapshots" / commit / file;
     const fs::path part =
         make_folder(folder_ / "blobs") / fmt::format("{}.incomplete", sha256(commit + file));
     const File lock(make_folder(folder_.parent_path() / ".locks" / folder_.filename()) / "querist.lock",
@@ -199,16 +206,23 @@ class Repository {
     if (fs::exists(link)) {
       return;
     }
-    warn_(fmt::format("downloading {} into {}", name_, folder_.string()));
+    if (!std::exchange(has_announced_, true)) {
+      warn_(fmt::format("downloading {} into {}", name_, folder_.string()));
+    }
     const File out(part, O_WRONLY | O_CREAT | O_TRUNC);
-    const std::string tag = hub_get(fmt::format("/{}/resolve/{}/{}", name_, commit, file),
-                                    [&](std::string_view bytes) { out.write(bytes); });
+    DownloadBar bar(file, wanted.bytes);
+    const std::string tag =
+        hub_get(fmt::format("/{}/resolve/{}/{}", name_, commit, file), [&](std::string_view bytes) {
+          out.write(bytes);
+          bar.advance(bytes.size());
+        });
     out.sync();
     const std::string checksum = sha256_of_file(part);
-    if (is_hex(tag, kSha256Digits) && tag != checksum) {
+    const std::string& expected = wanted.sha256.empty() ? tag : wanted.sha256;
+    if (is_hex(expected, kSha256Digits) && expected != checksum) {
       fs::remove(part);
       throw InputError(
-          fmt::format("{} of {} arrived with the SHA-256 {}, not {}", file, name_, checksum, tag));
+          fmt::format("{} of {} arrived with the SHA-256 {}, not {}", file, name_, checksum, expected));
     }
     const std::string blob = is_hex(tag, kCommitDigits) ? tag : checksum;
     fs::rename(part, folder_ / "blobs" / blob);
@@ -217,7 +231,9 @@ class Repository {
     fs::create_symlink("../../blobs/" + blob, link);
   }
 
+ private:
   Warn warn_;
+  bool has_announced_ = false;
   std::string name_;
   std::string revision_;
   fs::path folder_;
@@ -226,9 +242,9 @@ class Repository {
 }  // namespace
 
 fs::path hub_snapshot(const std::string& model, const Warn& warn) {
-  const Repository repository(model, warn);
+  Repository repository(model, warn);
   const std::optional<fs::path> cached = repository.cached();
-  if (is_switched_on({"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"})) {
+  if (is_hub_offline()) {
     if (!cached) {
       throw InputError(
           fmt::format("hf:{} is not in the Hugging Face cache, and HF_HUB_OFFLINE is set", model));
@@ -245,5 +261,22 @@ fs::path hub_snapshot(const std::string& model, const Warn& warn) {
     return *cached;
   }
 }
+
+fs::path pinned_snapshot(const PinnedModel& model, const Warn& warn) {
+  Repository repository(model.name, warn);
+  const fs::path snapshot = repository.folder() / "snapshots" / model.commit;
+  for (const PinnedFile& file : model.files) {
+    if (fs::exists(snapshot / file.name)) {
+      continue;
+    }
+    if (is_hub_offline()) {
+      throw InputError(file.name + " is missing, and HF_HUB_OFFLINE is set");
+    }
+    repository.download_file(model.commit, file);
+  }
+  return snapshot;
+}
+
+fs::path hub_folder(const std::string& model) { return Repository(model, {}).folder(); }
 
 }  // namespace querist::checkpoints

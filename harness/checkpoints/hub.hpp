@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "harness/core/errors.hpp"
 
@@ -10,5 +12,25 @@ namespace querist::checkpoints {
 /// The snapshot of ORG/NAME or ORG/NAME@REVISION in the standard Hugging Face cache. It downloads what is
 /// missing of the files that a decoder reads, unless $HF_HUB_OFFLINE is set.
 std::filesystem::path hub_snapshot(const std::string& model, const Warn& warn);
+
+struct PinnedFile {
+  std::string name;
+  std::string sha256;
+  std::uint64_t bytes;
+};
+
+/// Some files of one commit of ORG/NAME.
+struct PinnedModel {
+  std::string name;
+  std::string commit;
+  std::vector<PinnedFile> files;
+};
+
+/// The snapshot of that commit in the same cache. It downloads the files that are missing, and keeps only
+/// those that arrive with their checksums. When none is missing, it makes no network call.
+std::filesystem::path pinned_snapshot(const PinnedModel& model, const Warn& warn);
+
+/// The folder of the cache that holds all of ORG/NAME, whether or not it exists yet.
+std::filesystem::path hub_folder(const std::string& model);
 
 }  // namespace querist::checkpoints

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "harness/checkpoints/hub.hpp"
+
+namespace querist::encoders {
+
+/// The name, the commit and every checksum, on one line.
+std::string identity_of(const checkpoints::PinnedModel& model);
+
+/// The folder that holds the model's files, each of which has been checked. What is missing is downloaded.
+/// Every failure is an InputError that says what to do.
+std::filesystem::path fetch_model(const checkpoints::PinnedModel& model, const Warn& warn);
+
+}  // namespace querist::encoders
