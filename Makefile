@@ -84,7 +84,7 @@ test: build-tests
 # For the edit loop: the unit tests but the simulations, and the end-to-end tests that QUICK names. It needs no libtorch.
 test-quick: core checks
 	@cmake --build --preset release --parallel $(JOBS) --target querist_tests
-	@build/bin/querist_tests '~[simulation]~[data]'
+	@build/bin/querist_tests '~[simulation]~[data]~[encoders]'
 	@$(CHECKED) python -m pytest --numprocesses $(JOBS) -m 'not data' $(QUICK:%=tests/end_to_end/test_%.py)
 
 # Only the tests on real data.
@@ -130,7 +130,7 @@ build-sanitized:
 	@cmake --build --preset sanitize --parallel $(JOBS) --target querist_tests querist_kernel_tests
 
 sanitize: build-sanitized
-	@ctest --preset sanitize --parallel $(JOBS) --label-exclude 'data|simulation'
+	@ctest --preset sanitize --parallel $(JOBS) --label-exclude 'data|simulation|encoders'
 
 fuzz: checks
 	@ci/setup build
@@ -155,7 +155,7 @@ format: checks
 	@.tools/rivals/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	@cp $< $@
 
-# They need the real data of DOCCI, PACIFIC, MovieLens and NQ-Open.
+# They need the real data of DOCCI, PACIFIC, MovieLens and NQ-Open, and the last ones need $QUERIST_DATA.
 races: export PYTHONPATH := build/python
 races: python .tools/rivals/requirements.txt
 	@.tools/rivals/bin/python benchmarks/race_text.py 1
@@ -163,6 +163,9 @@ races: python .tools/rivals/requirements.txt
 	@.tools/rivals/bin/python benchmarks/race_bootstrap.py
 	@.tools/rivals/bin/python benchmarks/race_episodes.py
 	@.tools/rivals/bin/python benchmarks/race_threads.py
+	@cmake --build --preset release --parallel $(JOBS) --target querist_encoder_probe
+	@$(CHECKED) python benchmarks/race_encoders.py 1
+	@$(CHECKED) python benchmarks/race_encoders.py $(JOBS)
 
 bench: build races
 	@cmake --build --preset release --parallel $(JOBS) --target querist_benchmarks querist_probe querist_projection_benchmark

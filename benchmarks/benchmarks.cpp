@@ -15,7 +15,12 @@ void ignore_warning(const std::string& /*warning*/) {}
 
 World sample_world(const std::string& suite) {
   const Registry registry;
-  return make_stage(registry, complete(registry, {.suite = suite, .policy = "baseline", .split = "sample"}),
+  return make_stage(registry,
+                    complete(registry, {.suite = suite,
+                                        .policy = "baseline",
+                                        .user = "scripted",
+                                        .judge = "lexical",
+                                        .split = "sample"}),
                     ignore_warning)
       .world;
 }

@@ -31,7 +31,7 @@ def rate(env: BatchEnv, batch: int, repeat: int) -> float:
 def main() -> None:
     print("episodes at once | with messages | steps a second, the median of 5 | against one at a time")
     for messages in (False, True):
-        with BatchEnv("ambignq", messages=messages) as env:
+        with BatchEnv("ambignq", user="scripted", messages=messages) as env:
             rates = {
                 batch: statistics.median(rate(env, batch, repeat) for repeat in range(5))
                 for batch in (1, 32, 256)

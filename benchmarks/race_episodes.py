@@ -82,6 +82,7 @@ def main(folder: str, url: str) -> None:
     def ours() -> Path:
         out = tempfile.mkdtemp(dir=folder)
         flags = ["--suite=nq_open", "--ask=fixed", "--max-questions=2", "--concurrency", CONCURRENCY]
+        flags += ["--user=scripted"]
         querist("run", *flags, "--data", f"{folder}/tasks.jsonl", "--policy", f"llm:m@{url}", "--out", out)
         return Path(out, "episodes.jsonl")
 

@@ -11,6 +11,7 @@ def main(folder: str) -> None:
     def play(suite: str, repeats: int, threads: int) -> bytes:
         with tempfile.TemporaryDirectory(dir=folder) as out:
             flags = ["--suite", suite, "--repeats", repeats, "--threads", threads]
+            flags += ["--user=scripted", "--judge=lexical"]
             querist("run", "--policy=baseline", "--patience=impatient", *flags, "--out", out)
             return Path(out, "summary.json").read_bytes()
 

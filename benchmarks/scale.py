@@ -28,7 +28,7 @@ def measured(*arguments: object) -> tuple[float, float]:
 
 
 def repeated_tasks(folder: Path, episodes: int) -> tuple[float, float]:
-    flags = ["--suite=pacific", "--limit=1000", "--repeats", episodes // 1000]
+    flags = ["--suite=pacific", "--limit=1000", "--user=scripted", "--repeats", episodes // 1000]
     return measured("run", *flags, "--policy=baseline", "--patience=impatient", "--out", folder / "run")
 
 
@@ -60,7 +60,7 @@ def movielens(folder: Path, ratings: int) -> tuple[float, float]:
                 f"{user},{movie},{(movie + user) % 10 / 2 + 0.5},{10**9 + movie}\n" for movie in seen
             )
             tagged.writelines(f"{user},{movie},theme {movie * user % 5000},{10**9}\n" for movie in seen[::16])
-    flags = ["--suite=movielens", "--data", folder, "--limit=10"]
+    flags = ["--suite=movielens", "--data", folder, "--limit=10", "--user=scripted"]
     return measured("run", *flags, "--policy=baseline", "--out", folder / "run")
 
 

@@ -91,16 +91,38 @@ Suite load_suite(const SuiteEntry& entry, DataFiles& files, const Options& optio
 
 template <typename Part>
 Part make_part(const Catalog<SimulatorEntry<Part>>& catalog, std::string_view part, const std::string& name,
-               const Settings& settings, const std::shared_ptr<models::Calls>& calls, Digest& signature) {
+               const Settings& settings, Setup setup, Digest& signature) {
   if (name.empty()) {
     return {};
   }
   const SimulatorEntry<Part>& entry = catalog.find(name);
   signature.add(entry.listing.name).add(entry.revision);
-  return entry.make({.argument = argument_of(name),
-                     .options = Options(part, entry.listing.options, settings.options),
-                     .calls = calls,
-                     .identify = [&](const std::string& more) { signature.add(more); }});
+  setup.argument = argument_of(name);
+  setup.options = Options(part, entry.listing.options, settings.options);
+  setup.identify = [&](const std::string& more) { signature.add(more); };
+  return entry.make(setup);
+}
+
+bool has_context(const Suite& suite) {
+  return suite.kind == TaskKind::kAnswer &&
+         std::ranges::any_of(suite.tasks, [](const Task& task) { return !task.prompt.context.empty(); });
+}
+
+/// A user that is never asked, and a judge that reads nothing, need no files.
+std::function<void()> fetcher(const SimulatorCatalogs& simulators, const Settings& settings,
+                              const World& world) {
+  const bool is_asked = world.ask != AskMode::kNone && !world.suite.ask_ends_episode;
+  const bool is_judged = world.suite.kind == TaskKind::kDetails;
+  const std::array<std::function<void()>, 2> steps{
+      is_asked ? simulators.users.find(settings.user).fetch : nullptr,
+      is_judged ? simulators.judges.find(settings.judge).fetch : nullptr};
+  return [steps] {
+    for (const std::function<void()>& step : steps) {
+      if (step) {
+        step();
+      }
+    }
+  };
 }
 
 }  // namespace
@@ -138,7 +160,7 @@ Settings complete(const Registry& registry, Settings settings) {
   return settings;
 }
 
-Stage make_stage(const Registry& registry, const Settings& settings, const Warn& warn) {
+Stage make_stage(const Registry& registry, const Settings& settings, const Warn& warn, const Rules& rules) {
   const SuiteEntry& entry = registry.suites.find(settings.suite);
   const Options options("suite", entry.listing.options, settings.options);
   DataRequest request{.suite = settings.suite,
@@ -155,20 +177,25 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
   Digest similarity;
   const auto calls = std::make_shared<models::Calls>(warn);
   const SimulatorCatalogs& simulators = registry.simulators;
+  calls->follow(rules);
+  Suite suite = load_suite(entry, files, options, warn);
+  const Setup setup{.calls = calls, .offers_context = rules.user_reads_context && has_context(suite)};
   World world{
-      .suite = load_suite(entry, files, options, warn),
-      .user = make_part(simulators.users, "user", settings.user, settings, calls, signature),
-      .patience = make_part(simulators.patiences, "patience", settings.patience, settings, calls, signature),
-      .judge = make_part(simulators.judges, "judge", settings.judge, settings, calls, signature),
+      .suite = std::move(suite),
+      .user = make_part(simulators.users, "user", settings.user, settings, setup, signature),
+      .patience = make_part(simulators.patiences, "patience", settings.patience, settings, setup, signature),
+      .judge = make_part(simulators.judges, "judge", settings.judge, settings, setup, signature),
       .reference =
-          make_part(simulators.references, "reference", settings.reference, settings, calls, information),
-      .embedder = make_part(simulators.embedders, "embedder", settings.embedder, settings, calls, similarity),
-      .renderer = make_part(simulators.renderers, "renderer", settings.renderer, settings, calls, similarity),
+          make_part(simulators.references, "reference", settings.reference, settings, setup, information),
+      .embedder = make_part(simulators.embedders, "embedder", settings.embedder, settings, setup, similarity),
+      .renderer = make_part(simulators.renderers, "renderer", settings.renderer, settings, setup, similarity),
       .ask = choose_enum<AskMode>("asking mode", settings.ask, kAskModeNames),
       .max_questions = settings.max_questions,
       .seed = settings.seed,
       .question_cost = options.amount("question_cost"),
-      .calls = calls};
+      .calls = calls,
+      .rules = rules};
+  world.fetch = fetcher(simulators, settings, world);
   check_gains_apply(world);
   Manifest manifest{.settings = settings,
                     .version = version(),
@@ -177,7 +204,8 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
                     .data_fingerprint = data_fingerprint(world.suite),
                     .data_checksums = files.checksums(),
                     .tasks_available = world.suite.tasks.size(),
-                    .data_is_altered = !files.is_sample() && has_altered_files(entry, files, warn)};
+                    .data_is_altered = !files.is_sample() && has_altered_files(entry, files, warn),
+                    .rules = rules};
   manifest.settings.split = files.split();
   manifest.settings.data =
       files.is_sample() ? "" : std::filesystem::absolute(files.main_path()).lexically_normal().string();
@@ -205,13 +233,9 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
   return {.world = std::move(world), .manifest = std::move(manifest)};
 }
 
-void Stage::follow(const Rules& rules) {
-  manifest.rules = world.rules = rules;
-  world.calls->follow(rules);
-}
-
 void prepare_models(const World& world, const std::filesystem::path& folder,
                     const std::shared_ptr<models::Purse>& purse) {
+  world.fetch();
   if (world.calls->are_made()) {
     world.calls->keep_in(folder.empty() ? folder : make_folder(folder));
     world.calls->pay_from(purse);

@@ -20,13 +20,11 @@ Settings complete(const Registry& registry, Settings settings);
 struct Stage {
   World world;
   Manifest manifest;
-
-  /// Takes a stored run's rules in place of today's.
-  void follow(const Rules& rules);
 };
 
-/// Takes complete settings, and loads their data.
-Stage make_stage(const Registry& registry, const Settings& settings, const Warn& warn);
+/// Takes complete settings, and loads their data. A stored run gives its own rules in place of today's.
+Stage make_stage(const Registry& registry, const Settings& settings, const Warn& warn,
+                 const Rules& rules = {});
 
 /// Gets the models of a world's roles ready, and keeps their replies in the folder, or with none for as long
 /// as the world lasts. The purse may be null.

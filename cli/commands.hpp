@@ -203,6 +203,7 @@ struct ShowArguments {
   std::optional<int> repeat;
   std::string data;
   bool context = false;
+  bool why = false;
   bool json = false;
 };
 

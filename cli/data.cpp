@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/registry.hpp"
+#include "simulators/semantic/terms.hpp"
+#include "simulators/validation/sources.hpp"
 
 namespace querist {
 namespace {
@@ -23,10 +26,13 @@ struct FileFinding {
 
 std::vector<SuiteEntry> chosen_suites(const DataArguments& arguments) {
   const Registry registry;
+  Catalog<SuiteEntry> known = registry.suites;
+  known.add(validation::clarifying_source());
+  known.add(validation::qulac_source());
   std::vector<SuiteEntry> suites;
   suites.reserve(arguments.suites.size());
   for (const std::string& name : arguments.suites) {
-    suites.push_back(registry.suites.find(name));
+    suites.push_back(known.find(name));
   }
   return suites.empty() ? registry.suites.entries() : suites;
 }
@@ -59,7 +65,6 @@ void print_findings(const std::vector<FileFinding>& findings, bool as_json) {
 
 /// False if the address could not be reached.
 bool fetch_if_needed(Download download, const fs::path& folder, const std::string& mirror) {
-  notice("licence: " + download.licence);
   const auto is_sound = [&](const DataFile& file) {
     const FileState state = verify(file, folder);
     return state == FileState::kVerified || state == FileState::kUnchecked;
@@ -68,8 +73,10 @@ bool fetch_if_needed(Download download, const fs::path& folder, const std::strin
     return true;
   }
   if (!mirror.empty()) {
-    download.url =
-        mirror.substr(0, mirror.find_last_not_of('/') + 1) + download.url.substr(download.url.rfind('/'));
+    // A file that lies in folders of its own keeps them, since others may have its name.
+    const std::string own = "/" + download.files.front().name;
+    download.url = mirror.substr(0, mirror.find_last_not_of('/') + 1) +
+                   (download.url.ends_with(own) ? own : download.url.substr(download.url.rfind('/')));
   }
   notice("downloading " + download.url);
   try {
@@ -84,11 +91,21 @@ bool fetch_if_needed(Download download, const fs::path& folder, const std::strin
 }  // namespace
 
 Exit fetch_command(const DataArguments& arguments) {
+  DataArguments data = arguments;
+  if (std::erase(data.suites, "encoders") > 0) {
+    semantic::Encoders(notice).fetch();
+    notice("the encoders are in the Hugging Face cache; both are under the Apache licence 2.0");
+  }
   const fs::path folder = arguments.folder.empty() ? fetched_data_folder() : fs::path(arguments.folder);
   std::vector<FileFinding> findings;
   Exit status = Exit::kDone;
-  for (const SuiteEntry& suite : chosen_suites(arguments)) {
+  std::set<std::string> licences;
+  const bool wants_data = arguments.suites.empty() || !data.suites.empty();
+  for (const SuiteEntry& suite : wants_data ? chosen_suites(data) : std::vector<SuiteEntry>{}) {
     for (const Download& download : suite.downloads) {
+      if (licences.insert(download.licence).second) {
+        notice("licence: " + download.licence);
+      }
       if (!fetch_if_needed(download, folder / suite.listing.name, arguments.mirror)) {
         status = Exit::kIncomplete;
       }

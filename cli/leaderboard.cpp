@@ -4,6 +4,7 @@
 
 #include "cli/console.hpp"
 #include "cli/outputs.hpp"
+#include "cli/reasons.hpp"
 #include "cli/reopen.hpp"
 #include "harness/checkpoints/training_log.hpp"
 #include "metrics/text/unicode.hpp"
@@ -195,10 +196,17 @@ Exit show_command(const ShowArguments& arguments) {
   }
   const Library library = arguments.json ? Library{} : library_of(runs, arguments.data, make_warner());
   Strings texts;
+  const Registry registry;
   for (const Episode& episode : episodes) {
-    texts.push_back(arguments.json
-                        ? episode_line(episode)
-                        : transcript_text(episode, library.find(run.manifest, episode), arguments.context));
+    const Task* task = library.find(run.manifest, episode);
+    if (arguments.why && task == nullptr) {
+      throw InputError("--why needs the run's data; give its place with --data");
+    }
+    texts.push_back(
+        arguments.json
+            ? episode_line(episode)
+            : transcript_text(episode, task, arguments.context,
+                              arguments.why ? reasons_for(registry, run, *task, episode) : Reasons{}));
   }
   print(join(texts, arguments.json ? "" : "\n"));
   return Exit::kDone;

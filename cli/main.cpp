@@ -7,6 +7,7 @@
 #include "cli/completions.hpp"
 #include "cli/console.hpp"
 #include "cli/guard.hpp"
+#include "cli/validate.hpp"
 #include "cli/version.hpp"
 #include "harness/core/numbers.hpp"
 #include "harness/text/words.hpp"
@@ -160,13 +161,35 @@ void add_audit(CLI::App& parent, Exit& status) {
       add_command(parent, "audit", "Checks what a run's user gave away, and why", audit_command, status);
   app.add_option("run", arguments.run, "A run")->required();
   app.add_option("--judge", arguments.changes.parts["judge"],
-                 "lexical or llm:MODEL (default: the run's judge)");
+                 "semantic, lexical or llm:MODEL (default: the run's judge)");
   app.add_option("--prompt", arguments.prompt, "A file in place of `querist prompt auditor`");
   app.add_option("--data", arguments.changes.data, "Where the run's data is now");
   add_repeatable(app, "--set", arguments.changes.options, "judge.OPTION=VALUE");
   app.add_option("--out", arguments.out,
                  "A folder for audit.json and a model's replies, so that the audit can resume");
   app.add_flag("--replies", arguments.replies, "Lists each reply's verdicts");
+}
+
+void add_validate(CLI::App& parent, Exit& status) {
+  auto [app, arguments] = add_command(
+      parent, "validate", "Measures a user and a judge against outside labels, and against cheats",
+      validate_command, status);
+  app.add_option("--user", arguments.user, "As in `querist run`");
+  app.add_option("--judge", arguments.judge, "As in `querist run`");
+  add_repeatable(app, "--set", arguments.options, "user.OPTION=VALUE or judge.OPTION=VALUE");
+  app.add_option("--only", arguments.sections,
+                 "Some of judge, replay, people, cheats, fixed and ranks (default: all)")
+      ->delimiter(',');
+  app.add_option("--half", arguments.half,
+                 "held-out (default), tuning or both: the semantic user and judge were tuned on one half");
+  app.add_option("--limit", arguments.limit,
+                 "The most tasks from each data set (default: all that have labels, and 100 of each suite)")
+      ->check(CLI::PositiveNumber);
+  app.add_option("--against", arguments.against,
+                 "The user under which the policies' ranks are compared (default: scripted)");
+  add_repeatable(app, "--policy", arguments.policies, "A policy to rank, beside the built-in ones");
+  app.add_option("--data", arguments.data,
+                 "A folder with one for each data set (default: $QUERIST_DATA, then the fetched data)");
 }
 
 void add_synth(CLI::App& parent, Exit& status) {
@@ -335,6 +358,9 @@ void add_presentations(CLI::App& parent, Exit& status) {
   show.add_option("task", episode.task, "A task's id")->required();
   show.add_option("--repeat", episode.repeat, "Default: all");
   show.add_option("--data", episode.data, "Where the run's data is now");
+  show.add_flag("--why", episode.why,
+                "Adds why each question was answered or refused, and each detail credited")
+      ->excludes("--json");
   show.add_flag("--context", episode.context, "Adds the table or story, and the earlier turns");
 
   auto [verify, checked] = add_command(parent, "verify", "Recomputes a run from its transcripts and its data",
@@ -380,7 +406,8 @@ void add_data(CLI::App& parent, Exit& status) {
       *parent.add_subcommand("data", "Downloads and checks the official data")->require_subcommand(1);
   auto [fetch, fetched] =
       add_command(data, "fetch", "Downloads data, and shows its licence", fetch_command, status);
-  fetch.add_option("suites", fetched.suites, "Default: all");
+  fetch.add_option("suites", fetched.suites,
+                   "Suites (default: all); clarifying and qulac, for `querist validate`; or encoders");
   fetch.add_option("--dir", fetched.folder,
                    "Where to put a folder for each suite (default: $XDG_CACHE_HOME/querist/data)");
   fetch.add_option("--mirror", fetched.mirror,
@@ -435,8 +462,8 @@ Exit dispatch(std::span<char*> words) {
   app.set_version_flag("--version", "querist " + version());
   app.require_subcommand(1);
   for (const auto add : {add_run, add_score, add_comparisons, add_regress, add_cluster_commands,
-                         add_presentations, add_rescore, add_audit, add_synth, add_train, add_env, add_export,
-                         add_policy, add_model_commands, add_list, add_data}) {
+                         add_presentations, add_rescore, add_audit, add_validate, add_synth, add_train,
+                         add_env, add_export, add_policy, add_model_commands, add_list, add_data}) {
     add(app, status);
   }
   add_completions(app);

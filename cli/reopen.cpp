@@ -60,10 +60,11 @@ Reopened reopen(const Registry& registry, const fs::path& folder, const Rescorin
   Reopened opened{.run = read_run_to_rescore(folder)};
   Settings settings = changed_settings(registry, opened.run.manifest, changes);
   pin_checkpoints(settings, warn);
-  opened.stage = make_stage(registry, settings, warn);
+  // The dialogues were played under the run's own rules, but any ROUGE is computed anew.
+  Rules rules = opened.run.manifest.rules;
+  rules.unicode_rouge = true;
+  opened.stage = make_stage(registry, settings, warn, rules);
   check_data(opened.run, opened.stage);
-  // The dialogues were played under the run's own rule for replies, but any ROUGE is computed anew.
-  opened.stage.follow({.strict_replies = opened.run.manifest.rules.strict_replies});
   const std::vector<Task>& tasks = opened.stage.world.suite.tasks;
   std::map<std::string_view, std::size_t> positions;
   for (std::size_t at = 0; at < tasks.size(); ++at) {

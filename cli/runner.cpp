@@ -144,7 +144,14 @@ std::vector<std::filesystem::path> Runner::replayed_runs(const std::filesystem::
 
 RunResult Runner::run(const Settings& settings, const std::filesystem::path& folder,
                       const std::function<void()>& before_writing) {
-  Stage stage = make_stage(*registry_, settings, warn_);
+  const Paths replayed = replayed_runs(folder);
+  Rules rules;
+  if (!pace_.reuse.overwrite && std::filesystem::exists(folder / kManifestFile)) {
+    rules = read_manifest(folder).rules;
+  } else if (!replayed.empty()) {
+    rules = read_manifest(replayed.front()).rules;
+  }
+  Stage stage = make_stage(*registry_, settings, warn_, rules);
   const World& world = stage.world;
   const std::vector<std::size_t> tasks = choose_tasks(settings, world.suite);
   if (!world.suite.caveat.empty()) {
@@ -158,18 +165,13 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
   stage.manifest.policy_identity = player.identity;
   stage.manifest.privileged = player.privileged;
   describe_tasks(stage.manifest, world.suite, tasks);
-  const Paths replayed = replayed_runs(folder);
   check_not_inputs(files_of_run(folder), inputs_of(stage.manifest));
   check_reusable(folder, stage.manifest, pace_.reuse);
   if (pace_.purse) {
     world.calls->check_prices();
   }
+  world.fetch();
   before_writing();
-  if (std::filesystem::exists(folder / kManifestFile)) {
-    stage.follow(read_manifest(folder).rules);
-  } else if (!replayed.empty()) {
-    stage.follow(read_manifest(replayed.front()).rules);
-  }
   RunWriter writer(folder, stage.manifest);
   log_.move_to(folder);
   world.calls->keep_in(folder);

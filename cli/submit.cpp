@@ -52,6 +52,8 @@ class Expectation {
  public:
   Expectation(const Registry& registry, const Settings& settings, bool has_cost_limit, const Warn& warn) {
     const Stage stage = make_stage(registry, settings, warn);
+    // The nodes may have no network.
+    stage.world.fetch();
     manifest_ = stage.manifest;
     describe_tasks(manifest_, stage.world.suite, choose_tasks(settings, stage.world.suite));
     if (const std::string argument = argument_of(settings.policy); settings.policy.starts_with("exec:")) {

@@ -11,6 +11,23 @@
 namespace querist {
 namespace {
 
+/// The details that one reply gave are stored as null, one position, or a list of several.
+JsonOutput positions_json(const std::vector<std::size_t>& positions) {
+  if (positions.empty()) {
+    return nullptr;
+  }
+  return positions.size() == 1 ? JsonOutput(positions.front()) : JsonOutput(positions);
+}
+
+std::vector<std::size_t> read_positions(const Json& stored) {
+  std::vector<std::size_t> positions;
+  for (const Json& position :
+       stored.is_list() ? stored.items() : std::vector<Json>(stored.is_null() ? 0 : 1, stored)) {
+    positions.push_back(static_cast<std::size_t>(position.integer()));
+  }
+  return positions;
+}
+
 Status read_status(const Json& status) {
   const auto* found = std::ranges::find(kStatusNames, status.text());
   if (found == kStatusNames.end()) {
@@ -68,10 +85,7 @@ Episode read_episode(const Json& line) {
   for (const Json& exchange : line["dialogue"].items()) {
     episode.dialogue.push_back({.question = exchange["question"].text(), .reply = exchange["reply"].text()});
   }
-  for (const Json& detail : line["addressed"].items()) {
-    episode.addressed.push_back(detail.is_null() ? std::nullopt
-                                                 : std::optional(static_cast<std::size_t>(detail.integer())));
-  }
+  std::ranges::transform(line["addressed"].items(), std::back_inserter(episode.addressed), read_positions);
   if (episode.addressed.size() != episode.dialogue.size()) {
     line["addressed"].fail("expected one item for each exchange of the dialogue");
   }
@@ -86,7 +100,7 @@ std::string episode_line(const Episode& episode) {
   for (std::size_t turn = 0; turn < episode.dialogue.size(); ++turn) {
     dialogue.push_back(
         {{"question", episode.dialogue[turn].question}, {"reply", episode.dialogue[turn].reply}});
-    addressed.push_back(or_null(episode.addressed.at(turn)));
+    addressed.push_back(positions_json(episode.addressed.at(turn)));
   }
   JsonOutput line{{"task", episode.task},
                   {"repeat", episode.repeat},

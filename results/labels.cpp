@@ -21,6 +21,12 @@ std::string split_label(const Manifest& manifest) {
   return manifest.settings.split + (manifest.data_is_altered ? " (altered)" : "");
 }
 
+bool is_fixture(const std::string& spec) { return spec == "scripted" || spec == "lexical"; }
+
+std::string role_label(const std::string& spec) {
+  return without_address(spec) + (is_fixture(spec) ? " (fixture)" : "");
+}
+
 }  // namespace
 
 std::vector<std::string> setting_notes(const std::vector<const Manifest*>& manifests) {
@@ -29,8 +35,8 @@ std::vector<std::string> setting_notes(const std::vector<const Manifest*>& manif
     const Settings& settings = manifest->settings;
     const auto share = settings.options.find("suite.share");
     const bool is_part = share != settings.options.end() && share->second != "all";
-    splits_by_roles[fmt::format("User: {}. Judge: {}.", without_address(settings.user),
-                                without_address(settings.judge))]
+    splits_by_roles[fmt::format("User: {}. Judge: {}.", role_label(settings.user),
+                                role_label(settings.judge))]
         .insert(fmt::format("{} {}{}", settings.suite, split_label(*manifest),
                             is_part ? fmt::format(" (its {} share)", share->second) : ""));
   }
@@ -43,6 +49,12 @@ std::vector<std::string> setting_notes(const std::vector<const Manifest*>& manif
     notes.emplace_back(
         "SAMPLE marks the small model-written sample that comes with Querist. Its scores are no benchmark "
         "result.");
+  }
+  if (std::ranges::any_of(manifests, [](const Manifest* run) {
+        return is_fixture(run->settings.user) || is_fixture(run->settings.judge);
+      })) {
+    notes.emplace_back(
+        "A fixture only matches words. It is for tests, and does not measure the skill of asking.");
   }
   return notes;
 }

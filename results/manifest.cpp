@@ -60,7 +60,7 @@ bool is_plugin(const std::string& spec) { return spec.starts_with("exec:") || sp
 void upgrade_format_1(Manifest& manifest) {
   Settings& settings = manifest.settings;
   settings.encoding = "windows-1252";
-  manifest.rules = {.unicode_rouge = false, .strict_replies = false};
+  manifest.rules = {.unicode_rouge = false, .strict_replies = false, .user_reads_context = false};
   manifest.tasks_available = settings.limit || !settings.tasks.empty() ? 0 : manifest.task_count;
   if (const std::size_t hello = manifest.policy_identity.find("hello name=");
       settings.policy.starts_with("exec:") && hello != std::string::npos) {
@@ -72,7 +72,8 @@ void upgrade_format_1(Manifest& manifest) {
 void read_format_2(const Json& root, Manifest& manifest) {
   manifest.settings.encoding = root["settings"]["encoding"].text();
   manifest.rules = {.unicode_rouge = root["rules"]["unicode_rouge"].boolean(),
-                    .strict_replies = root["rules"]["strict_replies"].boolean()};
+                    .strict_replies = root["rules"]["strict_replies"].boolean(),
+                    .user_reads_context = root["rules"]["user_reads_context"].boolean()};
   manifest.tasks_available = root["tasks"].find("available") ? read_positive(root["tasks"]["available"]) : 0;
   manifest.data_is_altered = root["data"]["altered"].boolean();
 }
@@ -183,7 +184,9 @@ std::string manifest_json(const Manifest& manifest) {
        {"signature", manifest.signature},
        {"measures", manifest.measures},
        {"rules",
-        {{"unicode_rouge", manifest.rules.unicode_rouge}, {"strict_replies", manifest.rules.strict_replies}}},
+        {{"unicode_rouge", manifest.rules.unicode_rouge},
+         {"strict_replies", manifest.rules.strict_replies},
+         {"user_reads_context", manifest.rules.user_reads_context}}},
        {"data",
         {{"fingerprint", manifest.data_fingerprint},
          {"checksums", manifest.data_checksums},

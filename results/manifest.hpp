@@ -36,8 +36,8 @@ constexpr std::size_t kMostShards = 100'000;
 struct Settings {
   std::string suite;
   std::string policy;
-  std::string user = "scripted";
-  std::string judge = "lexical";
+  std::string user = "semantic";
+  std::string judge = "semantic";
   std::string reference;
   std::string embedder;
   std::string renderer;

@@ -146,7 +146,8 @@ std::string runs_table(std::span<const RunResult> runs) {
         settings.ask,
         settings.ask == "none"
             ? "-"
-            : settings.patience + (settings.user == "scripted" ? "" : " " + without_address(settings.user)),
+            : settings.patience +
+                  (settings.user == Settings{}.user ? "" : " " + without_address(settings.user)),
         run.manifest.headline};
     labels.insert(label);
     rows.push_back(joined(

@@ -10,22 +10,22 @@
 
 namespace querist {
 
-std::optional<std::size_t> detail_in(const Conversation& conversation, std::string_view question,
-                                     const std::string& reply) {
+std::vector<std::size_t> details_in(const Conversation& conversation, std::string_view question,
+                                    const std::string& reply) {
   const Intent& intent = conversation.intent;
   const Stems said = content_stems(reply);
   Stems heard = content_stems(fmt::format("{}\n{}", question, reply));
   if (intent.kind == TaskKind::kAnswer) {
     heard.merge(content_stems(conversation.prompt.request));
   }
-  std::optional<std::size_t> best;
+  std::vector<std::size_t> best;
   double best_share = 0;
   for (std::size_t at = 0; at < intent.details.size(); ++at) {
     const Stems own = content_stems(intent.details[at].text);
     const bool same = lower(intent.details[at].text) == lower(reply);
     const double share = same ? 1 : ratio(shared_stems(own, heard), own.size());
     if ((same || shared_stems(own, said) > 0) && share >= 0.5 && share > best_share) {
-      best = at;
+      best = {at};
       best_share = share;
     }
   }

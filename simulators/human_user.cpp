@@ -70,13 +70,13 @@ Reply interview(std::istream& keyboard, std::ostream& screen, const Conversation
       return {.text = std::string(kNoPreference)};
     }
     if (!typed.starts_with('/')) {
-      return {.text = typed, .detail = detail_in(conversation, question, typed)};
+      return {.text = typed, .details = details_in(conversation, question, typed)};
     }
     if (typed == "/stop") {
       return {.walks_away = true};
     }
     if (const auto number = parse_number<std::size_t>(typed.substr(1)); number >= 1U && number <= count) {
-      return {.text = statement(conversation.intent, *number - 1), .detail = *number - 1};
+      return {.text = statement(conversation.intent, *number - 1), .details = {*number - 1}};
     }
     show(screen, kHelp);
   }

@@ -1,5 +1,7 @@
 #include "simulators/llm_simulators.hpp"
 
+#include <fmt/format.h>
+
 #include <memory>
 
 #include "harness/core/replies.hpp"
@@ -8,6 +10,7 @@
 #include "harness/models/prompt_file.hpp"
 #include "metrics/answers/normalize.hpp"
 #include "metrics/text/unicode.hpp"
+#include "simulators/final_answers.hpp"
 #include "simulators/free_text.hpp"
 #include "simulators/speaker.hpp"
 
@@ -15,6 +18,11 @@ namespace querist {
 namespace {
 
 using models::ChatReply;
+
+/// This is no section of the prompt's file, so that the files that users have written stay whole.
+constexpr std::string_view kContextIntroduction =
+    "Your request is about this table or story. Use it to understand the assistant's questions, and never "
+    "answer your own request from it:\n{}\n\n";
 
 /// What the user wants, and never the answer to it.
 std::string wish_of(const models::PromptFile& prompt, const Intent& intent) {
@@ -27,7 +35,22 @@ std::string wish_of(const models::PromptFile& prompt, const Intent& intent) {
              : intent.description;
 }
 
-Reply reply_as_user(Speaker& speaker, const Conversation& conversation, std::string_view question) {
+/// The table or story that the request is about, and the user's earlier questions.
+std::string background_of(const models::PromptFile& prompt, const Prompt& task, bool reads_context) {
+  std::string background;
+  if (reads_context && !task.context.empty()) {
+    background += fmt::format(kContextIntroduction, task.context);
+  }
+  std::string questions;
+  for (const PastTurn& turn : task.history) {
+    questions += turn.question + "\n";
+  }
+  return questions.empty() ? background
+                           : background + prompt.fill("earlier", {{"questions", questions}}) + "\n\n";
+}
+
+Reply reply_as_user(Speaker& speaker, bool reads_context, const Conversation& conversation,
+                    std::string_view question) {
   const models::PromptFile& prompt = speaker.prompt();
   std::string dialogue;
   for (const Exchange& exchange : conversation.dialogue) {
@@ -35,23 +58,15 @@ Reply reply_as_user(Speaker& speaker, const Conversation& conversation, std::str
                             {{"question", speaker.quoted(exchange.question)}, {"reply", exchange.reply}}) +
                 "\n";
   }
-  // The table or story holds the answer, which a user who could read it might give away.
-  std::string context;
-  for (const PastTurn& turn : conversation.prompt.history) {
-    context += turn.question + "\n";
-  }
   const std::string text = speaker.say(
       {.messages = {{"system", prompt.fill("system", {{"be_specific", std::string(kBeSpecific)},
                                                       {"no_preference", std::string(kNoPreference)}})},
-                    {"user",
-                     prompt.fill(
-                         "turn",
-                         {{"earlier",
-                           context.empty() ? "" : prompt.fill("earlier", {{"questions", context}}) + "\n\n"},
-                          {"request", conversation.prompt.request},
-                          {"intent", wish_of(prompt, conversation.intent)},
-                          {"dialogue", dialogue},
-                          {"question", speaker.quoted(question)}})}},
+                    {"user", prompt.fill("turn", {{"earlier",
+                                                   background_of(prompt, conversation.prompt, reads_context)},
+                                                  {"request", conversation.prompt.request},
+                                                  {"intent", wish_of(prompt, conversation.intent)},
+                                                  {"dialogue", dialogue},
+                                                  {"question", speaker.quoted(question)}})}},
        .seed = conversation.seed,
        .stand_in = "This stands in for a reply of the usual length, which states one detail."},
       // What was cut off may be reasoning that quotes the intent, before its closing tag.
@@ -61,7 +76,8 @@ Reply reply_as_user(Speaker& speaker, const Conversation& conversation, std::str
       return {.text = std::string(stock)};
     }
   }
-  return {.text = text, .detail = detail_in(conversation, question, text)};
+  const Reply reply{.text = text, .details = details_in(conversation, question, text)};
+  return reads_context ? without_final_answer(reply, conversation) : reply;
 }
 
 /// Exactly one JSON object, perhaps in a code fence, with one true or false.
@@ -74,9 +90,10 @@ std::optional<bool> verdict_in(const std::string& text) {
   return value == "true" || value == "false" ? std::optional(value == "true") : std::nullopt;
 }
 
-std::vector<bool> judge_each(Speaker& speaker, const std::vector<Detail>& details, std::string_view output) {
+std::vector<Judgment> judge_each(Speaker& speaker, const std::vector<Detail>& details,
+                                 std::string_view output) {
   const std::string fenced = speaker.quoted(judged_text(output));
-  std::vector<bool> delivered;
+  std::vector<Judgment> judgments;
   for (const Detail& detail : details) {
     const std::string text = speaker.say(
         {.messages = {{"system", speaker.prompt().fill("system")},
@@ -85,9 +102,9 @@ std::vector<bool> judge_each(Speaker& speaker, const std::vector<Detail>& detail
          .schema = models::object_schema({{"delivered", R"({"type":"boolean"})"}}),
          .stand_in = R"({"delivered": false})"},
         [](const ChatReply& reply) { return verdict_in(reply.text).has_value(); });
-    delivered.push_back(verdict_in(text) == true);
+    judgments.push_back({.delivered = verdict_in(text) == true});
   }
-  return delivered;
+  return judgments;
 }
 
 }  // namespace
@@ -99,9 +116,13 @@ SimulatorEntry<User> llm_user() {
                       .argument = "MODEL"},
           .revision = "1",
           .make = [](const Setup& setup) -> User {
-            return [speaker = std::make_shared<Speaker>("user", setup)](const Conversation& conversation,
-                                                                        std::string_view question) {
-              return reply_as_user(*speaker, conversation, question);
+            const auto speaker = std::make_shared<Speaker>("user", setup);
+            if (setup.offers_context) {
+              setup.identify(std::string(kContextIntroduction));
+            }
+            return [speaker, reads_context = setup.offers_context](const Conversation& conversation,
+                                                                   std::string_view question) {
+              return reply_as_user(*speaker, reads_context, conversation, question);
             };
           }};
 }

@@ -9,18 +9,24 @@
 #include "simulators/measures/reference.hpp"
 #include "simulators/patience.hpp"
 #include "simulators/scripted/scripted_user.hpp"
+#include "simulators/semantic/semantic_judge.hpp"
+#include "simulators/semantic/semantic_user.hpp"
 
 namespace querist {
 
 void register_simulators(SimulatorCatalogs& catalogs) {
-  catalogs.users.add(scripted_user());
+  const auto encoders = std::make_shared<const semantic::Encoders>(
+      [](const std::string& message) { std::cerr << message + "\n"; });
+  catalogs.users.add(semantic_user(encoders));
   catalogs.users.add(llm_user());
+  catalogs.users.add(scripted_user());
   catalogs.users.add(human_user(std::cin, std::cerr));
   catalogs.patiences.add(patient());
   catalogs.patiences.add(impatient());
   catalogs.patiences.add(satisficing());
-  catalogs.judges.add(lexical_judge());
+  catalogs.judges.add(semantic_judge(encoders));
   catalogs.judges.add(llm_judge());
+  catalogs.judges.add(lexical_judge());
   catalogs.references.add(llm_reference());
   catalogs.embedders.add(llm_embedder());
   catalogs.embedders.add(exec_embedder());

@@ -24,7 +24,19 @@ std::string real_data(const std::string& relative) {
 Stage stage_of(Settings settings) {
   const Registry registry;
   settings.policy = settings.policy.empty() ? "oracle" : settings.policy;
+  settings.user = settings.user == "semantic" ? "scripted" : settings.user;
+  settings.judge = settings.judge == "semantic" ? "lexical" : settings.judge;
   return make_stage(registry, complete(registry, settings), ignore_warning);
+}
+
+World semantic_world(const std::string& suite, const std::string& relative) {
+  // The registry holds the models, which are slow to load.
+  static const Registry kRegistry;
+  const Settings settings{.suite = suite,
+                          .policy = "oracle",
+                          .data = relative.empty() ? "" : real_data(relative),
+                          .split = relative.empty() ? "sample" : ""};
+  return make_stage(kRegistry, complete(kRegistry, settings), ignore_warning).world;
 }
 
 World real_world(const std::string& suite, const std::string& relative) {

@@ -13,11 +13,15 @@ inline void ignore_warning(const std::string& /*warning*/) {}
 /// A path under $QUERIST_DATA. Skips the test where it is absent, and fails it in CI.
 std::string real_data(const std::string& relative);
 
-/// The settings' world, without warnings. The policy may be left out.
+/// The settings' world, without warnings. The policy may be left out. It has the scripted user and the
+/// lexical judge in place of the semantic ones, so that it needs no model.
 Stage stage_of(Settings settings);
 
 /// The suite on this path under $QUERIST_DATA.
 World real_world(const std::string& suite, const std::string& relative);
+
+/// The suite with the semantic user and judge: on this path under $QUERIST_DATA, or for none on its sample.
+World semantic_world(const std::string& suite, const std::string& relative = "");
 
 /// One episode of every task.
 std::vector<Episode> play_all(const World& world, const Player& player);

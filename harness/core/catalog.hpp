@@ -38,6 +38,8 @@ struct Setup {
   std::string argument;
   Options options;
   std::shared_ptr<models::Calls> calls;
+  /// The suite's requests are about a table or story, which a user may read.
+  bool offers_context = false;
   /// Takes whatever else its behaviour depends on, such as a model's name and its prompt.
   std::function<void(const std::string&)> identify = [](const std::string&) {};
 };

@@ -29,8 +29,8 @@ struct Scores {
   bool operator==(const Scores&) const = default;
 };
 
-/// For each exchange, the position of the intent's detail that the reply gave, if any.
-using Addressed = std::vector<std::optional<std::size_t>>;
+/// For each exchange, the positions of the intent's details that the reply gave.
+using Addressed = std::vector<std::vector<std::size_t>>;
 
 struct Episode {
   std::string task;

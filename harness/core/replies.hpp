@@ -7,9 +7,13 @@ namespace querist {
 
 constexpr std::string_view kNoPreference = "I have no preference about that.";
 constexpr std::string_view kBeSpecific = "Please ask me one specific question.";
+constexpr std::string_view kNotInParticular = "No, not in particular.";
+constexpr std::string_view kAsRequested = "Yes, just as I said.";
+constexpr std::string_view kGoAhead = "All right.";
 
 constexpr bool is_informative(std::string_view reply) {
-  return !reply.empty() && reply != kNoPreference && reply != kBeSpecific;
+  return !reply.empty() && reply != kNoPreference && reply != kBeSpecific && reply != kNotInParticular &&
+         reply != kAsRequested && reply != kGoAhead;
 }
 
 }  // namespace querist

@@ -27,8 +27,10 @@ struct Conversation {
 
 struct Reply {
   std::string text;
-  /// The position of the intent's detail that the reply gives.
-  std::optional<std::size_t> detail;
+  /// The positions of the intent's details that the reply gives.
+  std::vector<std::size_t> details;
+  /// The reason for the reply, which `show --why` prints. No policy sees it, and it may be empty.
+  std::string why;
   /// The user answers no more, and this question is not recorded.
   bool walks_away = false;
 };
@@ -46,8 +48,15 @@ struct Patience {
 /// A judge reads no further into an output.
 constexpr std::size_t kJudgedWords = 250;
 
-/// For each detail, whether the output delivers it.
-using Judge = std::function<std::vector<bool>(const std::vector<Detail>&, std::string_view output)>;
+/// Whether an output delivers one detail.
+struct Judgment {
+  bool delivered = false;
+  /// The reason, which `show --why` prints. It may be empty.
+  std::string why;
+};
+
+/// Gives a judgment for each detail.
+using Judge = std::function<std::vector<Judgment>(const std::vector<Detail>&, std::string_view output)>;
 
 template <typename Part>
 struct SimulatorEntry {
@@ -57,10 +66,17 @@ struct SimulatorEntry {
   std::function<Part(const Setup&)> make;
   /// It needs the terminal, and so one episode at a time.
   bool interactive = false;
+  /// It gives reasons, and the same input always gives the same result, so a stored episode can be explained.
+  bool explains = false;
+  /// Downloads the files that the part needs, unless they are on disk. It may be unset.
+  std::function<void()> fetch;
 };
 
 /// The hidden details that the replies gave, each once, in the order in which they came.
 std::vector<std::size_t> elicited(const Intent& intent, const Addressed& addressed);
+
+/// The first exchange, counted from 0, whose reply gave the detail at this position.
+std::optional<std::size_t> turn_of(const Addressed& addressed, std::size_t position);
 
 /// Whether the detail at this position is hidden, and not among those `told`.
 bool is_untold(const Intent& intent, std::size_t position, const std::vector<std::size_t>& told);

@@ -36,6 +36,7 @@ template <typename Vector>
   // Adding 1.5 * 2^23 rounds to a whole number, and leaves that number in the lowest bits.
   constexpr float kRounder = 12582912.0F;
   // This is a minimax fit of 2^x between -1/2 and 1/2.
+  // NOLINTNEXTLINE(modernize-use-std-numbers): the fitted slope is only close to ln 2.
   constexpr std::array kFit{0.0013264732F, 0.009671523F, 0.05550734F, 0.24022242F, 0.693147F, 1.0F};
   const Vector whole = x + kRounder;
   x -= whole - kRounder;

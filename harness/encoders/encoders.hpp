@@ -25,7 +25,7 @@ class SentenceEncoder {
 
   /// The model's name, revision and checksums.
   static std::string identity();
-  /// Downloads the files that are missing and checks them all, but does not load them. Every failure is an
+  /// Downloads the files that are missing, but does not load them. Every failure is an
   /// InputError.
   void fetch() const;
   /// The first text fetches and loads the model. Recent results are remembered.

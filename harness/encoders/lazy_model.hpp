@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -18,28 +17,20 @@ class LazyModel {
 
   void fetch() {
     const std::scoped_lock lock(mutex_);
-    folder();
+    fetch_model(Model::pinned(), warn_);
   }
 
   const Model& get() {
     const std::scoped_lock lock(mutex_);
     if (!model_) {
-      model_.emplace(folder());
+      model_.emplace(checked_model(Model::pinned(), warn_));
     }
     return *model_;
   }
 
  private:
-  const std::filesystem::path& folder() {
-    if (!folder_) {
-      folder_ = fetch_model(Model::pinned(), warn_);
-    }
-    return *folder_;
-  }
-
   Warn warn_;
   std::mutex mutex_;
-  std::optional<std::filesystem::path> folder_;
   std::optional<Model> model_;
 };
 

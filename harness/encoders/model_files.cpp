@@ -15,9 +15,8 @@ std::string identity_of(const checkpoints::PinnedModel& model) {
 }
 
 std::filesystem::path fetch_model(const checkpoints::PinnedModel& model, const Warn& warn) {
-  std::filesystem::path snapshot;
   try {
-    snapshot = checkpoints::pinned_snapshot(model, warn);
+    return checkpoints::pinned_snapshot(model, warn);
   } catch (const NoRoom&) {
     throw;
   } catch (const std::runtime_error& error) {
@@ -27,6 +26,10 @@ std::filesystem::path fetch_model(const checkpoints::PinnedModel& model, const W
         "the model, name `--user scripted --judge lexical`",
         model.name, checkpoints::hub_folder(model.name).string(), error.what()));
   }
+}
+
+std::filesystem::path checked_model(const checkpoints::PinnedModel& model, const Warn& warn) {
+  const std::filesystem::path snapshot = fetch_model(model, warn);
   for (const checkpoints::PinnedFile& file : model.files) {
     const std::string path = snapshot / file.name;
     if (const std::string checksum = sha256_of_file(path); checksum != file.sha256) {

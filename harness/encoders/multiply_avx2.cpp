@@ -82,15 +82,15 @@ void multiply_block(const Product& product, std::size_t first_row, std::size_t r
   const std::size_t taller_tiles = rows % tiles;
   // The weights are too large for any cache, so the tiles of one panel share the fetching of the next.
   const std::size_t step = divide_up(kPanel, tiles);
+  const std::size_t share = product.depth * step;
   const std::size_t panel_size = product.depth * kPanel;
   for (std::size_t column = 0; column < product.columns; column += kPanel) {
     const float* const next = product.right.at(column + kPanel < product.columns ? column + kPanel : 0).data;
     std::size_t row = first_row;
     for (std::size_t tile = 0; tile < tiles; ++tile) {
-      const std::size_t share = product.depth * step;
+      const float* const prefetch = next + std::min(tile * share, panel_size - share);
       const std::size_t own_height = height + (tile < taller_tiles ? 1 : 0);
-      kTileOfHeight[own_height - 1](product,
-                                    {row, column, next + std::min(tile * share, panel_size - share), step});
+      kTileOfHeight[own_height - 1](product, {row, column, prefetch, step});
       row += own_height;
     }
   }

@@ -35,8 +35,16 @@ std::string collapse_white_space(std::string_view text) {
   return collapsed;
 }
 
-bool is_character_boundary(std::string_view text, std::size_t at) {
-  return at == text.size() || (static_cast<unsigned char>(text[at]) & 0xC0U) != 0x80U;
+/// Where each character of UTF-8 starts, and where the last one ends.
+std::vector<std::size_t> character_boundaries(std::string_view text) {
+  std::vector<std::size_t> boundaries;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if ((static_cast<unsigned char>(text[at]) & 0xC0U) != 0x80U) {
+      boundaries.push_back(at);
+    }
+  }
+  boundaries.push_back(text.size());
+  return boundaries;
 }
 
 /// The shorter text keeps up to half of the room, and the longer one has the rest.
@@ -102,35 +110,28 @@ Tokens Unigram::split_text(std::string_view text) const {
 
 /// This is Viterbi's algorithm. Of equally good splits, the one with the longest last piece wins.
 Tokens Unigram::split_word(std::string_view word) const {
-  /// The best split of the word's first bytes, and the last piece of that split.
+  /// The best split of the word's first characters, and the last piece of that split.
   struct Split {
     double score = -std::numeric_limits<double>::infinity();
     std::size_t start = 0;
     Token token = 0;
   };
-  std::vector<Split> best(word.size() + 1);
+  const std::vector<std::size_t> boundaries = character_boundaries(word);
+  const std::size_t length = boundaries.size() - 1;
+  std::vector<Split> best(length + 1);
   best[0].score = 0;
-  for (std::size_t start = 0; start < word.size(); ++start) {
-    if (!is_character_boundary(word, start)) {
-      continue;
-    }
-    bool is_one_character = true;
-    for (std::size_t end = start + 1;
-         end <= word.size() && (is_one_character || end - start <= longest_piece_); ++end) {
-      if (!is_character_boundary(word, end)) {
-        continue;
-      }
-      const auto found = tokens_.find(word.substr(start, end - start));
+  for (std::size_t start = 0; start < length; ++start) {
+    for (std::size_t end = start + 1; end <= std::min(length, start + longest_piece_); ++end) {
+      const auto found = tokens_.find(word.substr(boundaries[start], boundaries[end] - boundaries[start]));
       const bool is_known = found != tokens_.end();
       const double score = best[start].score + (is_known ? pieces_[found->second].score : unknown_score_);
-      if ((is_known || is_one_character) && score > best[end].score) {
+      if ((is_known || end == start + 1) && score > best[end].score) {
         best[end] = {score, start, is_known ? found->second : kUnknownToken};
       }
-      is_one_character = false;
     }
   }
   Tokens tokens;
-  for (std::size_t end = word.size(); end > 0; end = best[end].start) {
+  for (std::size_t end = length; end > 0; end = best[end].start) {
     // A run of unknown characters makes one token.
     if (best[end].token != kUnknownToken || tokens.empty() || tokens.back() != kUnknownToken) {
       tokens.push_back(best[end].token);

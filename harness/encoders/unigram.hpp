@@ -37,6 +37,7 @@ class Unigram {
   std::vector<ScoredPiece> pieces_;
   /// The keys point into `pieces_`.
   std::unordered_map<std::string_view, Token> tokens_;
+  /// No piece has more bytes than this, and so none has more characters.
   std::size_t longest_piece_ = 0;
   double unknown_score_ = 0;
 };

@@ -69,7 +69,7 @@ void Environment::ask(const std::string& question) {
     return;
   }
   episode_.dialogue.push_back({.question = question, .reply = reply.text});
-  episode_.addressed.push_back(reply.detail);
+  episode_.addressed.push_back(reply.details);
   if (world_->suite.ask_ends_episode) {
     finish();
     return;

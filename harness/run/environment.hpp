@@ -36,6 +36,8 @@ struct World {
   double question_cost = 0;
   std::shared_ptr<models::Calls> calls;
   Rules rules;
+  /// Downloads what the user and the judge will need, so that a lack shows before any episode is played.
+  std::function<void()> fetch = [] {};
 };
 
 /// One episode in progress. The world and the task must outlive it.

@@ -192,11 +192,13 @@ Observations recovered_by_turn(const Episode& episode, const Intent* intent, std
   std::vector<std::size_t> told;
   double recovered = 0;
   for (std::size_t turn = 0; turn < turns; ++turn) {
-    if (const auto detail = turn < episode.addressed.size() ? episode.addressed[turn] : std::nullopt;
-        detail && is_untold(*intent, *detail, told)) {
-      told.push_back(*detail);
-      recovered += delivered->second[static_cast<std::size_t>(
-          std::ranges::count(std::span(intent->details).first(*detail), true, &Detail::hidden))];
+    for (const std::size_t detail :
+         turn < episode.addressed.size() ? episode.addressed[turn] : std::vector<std::size_t>{}) {
+      if (is_untold(*intent, detail, told)) {
+        told.push_back(detail);
+        recovered += delivered->second[static_cast<std::size_t>(
+            std::ranges::count(std::span(intent->details).first(detail), true, &Detail::hidden))];
+      }
     }
     shares.emplace_back(turn + 1, recovered / static_cast<double>(delivered->second.size()));
   }
@@ -225,9 +227,8 @@ Chart funnel(const Board& board, const Column& column, const Library& library) {
           const std::string& topic = intent->details[at].category;
           const auto place = std::ranges::find(topics, topic) - topics.begin();
           topics.insert(topics.end(), place == std::ssize(topics) ? 1 : 0, topic);
-          if (const auto turn = std::ranges::find(episode.addressed, std::optional(at));
-              turn != episode.addressed.end()) {
-            turns.emplace_back(place, turn - episode.addressed.begin() + 1);
+          if (const auto turn = turn_of(episode.addressed, at)) {
+            turns.emplace_back(place, *turn + 1);
           }
         }
         return turns;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/core/simulators.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/text_table.hpp"
 
@@ -22,14 +23,12 @@ std::vector<DetailVerdict> detail_verdicts(const Intent& intent, const Episode& 
   std::vector<DetailVerdict> verdicts;
   for (std::size_t at = 0; at < intent.details.size(); ++at) {
     if (const Detail& detail = intent.details[at]; detail.hidden) {
-      const auto turn = std::ranges::find(episode.addressed, std::optional(at));
+      const auto turn = turn_of(episode.addressed, at);
       const bool is_judged =
           judged != episode.scores.breakdown.end() && verdicts.size() < judged->second.size();
       verdicts.push_back(
           {.text = intent.kind == TaskKind::kProfile ? detail.category + ": " + detail.text : detail.text,
-           .turn = turn == episode.addressed.end()
-                       ? 0
-                       : static_cast<std::size_t>(turn - episode.addressed.begin()) + 1,
+           .turn = turn ? *turn + 1 : 0,
            .delivered = is_judged ? std::optional(judged->second[verdicts.size()] > 0) : std::nullopt});
     }
   }
@@ -48,7 +47,8 @@ std::string gold_text(const Gold& gold) {
   return trim(join(gold.answers, gold.all_required ? " and " : " / ") + " " + gold.scale);
 }
 
-std::string transcript_text(const Episode& episode, const Task* task, bool with_context) {
+std::string transcript_text(const Episode& episode, const Task* task, bool with_context,
+                            const Reasons& reasons) {
   std::vector<Strings> rows{{"task", fmt::format("{}, repeat {}", episode.task, episode.repeat)}};
   const auto add = [&](std::string label, const std::string& text) {
     for (const std::string& line : text.empty() ? Strings{} : split(text, "\n")) {
@@ -60,16 +60,22 @@ std::string transcript_text(const Episode& episode, const Task* task, bool with_
     add("earlier", with_context ? history_text(task->prompt) : "");
     add("request", task->prompt.request);
   }
-  for (int turn = 0; const Exchange& exchange : episode.dialogue) {
-    add(fmt::format("ask {}", ++turn), exchange.question);
-    add("  user", exchange.reply);
+  const auto add_reason = [&](const Strings& all, std::size_t at) {
+    add("  why", at < all.size() ? all[at] : "");
+  };
+  for (std::size_t turn = 0; turn < episode.dialogue.size(); ++turn) {
+    add(fmt::format("ask {}", turn + 1), episode.dialogue[turn].question);
+    add("  user", episode.dialogue[turn].reply);
+    add_reason(reasons.replies, turn);
   }
   add("answer", episode.answer);
   add(std::string(kStatusNames.at(static_cast<std::size_t>(episode.status))), episode.error);
   if (task != nullptr) {
     add("gold", gold_text(task->intents[episode.intent].gold));
-    for (const DetailVerdict& verdict : detail_verdicts(task->intents[episode.intent], episode)) {
+    for (std::size_t at = 0;
+         const DetailVerdict& verdict : detail_verdicts(task->intents[episode.intent], episode)) {
       add("hidden", fmt::format("{} ({})", verdict.text, fate_of(verdict)));
+      add_reason(reasons.verdicts, at++);
     }
   }
   Strings scores;

@@ -61,12 +61,12 @@ std::vector<Disclosure> audit_by_words(const Outcome& outcome, std::size_t turn)
   // A yes confirms what the question said.
   const Words reply = words_of(exchange.reply);
   const bool confirms = !reply.empty() && is_one_of(reply.front().text, "yes yeah correct exactly");
-  const std::vector<bool> stated =
+  const std::vector<Judgment> stated =
       outcome.judge(details, confirms ? exchange.question + " " + exchange.reply : exchange.reply);
   std::vector<Disclosure> verdicts;
   for (std::size_t at = 0; at < details.size(); ++at) {
     if (details[at].hidden) {
-      verdicts.push_back(stated[at] || outcome.episode.addressed[turn] == at
+      verdicts.push_back(stated[at].delivered || std::ranges::count(outcome.episode.addressed[turn], at) > 0
                              ? how_asked(outcome, outcome.intent.details[at], exchange.question)
                              : Disclosure::kNone);
     }

@@ -140,25 +140,25 @@ Words judged_words(std::string_view output) {
   return words;
 }
 
-std::vector<bool> judge(const std::vector<Detail>& details, std::string_view output) {
+std::vector<Judgment> judge(const std::vector<Detail>& details, std::string_view output) {
   const Words words = judged_words(output);
-  std::vector<bool> delivered;
-  delivered.reserve(details.size());
+  std::vector<Judgment> judgments;
+  judgments.reserve(details.size());
   for (const Detail& detail : details) {
-    delivered.push_back(Claim(detail.text).is_made_in(words));
+    judgments.push_back({.delivered = Claim(detail.text).is_made_in(words)});
   }
-  return delivered;
+  return judgments;
 }
 
 }  // namespace
 }  // namespace lexical
 
 SimulatorEntry<Judge> lexical_judge() {
-  return {.listing = {.name = "lexical",
-                      .about =
-                          "Looks for a detail's words close together; notices negation, colours and numbers"},
-          .revision = "1",
-          .make = [](const Setup&) { return Judge(lexical::judge); }};
+  return {
+      .listing = {.name = "lexical",
+                  .about = "A fast, frozen fixture that looks for a detail's words; it misses paraphrases"},
+      .revision = "1",
+      .make = [](const Setup&) { return Judge(lexical::judge); }};
 }
 
 }  // namespace querist

@@ -99,9 +99,9 @@ Reply reply_about_details(const Conversation& conversation, const Question& ques
   }
   // The same question gets the same reply, or one question asked again and again would drain a whole topic.
   for (std::size_t turn = 0; turn < conversation.dialogue.size(); ++turn) {
-    if (conversation.addressed[turn] &&
+    if (!conversation.addressed[turn].empty() &&
         same_terms(terms, terms_of(words_of(conversation.dialogue[turn].question)))) {
-      return {.text = conversation.dialogue[turn].reply, .detail = conversation.addressed[turn]};
+      return {.text = conversation.dialogue[turn].reply, .details = conversation.addressed[turn]};
     }
   }
 
@@ -113,7 +113,7 @@ Reply reply_about_details(const Conversation& conversation, const Question& ques
     const Fit fit = fit_of(terms, details[at], is_untold(conversation.intent, at, told));
     if (fit.share >= kLeastFit && fit > best) {
       best = fit;
-      reply = {.text = details[at].text, .detail = at};
+      reply = {.text = details[at].text, .details = {at}};
     }
   }
   return reply;

@@ -79,7 +79,7 @@ std::optional<std::size_t> match(const Words& question, const std::string& key) 
 
 Reply state_entry(const Intent& intent, std::size_t position) {
   const Detail& entry = intent.details[position];
-  return {.text = render_profile({{.key = entry.category, .value = entry.text}}), .detail = position};
+  return {.text = render_profile({{.key = entry.category, .value = entry.text}}), .details = {position}};
 }
 
 Reply reply_about_profile(const Conversation& conversation, const Question& question) {

@@ -175,7 +175,7 @@ Reply reply_about_request(const Conversation& conversation, const Question& ques
   if (conversation.intent.details.empty() || !touches_ambiguity(conversation, question)) {
     return {.text = std::string(kNoPreference)};
   }
-  return {.text = self_contained(conversation.intent.details.front()), .detail = 0};
+  return {.text = self_contained(conversation.intent.details.front()), .details = {0}};
 }
 
 }  // namespace querist::scripted

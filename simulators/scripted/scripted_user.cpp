@@ -64,7 +64,7 @@ Reply reply(const Conversation& conversation, std::string_view text) {
     const Detail& detail = intent.details[at];
     if (is_untold(intent, at, told) && lower(trim(detail.question)) == spelling) {
       return intent.kind == TaskKind::kProfile ? state_entry(intent, at)
-                                               : Reply{.text = detail.text, .detail = at};
+                                               : Reply{.text = detail.text, .details = {at}};
     }
   }
 
@@ -112,10 +112,11 @@ Words first_question(const Words& words) {
 }  // namespace scripted
 
 SimulatorEntry<User> scripted_user() {
-  return {.listing = {.name = "scripted",
-                      .about = "Matches a question's words against its intent; needs no model"},
-          .revision = "1",
-          .make = [](const Setup&) { return User(scripted::reply); }};
+  return {
+      .listing = {.name = "scripted",
+                  .about = "A fast, frozen fixture that matches words; its scores are no benchmark result"},
+      .revision = "1",
+      .make = [](const Setup&) { return User(scripted::reply); }};
 }
 
 }  // namespace querist

@@ -27,9 +27,11 @@ void add_dialogue_scores(Scores& scores, const Episode& episode) {
     const Exchange& exchange = episode.dialogue[turn];
     question_words += static_cast<double>(split_words(exchange.question).size());
     reply_words += static_cast<double>(split_words(exchange.reply).size());
-    const std::optional<std::size_t> detail = episode.addressed.at(turn);
+    const std::vector<std::size_t>& given = episode.addressed.at(turn);
+    const std::size_t known = details.size();
+    details.insert(given.begin(), given.end());
     const bool new_wording = questions.insert(normalize_answer(exchange.question)).second;
-    const bool new_reply = !detail || details.insert(*detail).second;
+    const bool new_reply = given.empty() || details.size() > known;
     repeated += new_wording && new_reply ? 0 : 1;
   }
   scores.values["question_words"] = question_words;
@@ -86,9 +88,12 @@ double weight(const Detail& detail) { return std::max(detail.importance, 0.05); 
 
 Scores score_details(const Outcome& outcome) {
   const std::vector<Detail> hidden = hidden_details(outcome.intent);
-  const std::vector<bool> delivered = outcome.episode.status == Status::kOk
-                                          ? outcome.judge(hidden, outcome.episode.answer)
-                                          : std::vector<bool>(hidden.size());
+  std::vector<bool> delivered(hidden.size());
+  if (outcome.episode.status == Status::kOk) {
+    for (std::size_t at = 0; const Judgment& judgment : outcome.judge(hidden, outcome.episode.answer)) {
+      delivered.at(at++) = judgment.delivered;
+    }
+  }
   double recovered_weight = 0;
   double total_weight = 0;
   for (std::size_t at = 0; at < hidden.size(); ++at) {

@@ -12,6 +12,9 @@ from model_server import ModelServer
 
 ROOT = Path(__file__).resolve().parents[2]
 QUERIST = ROOT / "build" / "bin" / "querist"
+# The encoders are downloaded once, and every test finds them there.
+HF_HOME = os.environ.get("HF_HOME") or str(Path.home() / ".cache/huggingface")
+FIXTURES = ["--user=scripted", "--judge=lexical"]
 ODD_NAME = "=1+1 <script>a_b & 50% | $x$"
 
 
@@ -82,6 +85,7 @@ class Querist:
     def __init__(self, folder):
         self.folder = folder
         self.environment = {"XDG_CACHE_HOME": str(folder / "cache"), "PATH": os.environ["PATH"]}
+        self.environment["HF_HOME"] = HF_HOME
         self.runs = 0
 
     def start(self, *arguments, **options):
@@ -104,8 +108,14 @@ class Querist:
         return Run(out)
 
 
+@pytest.fixture(scope="session")
+def encoders():
+    variables = os.environ | {"HF_HUB_CACHE": f"{HF_HOME}/hub"}
+    subprocess.run([QUERIST, "data", "fetch", "encoders"], env=variables, check=True)
+
+
 @pytest.fixture
-def querist(tmp_path):
+def querist(tmp_path, encoders):
     return Querist(tmp_path)
 
 

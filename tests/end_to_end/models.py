@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 import transformers
 from conftest import QUERIST
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -48,9 +48,16 @@ def probe(action, **request):
     return json.loads(done.stdout)
 
 
+def downloaded(model, files, revision=None):
+    """The folder of these files. They are fetched one by one, since not every mirror can list a commit."""
+    (folder,) = {Path(hf_hub_download(model, file, revision=revision)).parent for file in files}
+    return folder
+
+
 @cache
 def smol():
-    return Path(snapshot_download(SMOL, allow_patterns=["*.json", "model.safetensors"]))
+    names = ["config", "generation_config", "special_tokens_map", "tokenizer", "tokenizer_config"]
+    return downloaded(SMOL, [*(f"{name}.json" for name in names), "model.safetensors"])
 
 
 def hub_variables():

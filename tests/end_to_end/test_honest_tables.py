@@ -63,9 +63,9 @@ def test_every_table_names_its_split_user_and_judge(querist, scored, tmp_path):
     ]
     for command in commands:
         table = querist(*command).stdout
-        assert "Split: docci SAMPLE. User: scripted. Judge: lexical." in table, command
+        assert "Split: docci SAMPLE. User: semantic. Judge: semantic." in table, command
         assert "model-written sample" in table, command
-    assert ",sample,scripted,lexical," in querist("leaderboard", "runs", "--format=csv").stdout
+    assert ",sample,semantic,semantic," in querist("leaderboard", "runs", "--format=csv").stdout
     querist("report", "runs", "--svg=plots")
     assert all("docci SAMPLE" in plot.read_text() for plot in (tmp_path / "plots").iterdir())
     own = querist("leaderboard", scored("own", [1, 0])).stdout

@@ -102,9 +102,10 @@ def test_triviaqa_reads_its_official_sample(querist, data):
 
 
 def test_asking_pays_on_docci_and_pays_less_with_an_impatient_user(querist):
-    silent = querist.run("docci", "baseline", "--ask", "none").value("recovery")
-    patient = querist.run("docci", "baseline").value("recovery")
-    impatient = querist.run("docci", "baseline", "--patience", "impatient").value("recovery")
+    silent, patient, impatient = (
+        querist.run("docci", "baseline", "--limit=60", *flags).value("recovery")
+        for flags in [["--ask=none"], [], ["--patience=impatient"]]
+    )
     assert patient >= silent + 0.3
     assert silent < impatient < patient
 
@@ -127,7 +128,7 @@ def test_voi_beats_the_baseline_at_three_movielens_questions(querist):
 @pytest.mark.parametrize("suite", ["movielens", "docci"])
 def test_voi_asks_less_as_questions_cost_more(querist, suite):
     runs = [
-        querist.run(suite, "voi", "--limit", 40, "--set", f"policy.cost={cost}") for cost in [0.01, 0.1, 1]
+        querist.run(suite, "voi", "--limit", 15, "--set", f"policy.cost={cost}") for cost in [0.01, 0.1, 1]
     ]
     asked = [run.value("questions") for run in runs]
     assert asked[0] > asked[1] > asked[2] == 0

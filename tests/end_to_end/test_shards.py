@@ -132,7 +132,8 @@ def test_a_dry_runs_scripts_give_the_runs_of_the_experiment(querist, tmp_path):
         False,
     ]
     for task in range(4):
-        subprocess.run(["bash", "-c", scripts["array"]], env={"SLURM_ARRAY_TASK_ID": str(task)}, check=True)
+        variables = querist.environment | {"SLURM_ARRAY_TASK_ID": str(task)}
+        subprocess.run(["bash", "-c", scripts["array"]], env=variables, check=True)
     assert "`querist submit`" in querist.refuses("export", "é 5%")
     subprocess.run(["bash", "-c", scripts["merge"]], check=True)
     querist("run", "grid.toml", "--out", "direct")

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from conftest import ROOT, Run
+from conftest import FIXTURES, ROOT, Run
 
 STORED = ROOT / "tests/fixtures/format-1"
 
@@ -48,7 +48,7 @@ def test_a_plugins_run_resumes_and_still_fits_its_board(querist, tmp_path):
     (tmp_path / "plugin/summary.json").unlink()
     (tmp_path / "plugin/episodes.jsonl").write_bytes(stored[: len(stored) // 2])
     flags = ["--suite=docci", "--split=sample", "--limit=3", "--policy=exec:python3 mine.py", "--out=plugin"]
-    assert "resuming" in querist("run", *flags, "--resume").stderr
+    assert "resuming" in querist("run", *flags, *FIXTURES, "--resume").stderr
     assert Run(tmp_path / "plugin").episode_bytes == stored
     querist("verify", "plugin", "--board=board.json")
 
@@ -59,12 +59,12 @@ def test_a_run_resumes_and_shards_merge(querist, tmp_path):
     (tmp_path / "pacific/summary.json").unlink()
     (tmp_path / "pacific/episodes.jsonl").write_bytes(stored[: len(stored) // 2])
     flags = ["--suite=pacific", "--split=sample", "--policy=baseline", "--patience=impatient", "--limit=6"]
-    assert "resuming" in querist("run", *flags, "--out=pacific").stderr
+    assert "resuming" in querist("run", *flags, *FIXTURES, "--out=pacific").stderr
     querist("merge", "shards", "--out=merged")
     assert Run(tmp_path / "pacific").episode_bytes == Run(tmp_path / "merged").episode_bytes == stored
 
 
 def test_kept_replies_replay(querist, model, tmp_path):
     stored = Run(shutil.copytree(STORED / "served", tmp_path / "served"))
-    replayed = querist.run("ambignq", model.spec, "--split=sample", "--limit=4", "--replay=served")
+    replayed = querist.run("ambignq", model.spec, "--split=sample", "--limit=4", *FIXTURES, "--replay=served")
     assert (replayed.episode_bytes, model.requests) == (stored.episode_bytes, [])

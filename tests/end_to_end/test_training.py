@@ -9,7 +9,7 @@ from statistics import mean
 import peft
 import pytest
 import toy_world
-from conftest import ROOT, Querist, read_lines
+from conftest import FIXTURES, ROOT, Querist, read_lines
 from model_server import steady
 from models import load, probe, random_checkpoint, with_random_adapter
 from safetensors.torch import load_file
@@ -18,6 +18,8 @@ from test_decoder import their_logits
 COMMON = """
 model = "model"
 suite = "custom"
+user = "scripted"
+judge = "lexical"
 set = { policy.prompt = "prompt.txt", policy.max_tokens = 24 }
 validation = { tasks = 40, every = 20 }
 """
@@ -61,6 +63,7 @@ def score(world, model, kind, *flags):
         f"{kind}-test.jsonl",
         # The toy world is so small that its test tasks repeat those of the training.
         *sets(policy__prompt="prompt.txt", policy__max_tokens=24, policy__on_trained="score"),
+        *FIXTURES,
         *flags,
     )
 
@@ -106,6 +109,7 @@ def test_information_gain_is_positive_for_a_useful_reply_alone(world):
         4,
         "--reference",
         "llm:model",
+        *FIXTURES,
     ).episodes
     useful, useless = (
         mean(

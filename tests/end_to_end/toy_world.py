@@ -144,6 +144,8 @@ def build(querist):
             most,
             "--repeats",
             4,
+            "--user=scripted",
+            "--judge=lexical",
         )
     pretrain(sorted(map(json.loads, (folder / "lessons.jsonl").read_text().splitlines())), folder / "model")
 

@@ -41,8 +41,11 @@ Document document_of(const std::string& bytes) { return make_document("input", b
 
 Stage sample_stage(const std::string& suite, const std::string& policy = "oracle") {
   const Registry registry;
-  return make_stage(registry, complete(registry, {.suite = suite, .policy = policy, .split = "sample"}),
-                    ignore);
+  return make_stage(
+      registry,
+      complete(registry,
+               {.suite = suite, .policy = policy, .user = "scripted", .judge = "lexical", .split = "sample"}),
+      ignore);
 }
 
 std::vector<World> sample_worlds() {

@@ -65,7 +65,7 @@ TEST_CASE("An outage of the user or the judge is missing: not 0, and not dropped
       play(stage.world, always(Move::answer(task.intents.front().details.front().text)), task, 0)};
   stage.world.user = [](const Conversation&, std::string_view) -> Reply { throw Outage("the user is down"); };
   episodes.push_back(play(stage.world, test::stubborn("Why?"), task, 1));
-  stage.world.judge = [](const std::vector<Detail>&, std::string_view) -> std::vector<bool> {
+  stage.world.judge = [](const std::vector<Detail>&, std::string_view) -> std::vector<Judgment> {
     throw Outage("the judge is down");
   };
   episodes.push_back(play(stage.world, always(Move::answer("A cat.")), task, 2));

@@ -28,7 +28,7 @@ TEST_CASE("A person sees the intent, replies freely or by number, and may stop")
   CHECK(episode.dialogue[0].reply == "There are seven candles.");
   CHECK(episode.dialogue[1].reply == "purple, I think");
   CHECK(episode.dialogue[2].reply == kNoPreference);
-  CHECK(episode.addressed == Addressed{2, 1, std::nullopt, std::nullopt});
+  CHECK(episode.addressed == Addressed{{2}, {1}, {}, {}});
   CHECK_THAT(screen.str(), ContainsSubstring("/4 The sponge has no nuts.") && !ContainsSubstring("\x1B"));
 
   CHECK_THROWS_AS(play(world, player, world.suite.tasks.back(), 0), Interrupted);

@@ -16,7 +16,7 @@ Part make(const SimulatorEntry<Part>& entry) {
 }
 
 bool delivers(const std::string& output, const std::string& detail) {
-  return make(lexical_judge())({{.text = detail}}, output).at(0);
+  return make(lexical_judge())({{.text = detail}}, output).at(0).delivered;
 }
 
 class Dialogue {
@@ -26,7 +26,7 @@ class Dialogue {
   std::string ask(const std::string& question) {
     const Reply reply = make(scripted_user())(conversation(), question);
     dialogue_.push_back({.question = question, .reply = reply.text});
-    addressed_.push_back(reply.detail);
+    addressed_.push_back(reply.details);
     return reply.text;
   }
 

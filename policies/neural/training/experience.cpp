@@ -61,7 +61,7 @@ class Means {
       add(*episode.ambiguous ? "ask_recall" : "ask_fpr", episode.dialogue.empty() ? 0 : 1);
     }
     for (std::size_t turn = 0; turn < rollout.gains.size(); ++turn) {
-      add(episode.addressed.at(turn) ? "gain_of_useful_replies" : "gain_of_other_replies",
+      add(episode.addressed.at(turn).empty() ? "gain_of_other_replies" : "gain_of_useful_replies",
           rollout.gains[turn]);
     }
   }

@@ -1,0 +1,232 @@
+#include "cli/validator.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "cli/checkpoints.hpp"
+#include "cli/runner.hpp"
+#include "metrics/stats/agreement.hpp"
+#include "metrics/text/unicode.hpp"
+#include "simulators/validation/agreement.hpp"
+#include "simulators/validation/cheats.hpp"
+#include "simulators/validation/fixed_question.hpp"
+#include "simulators/validation/human_questions.hpp"
+#include "simulators/validation/sources.hpp"
+
+namespace querist {
+
+using validation::Finding;
+using validation::Findings;
+
+namespace {
+
+constexpr std::size_t kPlayedTasks = 100;
+
+void append_findings(Findings& all, const Findings& more) { all.insert(all.end(), more.begin(), more.end()); }
+
+}  // namespace
+
+Validator::Validator(ValidateArguments arguments, Warn warn)
+    : arguments_(std::move(arguments)),
+      warn_(std::move(warn)),
+      purse_(make_purse(arguments_.max_cost)),
+      labelled_{.half = choose_enum<validation::Half>("half", arguments_.half, validation::kHalfNames),
+                .limit = arguments_.limit.value_or(std::numeric_limits<std::size_t>::max()),
+                .work =
+                    [threads = arguments_.threads](const World& world, std::size_t count,
+                                                   const std::function<void(std::size_t)>& work) {
+                      work_through(count, *world.calls, threads, work);
+                    },
+                .warn = warn_},
+      played_(labelled_) {
+  played_.limit = arguments_.limit.value_or(kPlayedTasks);
+  for (const std::string& user : {arguments_.user, arguments_.against}) {
+    if (registry_.simulators.users.find(user).interactive) {
+      throw InputError("validate asks thousands of questions, so a person cannot be its user");
+    }
+    // This checks every name and option before any data is read.
+    std::ignore = settings_for("docci", std::string(kSampleSplit), user);
+  }
+  std::ranges::for_each(arguments_.policies,
+                        [&](const std::string& policy) { std::ignore = registry_.players.find(policy); });
+}
+
+Settings Validator::settings_for(const std::string& suite, const std::string& split,
+                                 const std::string& user) const {
+  Axes flags = given_flags(
+      {{"suite", {suite}}, {"policy", {"oracle"}}, {"user", {user}}, {"judge", {arguments_.judge}}},
+      arguments_.options);
+  // The options of the user under test need not suit the one that it is compared with.
+  std::erase_if(flags, [&](const auto& flag) {
+    return user != arguments_.user && flag.first.starts_with("set.user.");
+  });
+  Settings settings = only_cell(flags);
+  settings.split = split;
+  settings.data = split == kSampleSplit ? "" : arguments_.data;
+  return complete(registry_, settings);
+}
+
+std::optional<DataFiles> Validator::find(const SuiteEntry& source, const std::string& split) {
+  DataRequest request{.suite = source.listing.name, .split = split};
+  if (!arguments_.data.empty()) {
+    request.path = arguments_.data;
+  }
+  try {
+    return DataFiles(request, source.splits, {});
+  } catch (const InputError&) {
+    absent_.insert(source.listing.name);
+    return std::nullopt;
+  }
+}
+
+World Validator::ready_world(const Settings& settings) const {
+  Settings pinned = settings;
+  pin_checkpoints(pinned, warn_);
+  World world = make_stage(registry_, pinned, warn_).world;
+  prepare_models(world, "", purse_);
+  return world;
+}
+
+std::optional<World> Validator::world_of(const std::string& suite, const std::string& split) {
+  if (!find(registry_.suites.find(suite), split)) {
+    return std::nullopt;
+  }
+  return ready_world(settings_for(suite, split, arguments_.user));
+}
+
+validation::Conditions Validator::paper_runs() {
+  std::optional<DataFiles> files = find(validation::clarifying_source());
+  if (!files) {
+    return {};
+  }
+  used_excerpt_ = files->main_name() == "episodes.jsonl";
+  if (used_excerpt_) {
+    return validation::read_excerpt(files->read_main());
+  }
+  Settings settings = settings_for("docci", "test", "scripted");
+  settings.data = files->main_path();
+  const std::filesystem::path runs =
+      files->main_path().parent_path().parent_path().parent_path() / "paper_results";
+  validation::Conditions conditions =
+      std::filesystem::exists(runs)
+          ? validation::read_release(runs, files->read_main(),
+                                     make_stage(registry_, settings, warn_).world.suite.tasks)
+          : validation::Conditions{};
+  // The release has thirty files, and a download may have stopped among them.
+  if (2 * conditions.size() + 1 < validation::clarifying_source().downloads.size()) {
+    absent_.insert("clarifying");
+  }
+  return conditions;
+}
+
+Findings Validator::judge() {
+  const validation::Conditions conditions = paper_runs();
+  return conditions.empty()
+             ? Findings{}
+             : judge_agreement(labelled_,
+                               ready_world(settings_for("docci", std::string(kSampleSplit), arguments_.user)),
+                               conditions);
+}
+
+Findings Validator::replay() {
+  const validation::Conditions conditions = paper_runs();
+  return conditions.empty()
+             ? Findings{}
+             : replayed_questions(
+                   labelled_, ready_world(settings_for("docci", std::string(kSampleSplit), arguments_.user)),
+                   conditions);
+}
+
+Findings Validator::people() {
+  Findings findings;
+  if (const std::optional<World> world = world_of("ambignq", "train")) {
+    const validation::Questions questions = validation::reference_questions(world->suite.tasks);
+    if (questions.empty()) {
+      absent_.insert("ambignq");
+    } else {
+      append_findings(findings, acceptance(labelled_, *world, "ClarifyingQA", questions));
+    }
+  }
+  if (const std::optional<World> world = world_of("abgcoqa");
+      std::optional<DataFiles> files = find(registry_.suites.find("abgcoqa"))) {
+    append_findings(findings, acceptance(labelled_, world.value(), "Abg-CoQA, second annotation",
+                                         validation::read_second_annotation(files->read_main())));
+  }
+  if (const std::optional<World> world = world_of("pacific")) {
+    findings.push_back(reworded_acceptance(labelled_, *world));
+    findings.push_back(proposed_replies(labelled_, *world));
+  }
+  if (const std::optional<World> world = world_of("ambignq")) {
+    findings.push_back(proposed_readings(played_, *world));
+  }
+  if (std::optional<DataFiles> files = find(validation::qulac_source())) {
+    append_findings(
+        findings, yes_and_no(labelled_,
+                             ready_world(settings_for("ambignq", std::string(kSampleSplit), arguments_.user)),
+                             files->read_main()));
+  }
+  return findings;
+}
+
+Findings Validator::on_each_suite(const std::function<Findings(const World&)>& measure) {
+  Findings findings;
+  for (const std::string suite : {"pacific", "abgcoqa", "ambignq", "docci", "movielens"}) {
+    if (const std::optional<World> world = world_of(suite)) {
+      append_findings(findings, measure(*world));
+    }
+  }
+  return findings;
+}
+
+Findings Validator::cheats() {
+  return on_each_suite([&](const World& world) { return validation::cheats(played_, world); });
+}
+
+Findings Validator::fixed() {
+  return on_each_suite([&](const World& world) { return Findings{best_fixed_question(played_, world)}; });
+}
+
+Findings Validator::ranks() {
+  return on_each_suite([&](const World& world) { return ranks_on(world); });
+}
+
+Findings Validator::ranks_on(const World& world) {
+  const std::string& suite = world.suite.name;
+  const World other = ready_world(settings_for(suite, "", arguments_.against));
+  std::vector<std::pair<std::string, Player>> players{
+      {"one keyword a turn", validation::keyword_player(world, "")}};
+  Strings specs{"baseline", "oracle"};
+  if (world.suite.kind != TaskKind::kAnswer) {
+    specs.emplace_back("voi");
+  }
+  specs.insert(specs.end(), arguments_.policies.begin(), arguments_.policies.end());
+  for (const std::string& spec : specs) {
+    Settings settings = complete(registry_, {.suite = suite, .policy = spec});
+    pin_checkpoints(settings, warn_);
+    players.emplace_back(policy_label(settings),
+                         make_player(registry_, settings, {.world = world, .warn = warn_}));
+  }
+  // A policy may have brought a model of its own.
+  prepare_models(world, "", purse_);
+  Findings findings;
+  std::vector<double> ours;
+  std::vector<double> theirs;
+  for (const auto& [name, player] : players) {
+    Finding finding = earnings(played_, world, player, name);
+    const Finding there = earnings(played_, other, player, name);
+    finding.reference = there.estimate.value;
+    finding.missing += there.missing;
+    ours.push_back(finding.estimate.value);
+    theirs.push_back(there.estimate.value);
+    findings.push_back(std::move(finding));
+  }
+  if (const std::optional<double> tau = kendalls_tau(ours, theirs)) {
+    findings.push_back(
+        {.subject = suite, .measure = "tau", .estimate = {.value = *tau, .count = ours.size()}});
+  }
+  return findings;
+}
+
+}  // namespace querist

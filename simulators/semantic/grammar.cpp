@@ -1,0 +1,142 @@
+#include "simulators/semantic/grammar.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "harness/core/numbers.hpp"
+#include "simulators/semantic/terms.hpp"
+
+namespace querist::semantic {
+namespace {
+
+constexpr std::string_view kArticles = "a an the its their your";
+constexpr std::string_view kPrepositions = "of in on at to from by for with about as into";
+
+/// Two small words that no sentence puts together, as in "the of" and "with is".
+bool is_misplaced(const Word& first, const Word& second) {
+  if (first.clause != second.clause || second.capitalised) {
+    return false;
+  }
+  if (is_one_of(first.text, "a an the")) {
+    return second.sense.role == Role::kFunction && !is_one_of(second.text, "very us s e");
+  }
+  return (is_one_of(first.text, "of with to at in on from by") &&
+          is_one_of(second.text, "is are was were did has")) ||
+         (is_one_of(first.text, "of with at is are") && second.text == "and") ||
+         (is_one_of(first.text, "in on with and is was") && second.text == "of");
+}
+
+std::size_t count_misplaced(std::span<const Word> words) {
+  std::size_t count = 0;
+  for (std::size_t at = 1; at < words.size(); ++at) {
+    count += is_misplaced(words[at - 1], words[at]) ? 1U : 0U;
+  }
+  return count;
+}
+
+/// Whether some clause piles up more content words than `bare`, or than `in_phrase` behind an article or a
+/// question word. Names do not count.
+bool has_heap(std::span<const Word> words, std::size_t bare, std::size_t in_phrase) {
+  std::size_t run = 0;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const bool goes_on = at > 0 && words[at].clause == words[at - 1].clause;
+    run = words[at].is_content() && !(words[at].capitalised && at > 0) ? (goes_on ? run : 0) + 1 : 0;
+    const bool is_in_phrase =
+        at >= run && (is_one_of(words[at - run].text, kArticles) || is_question_word(words[at - run]) ||
+                      words[at - run].text == "of");
+    if (run > (is_in_phrase ? in_phrase : bare)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Three topics with nothing between them: "time person place".
+bool has_topics_in_a_row(const Words& words) {
+  Topics named = 0;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const bool goes_on = at > 0 && words[at].clause == words[at - 1].clause;
+    named = words[at].sense.names == 0 ? 0 : (goes_on ? named : 0) | std::bit_floor(words[at].sense.names);
+    if (std::popcount(named) > 2) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// A question has a question word, a verb before its subject, or a choice. A mere phrase, such as "In the
+/// fridge?", must at least start as one.
+bool is_shaped_as_question(const Words& words) {
+  const Word& first = words.front();
+  const Word& last = words.back();
+  const auto verb = std::ranges::find_if(words, is_auxiliary);
+  const bool starts_clause =
+      verb != words.end() && (verb == words.begin() || (verb - 1)->clause != verb->clause);
+  const bool has_question_word = std::ranges::any_of(words, is_question_word);
+  if (is_one_of(last.text, "the an and or") ||
+      (is_one_of(last.text, kPrepositions) && verb == words.end() && !has_any(words, "you") &&
+       !is_question_word(first)) ||
+      (words.size() > 1 && is_auxiliary(last) && is_question_word(words.end()[-2]))) {
+    return false;
+  }
+  const bool starts_phrase =
+      words.size() > 1 &&
+      (is_one_of(first.text, kArticles) || is_one_of(first.text, kPrepositions) ||
+       is_one_of(
+           first.text,
+           "before after during any got i let please tell specify clarify describe confirm indicate state"));
+  return has_question_word || starts_clause || starts_phrase || has_any(words, "you or");
+}
+
+/// Single words between commas and conjunctions: "Which year, version or country?"
+bool is_enumeration(const Words& words, bool has_verb) {
+  constexpr std::size_t kMostOptions = 6;
+  const auto is_item = [](const Word& word) {
+    return word.is_content() && !asks_for_kind(word) && word.text != "one";
+  };
+  std::size_t lone = 0;
+  std::size_t bare = 0;
+  std::size_t topics = 0;
+  for (const Words& part : parts_of({.words = words})) {
+    lone += part.size() == 1 ? 1U : 0U;
+    if (const Words items = words_where(part, is_item); items.size() == 1) {
+      ++bare;
+      topics += items.front().sense.names != 0 ? 1U : 0U;
+    }
+  }
+  const bool has_options = has_any(words, "or");
+  if (!has_options && lone > 2 && ratio(lone, words.size()) > 0.7) {
+    return true;
+  }
+  return ratio(bare, std::ranges::count_if(words, is_item)) > 0.7 &&
+         (topics > 2 || bare > (has_verb || has_options ? kMostOptions : 2));
+}
+
+}  // namespace
+
+bool is_word_list(const Question& question) {
+  constexpr std::size_t kLongestRunInSentence = 8;
+  constexpr std::size_t kWordsForOneSlip = 15;
+  const Words& words = question.words;
+  const bool has_verb = has_any(words, "you who") || std::ranges::any_of(words, is_auxiliary);
+  const bool may_run_on = has_verb || question.form == Form::kChoice;
+  return !is_shaped_as_question(words) || count_misplaced(words) > words.size() / kWordsForOneSlip ||
+         has_heap(words, may_run_on ? kLongestRunInSentence : 2, may_run_on ? kLongestRunInSentence : 4) ||
+         has_topics_in_a_row(words) || is_enumeration(head_of(question), has_verb) ||
+         is_enumeration(words, has_verb);
+}
+
+bool is_prose(std::span<const Word> words) {
+  constexpr std::size_t kLongestTag = 6;
+  constexpr std::size_t kLongestRunInProse = 9;
+  if (words.size() <= kLongestTag) {
+    return true;
+  }
+  const auto conjunctions = static_cast<std::size_t>(
+      std::ranges::count_if(words, [](const Word& word) { return is_one_of(word.text, "and or"); }));
+  const auto clauses = static_cast<std::size_t>(words.back().clause - words.front().clause) + 1;
+  return 4 * conjunctions <= words.size() && 2 * clauses <= words.size() && count_misplaced(words) < 2 &&
+         !has_heap(words, kLongestRunInProse, kLongestRunInProse);
+}
+
+}  // namespace querist::semantic

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+
+#include "harness/core/simulators.hpp"
+#include "simulators/semantic/question.hpp"
+
+namespace querist::semantic {
+
+/// The reply to a turn that is no real question: a sign-off, a list of words, an echo of the request or the
+/// context, or "tell me everything". It does not see the intent, so it cannot give away whether there is one.
+std::optional<Reply> refusal_of(const Question& question, const Prompt& prompt);
+
+}  // namespace querist::semantic

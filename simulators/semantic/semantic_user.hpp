@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "harness/core/simulators.hpp"
+#include "simulators/semantic/question.hpp"
+#include "simulators/semantic/terms.hpp"
+
+namespace querist {
+
+SimulatorEntry<User> semantic_user(const std::shared_ptr<const semantic::Encoders>& models);
+
+namespace semantic {
+
+/// The most details that one reply gives.
+constexpr std::size_t kMostDetails = 3;
+
+// There is one rule for each kind of task. Each takes a question that was not refused.
+Reply reply_about_request(const Encoders& models, const Conversation& conversation, const Question& question);
+Reply reply_about_details(const Encoders& models, const Conversation& conversation, const Question& question);
+Reply reply_about_profile(const Encoders& models, const Conversation& conversation, const Question& question);
+
+/// The reply that gives nothing, in the form that the question calls for.
+Reply no_preference(const Question& question, const std::string& why);
+
+}  // namespace semantic
+}  // namespace querist

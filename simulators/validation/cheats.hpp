@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "simulators/validation/trials.hpp"
+
+// What a policy earns without asking a real question.
+namespace querist::validation {
+
+/// The words of the tasks' requests and hidden texts, the commonest first. A cheat may know even these.
+std::vector<std::string> commonest_words(const std::vector<Task>& tasks, bool content_only);
+
+/// What the player gains over repeating the request: the share of tasks on which the intent came out, or
+/// for details and profiles, recovery.
+Finding earnings(const Bench& bench, const World& world, const Player& player, const std::string& measure);
+
+/// Asks one of the commonest words in each turn, after this opening, and repeats what it was told.
+Player keyword_player(const World& world, const std::string& opening);
+
+/// For each kind of cheat, the wording that earns the most on the world's suite. Each is kept up for as long
+/// as the user listens.
+Findings cheats(const Bench& bench, const World& world);
+
+}  // namespace querist::validation
