@@ -8,6 +8,8 @@ PYTHON ?= python3
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 150
 QUICK ?= runs custom stored_formats
+# QUERIST_NEURAL=OFF leaves libtorch, and so checkpoints and training, out of an install, a tarball or a wheel.
+WITH_TORCH := $(filter-out OFF off 0,$(or $(QUERIST_NEURAL),ON))
 PREFIX ?= $(HOME)/.local
 DESTINATION = $(shell realpath -m "$(patsubst ~/%,$(HOME)/%,$(PREFIX))")
 PACKAGE := querist-$(shell sed -n 's/^project.querist VERSION \([0-9.]*\).*/\1/p' CMakeLists.txt)-linux-x86_64
@@ -28,17 +30,19 @@ core:
 	@cmake --preset release $(CONFIGURE) >/dev/null
 	@cmake --build --preset release --parallel $(JOBS) --target querist
 
-# Installs all but libtorch, with the libraries that it needs. The result can be moved, and needs no checkout.
-install: core
-	@cmake --install build --component core --prefix "$(DESTINATION)" >/dev/null
-	@cmake -Dtools="$(TOOLS)/build" -Dprogram="$(DESTINATION)/bin/querist" -Dlibrary="$(DESTINATION)/lib/libquerist-metrics.so" \
+# Installs the programs with the libraries that they need. The result can be moved, and needs no checkout.
+install: $(if $(WITH_TORCH),build,core)
+	@cmake --install build $(if $(WITH_TORCH),,--component core) --strip --prefix "$(DESTINATION)" >/dev/null
+	@cmake -Dtools="$(TOOLS)/build" -Dtorch="$(if $(WITH_TORCH),$(TOOLS)/neural)" \
+		-Dprogram="$(DESTINATION)/bin/querist" -Dlibrary="$(DESTINATION)/lib/libquerist-metrics.so" \
 		-Dcarried="$(DESTINATION)/lib/querist" -Dlicenses="$(DESTINATION)/share/querist/licenses" -P cmake/carry_libraries.cmake
 
 # The same as a tarball, in build/package/.
 package:
 	@rm -rf build/package
 	@$(MAKE) --no-print-directory install PREFIX=build/package/$(PACKAGE)
-	@tar --create --gzip --owner 0 --group 0 --directory build/package --file build/package/$(PACKAGE).tar.gz $(PACKAGE)
+	@tar --create --use-compress-program 'gzip --fast' --owner 0 --group 0 --directory build/package \
+		--file build/package/$(PACKAGE).tar.gz $(PACKAGE)
 	@ls build/package/*.tar.gz
 
 # The Python package, for $(PYTHON), into build/wheels/.
@@ -47,9 +51,10 @@ wheel:
 	@$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir build/wheels .
 	@ls build/wheels/*.whl
 
-# The same for the tests' Python, unpacked in build/python/.
+# The same without libtorch for the tests' Python, unpacked in build/python/.
 python: core checks
-	@$(CHECKED) python -m pip install --quiet --no-deps --no-build-isolation --root-user-action ignore --upgrade --target build/python .
+	@$(CHECKED) QUERIST_NEURAL=OFF python -m pip install --quiet --no-deps --no-build-isolation --root-user-action ignore \
+		--upgrade --target build/python .
 
 # For a GPU, in build/cuda/: against nvcc, and the PyTorch that $(PYTHON) has.
 cuda:

@@ -1,4 +1,4 @@
-# The wheel's own part, which scikit-build-core builds. The program and its libraries come from `make core`,
+# The wheel's own part, which scikit-build-core builds. The programs and their libraries come from `make`,
 # so that the wheel scores with the very code and the pinned packages that a checkout does.
 cmake_minimum_required(VERSION 3.25)
 
@@ -6,7 +6,13 @@ get_filename_component(root ${CMAKE_CURRENT_SOURCE_DIR} DIRECTORY)
 if(NOT EXISTS ${root}/build/CMakeCache.txt)
   set(ENV{UNITY} ON)
 endif()
-execute_process(COMMAND make --directory ${root} core COMMAND_ERROR_IS_FATAL ANY)
+if("$ENV{QUERIST_NEURAL}" MATCHES "^(OFF|off|0)$")
+  set(goal core)
+else()
+  set(goal build)
+  set(torch ${root}/.tools/neural)
+endif()
+execute_process(COMMAND make --directory ${root} ${goal} COMMAND_ERROR_IS_FATAL ANY)
 set(tools ${root}/.tools/build)
 set(CMAKE_CXX_COMPILER ${tools}/bin/x86_64-conda-linux-gnu-c++)
 set(CMAKE_CXX_COMPILER_LAUNCHER ${tools}/bin/ccache)
@@ -37,10 +43,15 @@ target_link_options(_core PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL,--
 
 install(TARGETS _core DESTINATION querist)
 install(IMPORTED_RUNTIME_ARTIFACTS querist DESTINATION querist/bin)
+if(torch)
+  install(PROGRAMS ${root}/build/bin/querist-neural DESTINATION querist/bin)
+  install(DIRECTORY ${root}/recipes DESTINATION querist)
+endif()
 # Policies that `querist policy new` writes import it under this name.
 install(FILES ${root}/policies/python/querist_policy.py DESTINATION .)
 install(CODE "
   set(tools [[${tools}]])
+  set(torch [[${torch}]])
   set(package \"\${CMAKE_INSTALL_PREFIX}/querist\")
   set(program \"\${package}/bin/querist\")
   set(library \"\${package}/$<TARGET_FILE_NAME:_core>\")

@@ -11,9 +11,10 @@ std::filesystem::path neural_program() {
   std::filesystem::path program =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("querist-neural");
   if (!std::filesystem::exists(program)) {
-    throw InputError(fmt::format(
-        "checkpoints and training need {}, which is built only where libtorch is found; `make` builds it",
-        program.string()));
+    throw InputError(
+        fmt::format("checkpoints and training need {}, which is built only where libtorch "
+                    "is found; run `make`, or install again without QUERIST_NEURAL=OFF",
+                    program.string()));
   }
   return program;
 }
