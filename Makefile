@@ -67,10 +67,11 @@ cuda:
 check-cuda: configure
 	@cmake --build --preset release --parallel $(JOBS) --target querist_kernels querist_device_cuda
 
+# With relative paths in the unity files, pip's copy of the sources finds the slow libtorch ones in ccache.
 configure:
 	@ci/setup build
 	@ci/setup neural
-	@cmake --preset release $(CONFIGURE) >/dev/null
+	@cmake --preset release $(CONFIGURE) -DCMAKE_UNITY_BUILD_RELOCATABLE=ON >/dev/null
 
 checks:
 	@ci/setup checks
