@@ -1,5 +1,6 @@
 """What users install, tried with the checkout and its tools hidden. `make test-install` runs it."""
 
+import filecmp
 import json
 import os
 import re
@@ -8,11 +9,22 @@ import subprocess
 
 import pytest
 import sacrebleu
-from conftest import ROOT
+from conftest import ROOT, Run, read_lines
+from huggingface_hub.constants import HF_HOME
+from models import hub_variables, random_checkpoint
 from rouge_score.rouge_scorer import RougeScorer
 
 PREDICTIONS = ["The cat sat on the mat.", "A dog lay under the red table."]
 REFERENCES = ["The cat sat on a mat.", "The dog lay under the red table today."]
+DEFAULT_RUN = "querist run --suite docci --split sample --policy baseline --limit 2 --out default"
+WITH_MODELS = f"""
+{DEFAULT_RUN}
+short="--split sample --set policy.max_tokens=4"
+querist run --suite nq_open --limit 2 --policy llm:model $short --out checkpoint
+querist train recipe.toml --model model $short --out trained --set validation.tasks=0 \\
+    --set warm_start.steps=1 --set warm_start.tasks_per_step=1 \\
+    --set train.steps=1 --set train.tasks_per_step=1 --set reinforce.group=2
+"""
 WITH_PACKAGE = """
 . venv/bin/activate
 querist policy new mine
@@ -54,7 +66,9 @@ def hidden(script, folder):
             'mount -t tmpfs none "$CHECKOUT"\n' + script,
         ],
         cwd=folder,
-        env={"PATH": f"{folder}/moved é/bin:/usr/bin:/bin", "HOME": str(folder), "CHECKOUT": str(ROOT)},
+        env=hub_variables()
+        | {"PATH": f"{folder}/moved é/bin:/usr/bin:/bin", "HOME": str(folder)}
+        | {"CHECKOUT": str(ROOT), "HF_HOME": HF_HOME},
         capture_output=True,
         text=True,
     )
@@ -69,11 +83,42 @@ def readme_commands(start):
     return [line for line in lines if line.startswith(start)]
 
 
-@pytest.fixture
-def unpacked(tmp_path):
+def check_models(folder, recipes, libraries, licenses):
+    """Runs the default user and judge, a checkpoint and a training, with another libtorch in the way."""
+    random_checkpoint(folder / "model")
+    shutil.copy(recipes / "recovery-cpu.toml", folder / "recipe.toml")
+    # Loading any of these empty files would fail.
+    (folder / "theirs").mkdir()
+    for name in [*os.listdir(libraries / "torch"), "libgomp.so.1"]:
+        (folder / "theirs" / name).touch()
+    hidden(f"export PATH=$PWD/venv/bin:$PATH LD_LIBRARY_PATH=$PWD/theirs\n{WITH_MODELS}", folder)
+    assert [episode["status"] for episode in Run(folder / "default").episodes] == ["ok", "ok"]
+    # The random model never ends its reply, which shows that it wrote one.
+    assert ["truncated" in episode["error"] for episode in Run(folder / "checkpoint").episodes] == [
+        True,
+        True,
+    ]
+    assert read_lines(folder / "trained/log.jsonl")[0]["gradient_norm"] > 0
+    assert (folder / "trained/adapter_model.safetensors").exists()
+    # A processor opens only its own kernels, so no run misses the others. Intel allows no change to them.
+    kernels = [f"libmkl_{kind}{name}.so.2" for kind in ("", "vml_") for name in ("def", "avx2", "avx512")]
+    for name in kernels:
+        assert filecmp.cmp(libraries / "torch" / name, ROOT / ".tools/neural/lib" / name)
+    for name in ("libtorch", "mkl", "llvm-openmp", "libprotobuf", "libabseil", "sleef", "openssl"):
+        assert {"ABOUT"} < set(os.listdir(licenses / name))
+
+
+@pytest.fixture(scope="module")
+def extracted(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tarball")
     (tarball,) = (ROOT / "build/package").glob("*.tar.gz")
-    subprocess.run(["tar", "--extract", "--file", tarball], cwd=tmp_path, check=True)
-    return next(tmp_path.iterdir()).rename(tmp_path / "moved é")
+    subprocess.run(["tar", "--extract", "--file", tarball], cwd=folder, check=True)
+    return next(folder.iterdir())
+
+
+@pytest.fixture
+def unpacked(extracted, tmp_path):
+    return shutil.copytree(extracted, tmp_path / "moved é", copy_function=os.link)
 
 
 @pytest.fixture(scope="module")
@@ -89,6 +134,40 @@ def git_url(tmp_path_factory):
     return folder.as_uri()
 
 
+# It comes first because it takes longest, and the others then run beside it.
+def test_the_package_from_a_git_url_runs_a_plugin_compares_runs_and_scores_bleu(git_url, tmp_path):
+    subprocess.run([os.environ["SYSTEM_PYTHON"], "-m", "venv", tmp_path / "venv"], check=True)
+    # pip builds in a clone of its own, with tools of its own, and then removes both.
+    newcomer = os.environ | {"PATH": os.environ["SYSTEM_PATH"]}
+    subprocess.run(
+        [tmp_path / "venv/bin/pip", "install", "--quiet", f"git+{git_url}"], env=newcomer, check=True
+    )
+    (package,) = tmp_path.glob("venv/lib/*/site-packages/querist")
+    check_models(tmp_path, package / "recipes", package / "lib", package / "licenses")
+    (tmp_path / "use.py").write_text(USE)
+    hidden(WITH_PACKAGE, tmp_path)
+    verdict, bleu, status, refusal = json.loads((tmp_path / "found.json").read_text())
+    assert (verdict, status, "absent" in refusal) == ("regression", "ok", True)
+    assert bleu == pytest.approx(sacrebleu.corpus_bleu(PREDICTIONS, [REFERENCES]).score, abs=1e-9)
+
+
+def test_the_tarball_runs_the_defaults_a_checkpoint_and_a_training(unpacked, tmp_path):
+    share = unpacked / "share/querist"
+    check_models(tmp_path, share / "recipes", unpacked / "lib/querist", share / "licenses")
+
+
+def test_a_small_install_replaces_a_whole_one_and_says_what_it_lacks(tmp_path):
+    prefix = tmp_path / "moved é"
+    for earlier in (prefix / "bin/querist-neural", prefix / "lib/querist/torch/libtorch.so"):
+        earlier.parent.mkdir(parents=True)
+        earlier.touch()
+    subprocess.run(["make", "install", "QUERIST_NEURAL=OFF", f"PREFIX={prefix}"], cwd=ROOT, check=True)
+    assert not (prefix / "lib/querist/torch").exists()
+    hidden(DEFAULT_RUN, tmp_path)
+    train = "querist train 'moved é/share/querist/recipes/recovery-cpu.toml' --out trained"
+    assert "QUERIST_NEURAL=OFF" in hidden(f"{train} 2>&1 || test $? = 2", tmp_path)
+
+
 def test_the_tarball_runs_the_main_job_and_the_readmes_commands(unpacked, tmp_path):
     splits = " ".join(f"{suite}_SPLIT=sample" for suite in "PACIFIC ABGCOQA AMBIGNQ DOCCI MOVIELENS".split())
     table = hidden(f"{splits} querist run 'moved é/share/querist/examples/demo.toml' --out demo", tmp_path)
@@ -98,7 +177,6 @@ def test_the_tarball_runs_the_main_job_and_the_readmes_commands(unpacked, tmp_pa
     assert hidden(f"set +e\n{gate}\necho $?", tmp_path).endswith("\n1\n")
     assert "<svg" in (tmp_path / "report.html").read_text()
     assert "ANSWER" in hidden("querist prompt policy", tmp_path)
-    assert (unpacked / "share/querist/licenses/openssl/ABOUT").exists()
 
 
 def test_the_readmes_make_commands_are_in_the_block_that_ci_runs():
@@ -143,17 +221,3 @@ def test_the_metrics_come_through_fetch_content(git_url, tmp_path):
     compiler = f"-DCMAKE_CXX_COMPILER={tools}/bin/x86_64-conda-linux-gnu-c++"
     command = built_consumer(tmp_path, f"-DURL={git_url}", f"-DCMAKE_PREFIX_PATH={tools}", compiler)
     check_scores(subprocess.check_output(command, shell=True, cwd=tmp_path, text=True))
-
-
-def test_the_package_from_a_git_url_runs_a_plugin_compares_runs_and_scores_bleu(git_url, tmp_path):
-    subprocess.run([os.environ["SYSTEM_PYTHON"], "-m", "venv", tmp_path / "venv"], check=True)
-    # pip builds in a clone of its own, with tools of its own, and then removes both.
-    newcomer = os.environ | {"PATH": os.environ["SYSTEM_PATH"]}
-    subprocess.run(
-        [tmp_path / "venv/bin/pip", "install", "--quiet", f"git+{git_url}"], env=newcomer, check=True
-    )
-    (tmp_path / "use.py").write_text(USE)
-    hidden(WITH_PACKAGE, tmp_path)
-    verdict, bleu, status, refusal = json.loads((tmp_path / "found.json").read_text())
-    assert (verdict, status, "absent" in refusal) == ("regression", "ok", True)
-    assert bleu == pytest.approx(sacrebleu.corpus_bleu(PREDICTIONS, [REFERENCES]).score, abs=1e-9)
