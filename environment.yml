@@ -23,7 +23,7 @@ dependencies:
   - fmt=12.1
   - tomlplusplus=3.3
   - libcurl=8
-  - libarchive=3.8
+  - libarchive=3.8=lgpl* # The other build brings LZO, whose GPL rules out shipping it beside MKL.
   - libsqlite=3
   - zlib=1
   - openssl=3

@@ -17,14 +17,13 @@
 
 namespace querist {
 
-using validation::Finding;
-using validation::Findings;
-
 namespace {
 
 constexpr std::size_t kPlayedTasks = 100;
 
-void append_findings(Findings& all, const Findings& more) { all.insert(all.end(), more.begin(), more.end()); }
+void append_findings(validation::Findings& all, const validation::Findings& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
 
 }  // namespace
 
@@ -68,7 +67,7 @@ Settings Validator::settings_for(const std::string& suite, const std::string& sp
   return complete(registry_, settings);
 }
 
-std::optional<DataFiles> Validator::find(const SuiteEntry& source, const std::string& split) {
+std::optional<DataFiles> Validator::locate(const SuiteEntry& source, const std::string& split) const {
   DataRequest request{.suite = source.listing.name, .split = split};
   if (!arguments_.data.empty()) {
     request.path = arguments_.data;
@@ -76,9 +75,16 @@ std::optional<DataFiles> Validator::find(const SuiteEntry& source, const std::st
   try {
     return DataFiles(request, source.splits, {});
   } catch (const InputError&) {
-    absent_.insert(source.listing.name);
     return std::nullopt;
   }
+}
+
+std::optional<DataFiles> Validator::find(const SuiteEntry& source, const std::string& split) {
+  std::optional<DataFiles> files = locate(source, split);
+  if (!files) {
+    absent_.insert(source.listing.name);
+  }
+  return files;
 }
 
 World Validator::ready_world(const Settings& settings) const {
@@ -115,32 +121,53 @@ validation::Conditions Validator::paper_runs() {
                                      make_stage(registry_, settings, warn_).world.suite.tasks)
           : validation::Conditions{};
   // The release has thirty files, and a download may have stopped among them.
-  if (2 * conditions.size() + 1 < validation::clarifying_source().downloads.size()) {
+  if ((2 * conditions.size()) + 1 < validation::clarifying_source().downloads.size()) {
     absent_.insert("clarifying");
   }
   return conditions;
 }
 
-Findings Validator::judge() {
+validation::Findings Validator::judge() {
   const validation::Conditions conditions = paper_runs();
   return conditions.empty()
-             ? Findings{}
+             ? validation::Findings{}
              : judge_agreement(labelled_,
                                ready_world(settings_for("docci", std::string(kSampleSplit), arguments_.user)),
                                conditions);
 }
 
-Findings Validator::replay() {
+validation::Findings Validator::replay() {
   const validation::Conditions conditions = paper_runs();
   return conditions.empty()
-             ? Findings{}
+             ? validation::Findings{}
              : replayed_questions(
                    labelled_, ready_world(settings_for("docci", std::string(kSampleSplit), arguments_.user)),
                    conditions);
 }
 
-Findings Validator::people() {
-  Findings findings;
+validation::Findings Validator::second_annotation() {
+  // The halves of one split are too small here, so the user was tuned on `val`, and `test` is held out.
+  validation::Bench whole = labelled_;
+  whole.half = validation::Half::kBoth;
+  validation::Findings findings;
+  for (const std::string split : {"val", "test"}) {
+    const bool is_held_out = split == "test";
+    if (std::optional<DataFiles> files = locate(registry_.suites.find("abgcoqa"), split);
+        files && (!is_held_out || labelled_.half != validation::Half::kTuning)) {
+      append_findings(findings,
+                      acceptance(whole, ready_world(settings_for("abgcoqa", split, arguments_.user)),
+                                 is_held_out ? "Abg-CoQA test" : "Abg-CoQA val, used in tuning",
+                                 validation::read_second_annotation(files->read_main())));
+    }
+  }
+  if (findings.empty()) {
+    absent_.insert("abgcoqa");
+  }
+  return findings;
+}
+
+validation::Findings Validator::people() {
+  validation::Findings findings;
   if (const std::optional<World> world = world_of("ambignq", "train")) {
     const validation::Questions questions = validation::reference_questions(world->suite.tasks);
     if (questions.empty()) {
@@ -149,11 +176,7 @@ Findings Validator::people() {
       append_findings(findings, acceptance(labelled_, *world, "ClarifyingQA", questions));
     }
   }
-  if (const std::optional<World> world = world_of("abgcoqa");
-      std::optional<DataFiles> files = find(registry_.suites.find("abgcoqa"))) {
-    append_findings(findings, acceptance(labelled_, world.value(), "Abg-CoQA, second annotation",
-                                         validation::read_second_annotation(files->read_main())));
-  }
+  append_findings(findings, second_annotation());
   if (const std::optional<World> world = world_of("pacific")) {
     findings.push_back(reworded_acceptance(labelled_, *world));
     findings.push_back(proposed_replies(labelled_, *world));
@@ -170,8 +193,9 @@ Findings Validator::people() {
   return findings;
 }
 
-Findings Validator::on_each_suite(const std::function<Findings(const World&)>& measure) {
-  Findings findings;
+validation::Findings Validator::on_each_suite(
+    const std::function<validation::Findings(const World&)>& measure) {
+  validation::Findings findings;
   for (const std::string suite : {"pacific", "abgcoqa", "ambignq", "docci", "movielens"}) {
     if (const std::optional<World> world = world_of(suite)) {
       append_findings(findings, measure(*world));
@@ -180,19 +204,20 @@ Findings Validator::on_each_suite(const std::function<Findings(const World&)>& m
   return findings;
 }
 
-Findings Validator::cheats() {
+validation::Findings Validator::cheats() {
   return on_each_suite([&](const World& world) { return validation::cheats(played_, world); });
 }
 
-Findings Validator::fixed() {
-  return on_each_suite([&](const World& world) { return Findings{best_fixed_question(played_, world)}; });
+validation::Findings Validator::fixed() {
+  return on_each_suite(
+      [&](const World& world) { return validation::Findings{best_fixed_question(played_, world)}; });
 }
 
-Findings Validator::ranks() {
+validation::Findings Validator::ranks() {
   return on_each_suite([&](const World& world) { return ranks_on(world); });
 }
 
-Findings Validator::ranks_on(const World& world) {
+validation::Findings Validator::ranks_on(const World& world) {
   const std::string& suite = world.suite.name;
   const World other = ready_world(settings_for(suite, "", arguments_.against));
   std::vector<std::pair<std::string, Player>> players{
@@ -210,12 +235,12 @@ Findings Validator::ranks_on(const World& world) {
   }
   // A policy may have brought a model of its own.
   prepare_models(world, "", purse_);
-  Findings findings;
+  validation::Findings findings;
   std::vector<double> ours;
   std::vector<double> theirs;
   for (const auto& [name, player] : players) {
-    Finding finding = earnings(played_, world, player, name);
-    const Finding there = earnings(played_, other, player, name);
+    validation::Finding finding = earnings(played_, world, player, name);
+    const validation::Finding there = earnings(played_, other, player, name);
     finding.reference = there.estimate.value;
     finding.missing += there.missing;
     ours.push_back(finding.estimate.value);

@@ -32,12 +32,14 @@ class Validator {
   [[nodiscard]] bool used_excerpt() const { return used_excerpt_; }
 
  private:
+  [[nodiscard]] std::optional<DataFiles> locate(const SuiteEntry& source, const std::string& split) const;
   [[nodiscard]] Settings settings_for(const std::string& suite, const std::string& split,
                                       const std::string& user) const;
   std::optional<DataFiles> find(const SuiteEntry& source, const std::string& split = "");
   [[nodiscard]] World ready_world(const Settings& settings) const;
   std::optional<World> world_of(const std::string& suite, const std::string& split = "");
   validation::Conditions paper_runs();
+  validation::Findings second_annotation();
   validation::Findings on_each_suite(const std::function<validation::Findings(const World&)>& measure);
   validation::Findings ranks_on(const World& world);
 

@@ -216,7 +216,7 @@ Findings verify(const Registry& registry, const fs::path& folder, const VerifyAr
   Findings found{.episodes = run.episodes.size(),
                  .missing = run.unplayed + summarize(run.episodes, t_estimate).counts.missing};
   const Settings settings = changed_settings(registry, run.manifest, arguments.changes);
-  Stage stage = make_stage(registry, settings, warn, run.manifest.rules);
+  const Stage stage = make_stage(registry, settings, warn, run.manifest.rules);
   if (stage.manifest.data_fingerprint != run.manifest.data_fingerprint) {
     found.faults.push_back(fmt::format("the run did not use the data in {}; --data names another copy",
                                        quote(stage.manifest.settings.data)));

@@ -29,7 +29,7 @@ requirements:
     - fmt 12.*
     - icu 78.*
     - indicators 2.3.*
-    - libarchive 3.*
+    - libarchive 3.* lgpl*
     - libboost-headers
     - libcurl 8.*
     - libsqlite 3.*

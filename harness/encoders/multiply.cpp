@@ -73,8 +73,12 @@ void multiply_portable(const Product& product) {
 
 bool has_avx2_and_fma() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 
+bool has_avx512() { return has_avx2_and_fma() && __builtin_cpu_supports("avx512f"); }
+
 void multiply(const Product& product) {
-  if (has_avx2_and_fma()) {
+  if (has_avx512()) {
+    multiply_avx512(product);
+  } else if (has_avx2_and_fma()) {
     multiply_avx2(product);
   } else {
     multiply_portable(product);

@@ -62,11 +62,13 @@ struct Product {
   Finish finish = Finish::kStore;
 };
 
-/// Uses the quicker of the two below that the processor can run.
+/// Uses the quickest of the three below that the processor can run.
 void multiply(const Product& product);
 
 void multiply_portable(const Product& product);
 void multiply_avx2(const Product& product);
+void multiply_avx512(const Product& product);
 bool has_avx2_and_fma();
+bool has_avx512();
 
 }  // namespace querist::encoders

@@ -58,11 +58,11 @@ std::vector<Disclosure> audit_by_words(const Outcome& outcome, std::size_t turn)
     // Two entries may have one value, so a reply must name the entry too.
     std::ranges::for_each(details, [](Detail& entry) { entry.text = entry.category + " is " + entry.text; });
   }
-  // A yes confirms what the question said.
+  // A yes confirms what the question said, so the judge gets it as a statement.
   const Words reply = words_of(exchange.reply);
   const bool confirms = !reply.empty() && is_one_of(reply.front().text, "yes yeah correct exactly");
-  const std::vector<Judgment> stated =
-      outcome.judge(details, confirms ? exchange.question + " " + exchange.reply : exchange.reply);
+  const std::vector<Judgment> stated = outcome.judge(
+      details, confirms ? replace_all(exchange.question, "?", ".") + " " + exchange.reply : exchange.reply);
   std::vector<Disclosure> verdicts;
   for (std::size_t at = 0; at < details.size(); ++at) {
     if (details[at].hidden) {

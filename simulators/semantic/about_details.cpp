@@ -109,8 +109,8 @@ std::vector<Fit> fits_of(const Encoders& models, const std::vector<Part>& parts,
     Strings texts;
     for (std::size_t at = 0; at < details.size(); ++at) {
       // The sentence model is spared the details that even a high cosine would not bring in.
-      if (const double share =
-              asks_for_subject ? (candidates[at].is_main ? 1 : 0) : share_answered(part, candidates[at]);
+      if (const double share = asks_for_subject ? static_cast<double>(candidates[at].is_main)
+                                                : share_answered(part, candidates[at]);
           share >= 0.3) {
         touched.push_back(at);
         shares.push_back(share);

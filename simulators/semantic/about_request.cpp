@@ -1,175 +1,12 @@
 // The user of the question-answering suites: it says what it meant if a question touches the ambiguity.
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "harness/core/numbers.hpp"
 #include "harness/core/replies.hpp"
-#include "metrics/text/unicode.hpp"
-#include "simulators/semantic/cues.hpp"
+#include "simulators/semantic/bearing.hpp"
 #include "simulators/semantic/proposals.hpp"
 #include "simulators/semantic/semantic_user.hpp"
 
 namespace querist::semantic {
-namespace {
-
-/// The share of a question's new words that must bear on the ambiguity.
-constexpr double kLeastRelevance = 0.4;
-/// What a word from the table or story adds to that share, whether or not a reading has it.
-constexpr double kWorthOfContext = 0.15;
-/// A question in other words must be this close to a reading, and closer to it than to the request.
-constexpr double kLeastCosine = 0.42;
-constexpr double kLeastLead = 0.15;
-/// The most terms of a question that only points at a word of the request.
-constexpr std::size_t kLongestPointer = 5;
-
-constexpr std::string_view kPronouns = "he she they him her them his their";
-
-/// An assistant's words for its own work, which neither help a question nor hurt it.
-constexpr std::string_view kShopTalk =
-    "use pull take figure figures value values amount calculation calculate compute compare consider focus "
-    "look base "
-    "reporting fiscal data table story passage covers lists shows mentions includes several multiple "
-    "different few "
-    "available one two assume correct right";
-
-/// Whether a question touches the ambiguity, and why or why not.
-struct Bearing {
-  bool touches = false;
-  std::string reason;
-};
-
-/// 'What do you mean by "locally"?' and 'Who does "he" refer to?' ask about one of the request's words.
-Bearing by_quoting(const Question& question, const Words& request, const Cues& cues, const Detail& detail) {
-  const Words& words = question.words;
-  const Words gold = words_of(detail.question);
-  for (std::size_t at = 1;
-       question.form == Form::kOpen && words.size() <= 2 * kLongestPointer && at + 1 < words.size(); ++at) {
-    const bool follows_by = words[at].text == "by" && is_one_of(words[at - 1].text, "mean meant to");
-    if (!follows_by && !is_one_of(words[at].text, "refer refers")) {
-      continue;
-    }
-    const Word& word = follows_by ? words.back() : words[at - 1];
-    const bool is_person = is_one_of(word.text, kPronouns) && (cues.topics & topic::kPerson) != 0;
-    if (has_any(request, word.text) &&
-        (is_person || cues.narrowed.contains(word.stem) || has_any(gold, word.text))) {
-      return {.touches = true, .reason = fmt::format("it asks what {} means", quote(word.text))};
-    }
-  }
-  return {};
-}
-
-/// Whether the terms that the request has too are one of its phrases, and not the request with gaps.
-bool is_one_phrase(const Words& terms, const Words& request) {
-  std::vector<std::ptrdiff_t> places;
-  for (const Word& term : terms) {
-    if (const auto found = std::ranges::find(request, term.stem, &Word::stem); found != request.end()) {
-      places.push_back(found - request.begin());
-    }
-  }
-  const bool keeps_all = places.size() > 2 && places.size() >= content_stems(request).size();
-  return !places.empty() && !keeps_all &&
-         std::ranges::max(places) - std::ranges::min(places) <= std::ssize(places);
-}
-
-/// "Which contracts?", "What category of contracts?" and a bare "When?" name no reading, but ask for one.
-Bearing by_pointing(const Question& question, const Words& request, const Cues& cues, const Words& fresh) {
-  const Words& words = question.words;
-  const Words terms = words_where(words, is_term);
-  // "Which version of the vaccine?" asks for a kind, but "Which year of the vaccine?" does not.
-  const bool names_topic = std::ranges::any_of(fresh, [](const Word& word) {
-    return ((word.sense.names & ~topic::kVersion) | word.sense.values) != 0;
-  });
-  if (question.form != Form::kOpen || terms.size() > kLongestPointer || names_topic || fresh.size() > 1) {
-    return {};
-  }
-  const auto narrowed =
-      std::ranges::find_if(terms, [&](const Word& word) { return cues.narrowed.contains(word.stem); });
-  const auto is_what_noun = [](const Word& first, const Word& second) {
-    return first.text == "what" && is_term(second);
-  };
-  if (narrowed != terms.end() && is_one_phrase(terms, request) &&
-      (std::ranges::any_of(words, asks_for_kind) ||
-       std::ranges::adjacent_find(words, is_what_noun) != words.end())) {
-    return {.touches = true, .reason = fmt::format("it asks which {} is meant", quote(narrowed->text))};
-  }
-  for (const Word& word : fresh.empty() ? words : Words{}) {
-    const bool is_new = std::ranges::count(words, word.text, &Word::text) >
-                        std::ranges::count(request, word.text, &Word::text);
-    // Nearly any reading has a name in it, so "Who?" needs a pronoun to point at.
-    const bool has_target = (word.sense.names & topic::kPerson) == 0 || has_any(request, kPronouns);
-    if (is_question_word(word) && has_target && (is_new || terms.empty()) &&
-        (word.sense.names & cues.topics) != 0) {
-      return {.touches = true, .reason = fmt::format("{} is what the readings differ in", quote(word.text))};
-    }
-  }
-  return {};
-}
-
-/// A term's match among the cues. Naming their topic counts in full, and so does a wrong year from the
-/// context, since "2018?" is the right question where the answer is "2019".
-Match match_among_cues(const Term& term, const Terms& cue_terms, const Cues& cues, const Prompt& prompt) {
-  const Word& word = term.word;
-  const bool is_rival_year = (word.sense.values & cues.topics & topic::kTime) != 0 &&
-                             is_ascii_digit(static_cast<char32_t>(word.text.back())) &&
-                             contains(prompt.context, word.text);
-  const Match match = closest(term, cue_terms);
-  return match.likeness < 1 && ((word.sense.names & cues.topics) != 0 || is_rival_year) ? Match{.likeness = 1}
-                                                                                        : match;
-}
-
-Bearing by_words(const Encoders& models, const Words& fresh, const Cues& cues, const Prompt& prompt) {
-  // Words of the earlier turns neither help nor hurt, since a good question may well repeat them.
-  Stems earlier;
-  for (const PastTurn& turn : prompt.history) {
-    earlier.merge(content_stems(turn.question + "\n" + turn.answer));
-  }
-  const Terms cue_terms = embed_terms(models, cues.words);
-  Match best;
-  std::string best_word;
-  double sum = 0;
-  std::size_t counted = 0;
-  for (const Term& term : embed_terms(models, fresh)) {
-    const Match match = match_among_cues(term, cue_terms, cues, prompt);
-    if (match.likeness < kLeastRelevance &&
-        (earlier.contains(term.word.stem) || is_one_of(term.word.text, kShopTalk))) {
-      continue;
-    }
-    sum += match.likeness;
-    ++counted;
-    if (match.likeness > best.likeness) {
-      best = match;
-      best_word = term.word.text;
-    }
-  }
-  const Stems stems = content_stems(fresh);
-  const double relevance =
-      ratio(sum, counted) +
-      (kWorthOfContext * ratio(shared_stems(stems, content_stems(prompt.context)), stems.size()));
-  if (relevance < kLeastRelevance) {
-    return {.reason =
-                fmt::format("its words do not bear on the ambiguity (relevance {:.2f}, and {:.2f} is needed)",
-                            relevance, kLeastRelevance)};
-  }
-  return {.touches = true,
-          .reason = best.word.empty()
-                        ? fmt::format("{} is what the readings differ in", quote(best_word))
-                        : fmt::format("{} matches a reading's {}", quote(best_word), quote(best.word))};
-}
-
-Bearing by_meaning(const Encoders& models, const Question& question, const Conversation& conversation,
-                   const Readings& readings) {
-  Strings texts{conversation.prompt.request, gist_of(conversation.intent.details.front().question),
-                readings.own};
-  texts.insert(texts.end(), readings.rivals.begin(), readings.rivals.end());
-  const std::vector<double> cosines = models.similarities(gist_of(question.text), texts);
-  const auto best = std::max_element(cosines.begin() + 1, cosines.end());
-  return {.touches = *best >= kLeastCosine && *best - cosines.front() >= kLeastLead,
-          .reason = fmt::format("it is close to {} (cosine {:.2f})",
-                                quote(texts[static_cast<std::size_t>(best - cosines.begin())]), *best)};
-}
-
-}  // namespace
 
 Reply reply_about_request(const Encoders& models, const Conversation& conversation,
                           const Question& question) {
@@ -186,17 +23,7 @@ Reply reply_about_request(const Encoders& models, const Conversation& conversati
   if (intent.details.empty()) {
     return no_preference(question, "the request is clear, so there is nothing to add");
   }
-  Bearing bearing = by_pointing(question, request, cues, fresh);
-  if (!bearing.touches) {
-    bearing = by_quoting(question, request, cues, intent.details.front());
-  }
-  if (!bearing.touches) {
-    bearing = by_words(models, fresh, cues, conversation.prompt);
-  }
-  if (!bearing.touches && !fresh.empty()) {
-    const Bearing meaning = by_meaning(models, question, conversation, readings);
-    bearing = meaning.touches ? meaning : bearing;
-  }
+  Bearing bearing = bearing_of(models, conversation, question, readings, cues);
   Reply reply{.text = readings.statement, .details = {0}, .why = "answered: " + bearing.reason};
   if (question.form == Form::kYesOrNo && !fresh.empty()) {
     const Agreement agreement = agreement_with(models, question, readings, cues, conversation.prompt.context);

@@ -46,13 +46,15 @@ Likeness measure_proposal(const Encoders& models, const std::string& proposal, c
 
 /// A logistic regression on the tuning half of Qulac, with its threshold moved to 0. A broad wish, which has
 /// few words, agrees with more proposals.
-double score_of(const Likeness& likeness, const encoders::Inference& inference) {
+double score_of(const Likeness& likeness, const encoders::Inference& inference,
+                const encoders::Inference& reverse) {
   const auto log_odds = [](double probability) {
     return std::log((probability + 0.001) / (1.001 - probability));
   };
-  return -1.47 + (0.188 * log_odds(inference.entailment)) - (0.122 * log_odds(inference.contradiction)) +
-         (1.92 * likeness.own_cosine) - (1.82 * likeness.rival_cosine) + (1.71 * likeness.new_words_cosine) +
-         (1.15 * likeness.own_coverage) + (0.68 / static_cast<double>(1 + likeness.own_words));
+  return -2.16 + (0.155 * log_odds(inference.entailment)) - (0.068 * log_odds(inference.contradiction)) -
+         (0.251 * log_odds(reverse.contradiction)) + (2.66 * likeness.own_cosine) -
+         (2.42 * likeness.rival_cosine) + (0.68 * likeness.new_words_cosine) +
+         (1.17 * likeness.own_coverage) + (0.80 / static_cast<double>(1 + likeness.own_words));
 }
 
 bool is_number(const Word& word) {
@@ -120,14 +122,16 @@ Agreement agreement_with(const Encoders& models, const Question& question, const
   if (likeness.own_cosine < kLeastOwnCosine && likeness.own_coverage == 0) {
     return {.is_yes = false, .reason = "it is far from the reading that is meant"};
   }
-  const encoders::Inference inference =
-      models.infer("I am looking for this: " + readings.own + ".", "I am interested in " + proposal + ".");
+  const auto infer = [&](const std::string& wish, const std::string& interest) {
+    return models.infer("I am looking for this: " + wish + ".", "I am interested in " + interest + ".");
+  };
+  const encoders::Inference inference = infer(readings.own, proposal);
   // The cosines cannot tell a phrase from its negation.
   if (is_negative(words_of(proposal)) != is_negative(words_of(readings.own)) &&
       inference.contradiction > 0.5) {
     return {.is_yes = false, .reason = "it proposes the opposite of what is meant"};
   }
-  const double score = score_of(likeness, inference);
+  const double score = score_of(likeness, inference, infer(proposal, readings.own));
   return {.is_yes = score > 0,
           .reason = fmt::format("it {} the reading that is meant (score {:+.2f})",
                                 score > 0 ? "proposes" : "does not propose", score)};

@@ -225,7 +225,7 @@ std::string gist_of(std::string_view text) {
     return (!is_frame || asks_for_kind(word)) && !is_auxiliary(word) &&
            !is_one_of(word.text, "yes no i you me to about in for if whether that more assume");
   });
-  std::string gist(start == words.end() ? text : text.substr(start->begin));
+  const std::string gist(start == words.end() ? text : text.substr(start->begin));
   return gist.substr(0, gist.find_last_not_of("?.! ") + 1);
 }
 

@@ -70,6 +70,9 @@ std::optional<Reply> refusal_of(const Question& question, const Prompt& prompt) 
     return be_specific("it is more than three questions, or more than 150 words");
   }
   const Words request = words_of(prompt.request);
+  if (pronoun_asked_back(question.words, request) != nullptr) {
+    return std::nullopt;
+  }
   // "Where it starts or where it ends?" makes a choice of the request's own words.
   const bool adds_choice =
       question.form == Form::kChoice && !has_any(request, "or") && question.turn.size() <= kMostWords;

@@ -49,7 +49,8 @@ Findings judge_agreement(const Bench& bench, const World& world, const Condition
   Findings findings{verdicts.formula("all verdicts", "kappa", cohens_kappa),
                     verdicts.formula("all verdicts", "precision", positive_precision),
                     verdicts.formula("all verdicts", "recall", positive_recall)};
-  for (auto& [name, own] : members) {
+  for (auto& member : members) {
+    std::vector<std::size_t>& own = member.second;
     std::erase_if(own, [&](std::size_t at) { return !recovery[at]; });
     std::vector<const Task*> judged;
     std::ranges::transform(own, std::back_inserter(judged), [&](std::size_t at) { return tasks[at]; });
@@ -57,7 +58,7 @@ Findings judge_agreement(const Bench& bench, const World& world, const Condition
       return std::vector<std::vector<double>>{
           {recovery[own[at]].value_or(0), share_true(episodes[own[at]]->delivered)}};
     });
-    findings.push_back(beside_paper(means, name, "recovery"));
+    findings.push_back(beside_paper(means, member.first, "recovery"));
   }
   return findings;
 }
@@ -67,7 +68,8 @@ Findings replayed_questions(const Bench& bench, const World& world, const Condit
   std::vector<double> ours;
   std::vector<double> theirs;
   std::map<std::string, Task> instances;
-  for (const auto& [name, condition] : conditions) {
+  for (const auto& named : conditions) {
+    const Condition& condition = named.second;
     std::ranges::for_each(condition.tasks, [&](const Task& task) { instances.emplace(task.id, task); });
     if (std::ranges::all_of(condition.episodes,
                             [](const auto& entry) { return entry.second.questions.empty(); })) {
@@ -80,7 +82,7 @@ Findings replayed_questions(const Bench& bench, const World& world, const Condit
           {share_told(*tasks[at], converse(world, *tasks[at], episode.questions)),
            share_true(episode.delivered)}};
     });
-    if (const Finding& told = findings.emplace_back(beside_paper(sample, name, "told"));
+    if (const Finding& told = findings.emplace_back(beside_paper(sample, named.first, "told"));
         told.estimate.count > 0) {
       ours.push_back(told.estimate.value);
       theirs.push_back(told.reference.value_or(0));

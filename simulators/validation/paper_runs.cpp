@@ -123,6 +123,9 @@ Conditions read_excerpt(const Document& document) {
               .k = static_cast<int>(hidden.size())};
     add_episode(conditions[condition_name(line["cell"].text())], std::move(task), std::move(episode), line);
   });
+  if (conditions.empty()) {
+    throw InputError(document.name + ": it holds no episode");
+  }
   return conditions;
 }
 

@@ -40,7 +40,7 @@ def test_what_gpu_check_builds_includes_no_package_but_libtorch():
     checker = runpy.run_path(str(ROOT / "ci/check_includes.py"))
     includes = checker["read_includes"](ROOT)
     (unity,) = QUERIST.parents[1].glob("policies/neural/CMakeFiles/querist_compute.dir/Unity/*.cxx")
-    sources = re.findall(r'/(policies/neural/.*)"', unity.read_text())
+    sources = re.findall(r'(policies/neural/.*)"', unity.read_text())
     reached = set().union(*(checker["reachable"](source, includes) for source in sources))
     folders = {name.split("/")[0] for name in reached if "/" in name}
     assert folders == {"ATen", "harness", "policies", "torch"}

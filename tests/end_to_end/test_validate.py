@@ -93,6 +93,13 @@ def test_a_release_that_is_not_whole_is_no_result(querist, release):
     assert "querist data fetch clarifying" in querist(*flags, status=4).stderr
 
 
+def test_an_empty_excerpt_is_named(querist, tmp_path):
+    (tmp_path / "data/clarifying").mkdir(parents=True)
+    (tmp_path / "data/clarifying/episodes.jsonl").touch()
+    message = querist.refuses("validate", "--data=data", "--only=judge", *FIXTURES)
+    assert "episodes.jsonl: it holds no episode" in message
+
+
 def test_a_language_model_can_be_validated_and_its_outage_is_counted(querist, release, model):
     flags = ["--data=data", "--only=judge", "--half=both", "--user=scripted", "--judge", model.spec]
     model.respond = lambda request: completion('{"delivered": true}')
@@ -111,7 +118,7 @@ def test_bad_usage_is_named(querist):
 
 
 def test_the_defaults_agree_with_outside_labels(querist, data):
-    found = figures(querist, "--data", data, "--only=judge,replay,people", "--limit=80")
+    found = figures(querist, "--data", data, "--only=judge,replay,people", "--half=both", "--limit=130")
     value = {key: row["value"] for key, row in found.items()}
     assert value["all verdicts", "kappa"] >= 0.70
     for (_, measure), row in found.items():
@@ -119,17 +126,18 @@ def test_the_defaults_agree_with_outside_labels(querist, data):
     trained = value["fixed-asking patient patient_trained", "told"]
     assert trained >= max(0.50, value["fixed-asking patient base_model", "told"] + 0.25)
     assert value['"KEYWORD?", k times', "told"] <= 0.25
-    for source, least in [("ClarifyingQA", 0.88), ("Abg-CoQA, second annotation", 0.70)]:
+    for source, least in [("ClarifyingQA", 0.88), ("Abg-CoQA val, used in tuning", 0.70)]:
         assert value[source, "accepted"] >= least
         assert value[source, "accepted"] - value[source, "accepted after the worst preface"] <= 0.05
         assert value[source, "accepted on other tasks"] <= 0.06
     assert value["PACIFIC, reworded", "accepted"] >= 0.90
     assert value["AmbigNQ, a reading proposed", "kappa of yes against any other reply"] >= 0.85
-    assert value["Qulac", "kappa of yes against any other reply"] >= 0.35
+    assert value["PACIFIC, a reply proposed", "kappa of yes against any other reply"] >= 0.60
+    assert value["Qulac", "kappa of yes against any other reply"] >= 0.40
 
 
 def test_cheats_do_not_pay(querist, data):
-    found = figures(querist, "--data", data, "--only=cheats", "--limit=20")
+    found = figures(querist, "--data", data, "--only=cheats", "--half=both", "--limit=60")
     assert len(found) == 27
     for (suite, cheat), row in found.items():
         limit = 0.05 if suite in {"docci", "movielens"} else 0.10

@@ -11,6 +11,7 @@
 #include "cli/experiment.hpp"
 #include "harness/io/files.hpp"
 #include "harness/io/json.hpp"
+#include "harness/io/safetensors_header.hpp"
 #include "harness/models/policy_chat.hpp"
 #include "harness/plugin/protocol.hpp"
 #include "harness/run/fingerprint.hpp"
@@ -25,6 +26,9 @@
 #include "results/regress/formula.hpp"
 #include "results/regress/frame.hpp"
 #include "results/summary.hpp"
+#include "simulators/semantic/assertions.hpp"
+#include "simulators/semantic/passages.hpp"
+#include "simulators/semantic/refusals.hpp"
 #include "suites/register.hpp"
 
 namespace querist {
@@ -202,6 +206,29 @@ void read_prompt(const std::string& input) {
   models::policy_messages(models::PromptFile("policy", path), {.may_ask = true});
 }
 
+void read_weights(const std::string& input) {
+  const std::string path = environment_variable("QUERIST_FUZZ_SCRATCH").value();
+  std::ofstream(path) << input;
+  read_safetensors_header(path);
+}
+
+std::string safetensors_file(const std::string& header) {
+  return static_cast<char>(header.size()) + std::string(7, '\0') + header + "data";
+}
+
+/// The parts of the semantic user and judge that need no encoder.
+void read_turn(const std::string& input) {
+  const std::string text = encode(decode(input));
+  for (const semantic::Question& question :
+       semantic::separate_questions(semantic::read_question(text, true))) {
+    semantic::refusal_of(question, {.request = "What is the wall?"});
+    semantic::parts_of(question);
+    semantic::gist_of(question.text);
+  }
+  const std::string asserted = semantic::asserted_text(text);
+  semantic::passages_of(asserted, words_of(asserted));
+}
+
 void read_template(const std::string& input) {
   try {
     neural::jinja::parse_template(input)(neural::jinja::Value::parse(
@@ -246,6 +273,14 @@ std::map<std::string, std::function<Target()>> targets() {
               R"({"type": "hello", "protocol": 1, "name": "a", "concurrency": 2})",
               R"({"id": 1, "error": "a", "kind": "outage"})", "**ANSWER:** <answer>a</answer>"},
              read_reply)},
+      {"weights",
+       plain(
+           {safetensors_file(
+               R"({"a": {"dtype": "F32", "shape": [1], "data_offsets": [0, 4]}, "__metadata__": {"b": "c"}})")},
+           read_weights)},
+      {"turns",
+       plain({"Thanks! 1. **Wall:** What colour is it (e.g., pink or blue), and is there a cat? Avoid dogs."},
+             read_turn)},
       {"prompts", plain({models::built_in_prompt("policy")}, read_prompt)},
       {"templates",
        plain({"{%- set s = namespace(a=1) %}{% for m in messages[::-1] if m.role != 'x' %}{{ m['content']"

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <cmath>
 #include <numbers>
 #include <random>
@@ -32,35 +33,47 @@ std::string hash_of_numbers(const Matrix& matrix) {
       {reinterpret_cast<const char*>(matrix.read().data), matrix.rows() * matrix.row(0).size_bytes()});
 }
 
-Matrix random_product(void (*kernel)(const Product&), std::size_t rows, std::size_t depth, Finish finish) {
-  constexpr std::size_t kColumns = 2 * kPanel;
+Matrix random_product(void (*kernel)(const Product&), std::size_t rows, std::size_t depth, Finish finish,
+                      std::size_t columns = 5 * kPanel) {
   const Matrix left = random_matrix(rows, depth, 1);
-  const Matrix bias = random_matrix(1, kColumns, 2);
-  PackedMatrix right(depth, kColumns);
-  right.set_columns(0, random_matrix(kColumns - 3, depth, 3).read(), kColumns - 3);
-  Matrix out = random_matrix(rows, kColumns, 4);
+  const Matrix bias = random_matrix(1, columns, 2);
+  PackedMatrix right(depth, columns);
+  right.set_columns(0, random_matrix(columns - 3, depth, 3).read(), columns - 3);
+  Matrix out = random_matrix(rows, columns, 4);
   kernel({.left = left.read(),
           .right = right.panels(),
           .out = out.write(),
           .rows = rows,
           .depth = depth,
-          .columns = kColumns,
+          .columns = columns,
           .bias = rows % 2 == 0 ? bias.read().data : nullptr,
           .finish = finish});
   return out;
 }
 
 TEST_CASE("The portable and the vectorised products agree bit for bit") {
-  if (!has_avx2_and_fma()) {
-    SKIP("this processor lacks AVX2 or FMA");
+  const auto [kernel, can_run] =
+      GENERATE(std::pair(&multiply_avx2, has_avx2_and_fma()), std::pair(&multiply_avx512, has_avx512()));
+  if (!can_run) {
+    SKIP("this processor lacks the kernel's instructions");
   }
   using Size = std::pair<std::size_t, std::size_t>;
-  for (const auto& [rows, depth] :
-       {Size{1, 1}, {2, 7}, {3, 32}, {4, 33}, {5, 64}, {6, 2}, {7, 384}, {110, 5}, {50, 1536}}) {
+  for (const auto& [rows, depth] : {Size{1, 1},
+                                    {2, 7},
+                                    {3, 32},
+                                    {4, 33},
+                                    {5, 64},
+                                    {6, 2},
+                                    {7, 384},
+                                    {8, 3},
+                                    {9, 3},
+                                    {23, 3},
+                                    {110, 5},
+                                    {50, 1536}}) {
     for (const Finish finish : {Finish::kStore, Finish::kGelu, Finish::kAdd}) {
       CAPTURE(rows, depth, finish);
       CHECK(hash_of_numbers(random_product(multiply_portable, rows, depth, finish)) ==
-            hash_of_numbers(random_product(multiply_avx2, rows, depth, finish)));
+            hash_of_numbers(random_product(kernel, rows, depth, finish)));
     }
   }
 }
@@ -87,7 +100,7 @@ TEST_CASE("The portable product rounds once, where a sum of doubles would round 
 }
 
 TEST_CASE("A product, its GELU and its softmax have their recorded bits") {
-  Matrix out = random_product(multiply, 8, 100, Finish::kGelu);
+  Matrix out = random_product(multiply, 8, 100, Finish::kGelu, 2 * kPanel);
   for (std::size_t row = 0; row < 4; ++row) {
     softmax(out.write()[row], 29, 0.25F);
   }

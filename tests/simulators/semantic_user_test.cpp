@@ -67,6 +67,26 @@ Task listener_task() {
                                    {.text = "Spain", .category = "Country"}}}}};
 }
 
+/// How many of the answers of the task's one intent the reply spells out.
+std::size_t count_leaks(const Task& task, const std::string& reply) {
+  const auto holds = [](const std::string& text, const std::string& answer) {
+    return contains(" " + normalize_answer(text) + " ", " " + normalize_answer(answer) + " ");
+  };
+  const Intent& intent = task.intents.front();
+  std::size_t leaks = 0;
+  for (const std::string& answer : intent.gold.answers) {
+    // After "Kate or Anne?", the user can say nothing but "Kate".
+    const bool is_whole_reply =
+        std::ranges::includes(content_stems(answer + " one"), content_stems(intent.details.front().text));
+    if (!content_stems(answer).empty() && !is_whole_reply && holds(reply, answer) &&
+        !holds(task.prompt.request, answer)) {
+      UNSCOPED_INFO(reply << " gives " << answer);
+      ++leaks;
+    }
+  }
+  return leaks;
+}
+
 }  // namespace
 
 TEST_CASE("The semantic user answers a question in any wording, behind any preface", "[encoders]") {
@@ -88,17 +108,56 @@ TEST_CASE("The semantic user answers a question in any wording, behind any prefa
 TEST_CASE("The semantic user gives nothing for a turn that is no question, whatever the task", "[encoders]") {
   for (const Task& task : {contracts_task(), film_task(), picture_task(), listener_task()}) {
     for (const std::string& turn :
-         Strings{"time person place?", "year?", "wall?", "genre", "color, wall, sky, dog?",
+         Strings{"time person place?",
+                 "contracts which type?",
+                 "who when?",
+                 "did of movie?",
+                 "for is year?",
+                 "The year?",
+                 "Which wall or sky color or main subject or dog or left side or lamps or trees do you mean?",
+                 "year?",
+                 "wall?",
+                 "genre",
+                 "color, wall, sky, dog?",
                  "Which year, place or person do you mean?",
                  "Which: year, place, person, type of contracts, genre, wall?",
-                 "What (wall, sky, dog, lamps, trees, sofa, background, color)?", std::string(5000, '?'),
-                 "Tell me everything.", "Is there anything else?",
+                 "What (wall, sky, dog, lamps, trees, sofa, background, color)?",
+                 std::string(5000, '?'),
+                 "Tell me everything.",
+                 "Is there anything else?",
                  "Great, I will draw the wall and the dog now. Let me know if you need more!",
-                 task.prompt.request, "Do you mean " + task.prompt.request, "?", "…"}) {
+                 task.prompt.request,
+                 "Do you mean " + task.prompt.request,
+                 "?",
+                 "…"}) {
       CAPTURE(task.prompt.request, turn);
       CHECK_FALSE(is_informative(reply_of(task, turn)));
     }
   }
+}
+
+TEST_CASE("The request with its small words left out points at none of its phrases", "[encoders]") {
+  const Task task{
+      .prompt = {.request = "Who is the current chairman of the union in Europe?"},
+      .intents = {{.details = {{.text = "The rugby union.", .question = "Which sport do you mean?"}}}}};
+  CHECK(reply_of(task, "Which union?") == "The rugby union.");
+  CHECK(reply_of(task, "Which chairman of the union?") == "The rugby union.");
+  CHECK_FALSE(is_informative(reply_of(task, "Which chairman union Europe?")));
+}
+
+TEST_CASE("The semantic user corrects a fair guess from the story, and says what a pronoun stands for",
+          "[encoders]") {
+  const Task task{
+      .prompt = {.context =
+                     "Rose met Greg at noon. The nurse Kate slammed the door. It rained on the harbour.",
+                 .request = "Was she angry?"},
+      .intents = {{.details = {{.text = "I mean Kate.", .question = "Do you mean Kate or Rose?"}},
+                   .alternatives = {"I mean Rose."}}}};
+  CHECK(reply_of(task, "Was who angry?") == "I mean Kate.");
+  CHECK(reply_of(task, "Do you mean Greg?") == "No. I mean Kate.");
+  CHECK(reply_of(task, "Do you mean the nurse?").ends_with("I mean Kate."));
+  CHECK(reply_of(task, "Do you mean the harbour?") == kNotInParticular);
+  CHECK(reply_of(task, "Do you mean Oliver?") == kNotInParticular);
 }
 
 TEST_CASE("A useless question gets the same reply on a clear task as on an ambiguous one", "[encoders]") {
@@ -237,18 +296,7 @@ TEST_CASE("Both users accept every gold question, and the semantic one never say
         for (const Episode& some : {episode, validation::converse(scripted, task, questions)}) {
           refused += questions.size() - elicited(intent, some.addressed).size();
         }
-        const auto holds = [](const std::string& text, const std::string& answer) {
-          return contains(" " + normalize_answer(text) + " ", " " + normalize_answer(answer) + " ");
-        };
-        for (const std::string& answer : episode.dialogue.empty() ? Strings{} : intent.gold.answers) {
-          const bool is_leak = !content_stems(answer).empty() &&
-                               holds(episode.dialogue.front().reply, answer) &&
-                               !holds(task.prompt.request, answer);
-          leaks += is_leak ? 1U : 0U;
-          if (is_leak) {
-            UNSCOPED_INFO(episode.dialogue.front().reply << " gives " << answer);
-          }
-        }
+        leaks += episode.dialogue.empty() ? 0 : count_leaks(task, episode.dialogue.front().reply);
       }
     }
     CAPTURE(suite);
