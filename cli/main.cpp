@@ -184,7 +184,7 @@ void add_validate(CLI::App& parent, Exit& status) {
                  "held-out (default), tuning or both: the semantic user and judge were tuned on one half");
   app.add_option("--limit", arguments.limit,
                  "The most tasks from each data set (default: all that have labels, and 100 of each suite)")
-      ->check(CLI::PositiveNumber);
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()));
   app.add_option("--against", arguments.against,
                  "The user under which the policies' ranks are compared (default: scripted)");
   add_repeatable(app, "--policy", arguments.policies, "A policy to rank, beside the built-in ones");

@@ -55,6 +55,9 @@ class Checker {
     Axes axes{{"policy", {arguments.spec}},
               {"suite", arguments.suites},
               {"split", {"sample"}},
+              // The check is of the policy alone, so it needs no download.
+              {"user", {"scripted"}},
+              {"judge", {"lexical"}},
               {"ask", {"open", "fixed", "none"}},
               {"limit", {std::to_string(kTasksEach)}}};
     if (arguments.suites.empty()) {

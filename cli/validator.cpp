@@ -132,7 +132,7 @@ validation::Findings Validator::judge() {
   return conditions.empty()
              ? validation::Findings{}
              : judge_agreement(labelled_,
-                               ready_world(settings_for("docci", std::string(kSampleSplit), arguments_.user)),
+                               ready_world(settings_for("docci", std::string(kSampleSplit), "scripted")),
                                conditions);
 }
 

@@ -264,6 +264,8 @@ Exit verify_runs_command(const VerifyArguments& arguments) {
     Findings found;
     try {
       found = verify(registry, folder, arguments, warn);
+    } catch (const NoEncoder&) {
+      throw;
     } catch (const InputError& error) {
       found.faults.emplace_back(error.what());
     }

@@ -18,6 +18,11 @@ struct NoRoom : InputError {
   using InputError::InputError;
 };
 
+/// This machine lacks a sound copy of a pretrained encoder, which says nothing about the user's input.
+struct NoEncoder : InputError {
+  using InputError::InputError;
+};
+
 /// A policy's own failure. Its episode scores 0.
 struct PolicyError : std::runtime_error {
   using std::runtime_error::runtime_error;

@@ -20,10 +20,10 @@ std::filesystem::path fetch_model(const checkpoints::PinnedModel& model, const W
   } catch (const NoRoom&) {
     throw;
   } catch (const std::runtime_error& error) {
-    throw InputError(fmt::format(
+    throw NoEncoder(fmt::format(
         "the model {} is not in {}, and cannot be downloaded: {}. Run `querist data fetch encoders` on a "
-        "connected machine, and copy that folder here or set HF_HOME to a cache that has it. To do without "
-        "the model, name `--user scripted --judge lexical`",
+        "connected machine, and copy that folder here or set HF_HOME to a cache that has it. Only runs with "
+        "the fixtures, `--user scripted --judge lexical`, need no model",
         model.name, checkpoints::hub_folder(model.name).string(), error.what()));
   }
 }
@@ -33,7 +33,7 @@ std::filesystem::path checked_model(const checkpoints::PinnedModel& model, const
   for (const checkpoints::PinnedFile& file : model.files) {
     const std::string path = snapshot / file.name;
     if (const std::string checksum = sha256_of_file(path); checksum != file.sha256) {
-      throw InputError(
+      throw NoEncoder(
           fmt::format("{}: it is damaged, since its SHA-256 is {}, not {}. Delete it, and run "
                       "`querist data fetch encoders`",
                       path, checksum, file.sha256));

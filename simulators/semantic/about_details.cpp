@@ -29,7 +29,7 @@ constexpr std::string_view kGenericWords =
     "addressed "
     "yet already beyond besides use used exact level appearance design desired given example instance "
     "depiction "
-    "presence within";
+    "presence within doing happening";
 
 constexpr std::string_view kSubjectWords = "subject subjects focus focal centerpiece";
 constexpr std::string_view kObjectWords = "objects object items characters";
@@ -193,9 +193,15 @@ std::string proposal_of(const Question& question) {
 Reply confirm_detail(const Encoders& models, const Conversation& conversation, const Question& question,
                      std::vector<Fit> fits) {
   constexpr double kLeastRelatedFit = 0.35;
+  // The model finds it a little more likely than not that a cake with tiers is round.
+  constexpr double kSureEntailment = 0.8;
   std::ranges::stable_sort(fits, std::greater{}, &Fit::value);
   std::optional<Reply> denial;
   const Words asked = words_where(question.words, is_specific);
+  const auto holds_all = [&](const Fit& fit) {
+    return std::ranges::includes(content_stems(conversation.intent.details[fit.detail].text),
+                                 content_stems(asked));
+  };
   for (const Fit& fit : std::span(fits).first(std::min(fits.size(), kMostDetails))) {
     if (fit.value < kLeastRelatedFit) {
       break;
@@ -203,7 +209,7 @@ Reply confirm_detail(const Encoders& models, const Conversation& conversation, c
     const std::string& detail = conversation.intent.details[fit.detail].text;
     const encoders::Inference inference = models.infer(detail, proposal_of(question));
     Reply reply = state_details(conversation.intent, {&fit, 1});
-    if (inference.entailment > 0.5) {
+    if (inference.entailment > (holds_all(fit) ? 0.5 : kSureEntailment)) {
       reply.text.insert(0, "Yes. ");
       reply.why += fmt::format(", which bears it out (entailment {:.2f})", inference.entailment);
       return reply;
@@ -224,11 +230,15 @@ Reply confirm_detail(const Encoders& models, const Conversation& conversation, c
   // "Is the horse brown and the car grey?" may take two details.
   if (fits.size() > 1 && fits[1].value >= kLeastRelatedFit && has_any(question.words, "and")) {
     Reply reply = state_details(conversation.intent, std::span(fits).first(2));
-    if (models.infer(reply.text, proposal_of(question)).entailment > 0.5) {
+    if (models.infer(reply.text, proposal_of(question)).entailment > kSureEntailment) {
       reply.text.insert(0, "Yes. ");
       reply.why += ", which bear it out together";
       return reply;
     }
+  }
+  // "Would you like icing?" is settled by any detail that speaks of icing, though none implies a liking.
+  if (const Fit& best = fits.front(); !denial && best.value >= kLeastFit && holds_all(best)) {
+    return state_details(conversation.intent, {&best, 1});
   }
   return denial.value_or(no_preference(question, "no detail bears it out or rules it out"));
 }

@@ -39,7 +39,9 @@ bool is_polite_request(const Words& words) {
   return is_one_of(verb->text, "tell specify clarify describe confirm indicate state") ||
          (verb->text == "i" &&
           (has_any(rest.first(std::min<std::size_t>(rest.size(), 3)), "need wonder wondering") ||
-           (has_any(rest, "know curious") && std::ranges::any_of(rest, is_question_word))));
+           (has_any(rest, "know curious") &&
+            (std::ranges::any_of(rest, is_question_word) ||
+             has_any(rest.first(std::min<std::size_t>(rest.size(), 3)), "like")))));
 }
 
 /// Drops the opening clauses that are small talk: "Just to be sure, which year?"
@@ -120,7 +122,12 @@ bool wants_more_than_yes(const Words& words) {
       is_one_of(words.front().text, "any got") ||
       (has_any(opening, "there have") &&
        has_any(opening, "any anything specific particular favorite favourite preferred"));
-  return (names_only_topics && has_any(words, "you")) || asks_a_favour || asks_for_any ||
+  // "Have you decided what color it is?" is the question within it.
+  const bool wraps_question =
+      words.size() > 2 && words[1].text == "you" &&
+      is_one_of(words[2].text, "know remember recall decided thought considered chosen") &&
+      std::ranges::any_of(words, is_question_word);
+  return wraps_question || (names_only_topics && has_any(words, "you")) || asks_a_favour || asks_for_any ||
          is_polite_request(words) || has_any(words, "mind") ||
          has_any(opening,
                  "tell telling specify specifying clarify clarifying describe let preference preferences") ||
@@ -197,6 +204,29 @@ Question read_question(std::string_view turn, bool with_surroundings) {
   question.text = join(asking, " ");
   question.words = words_of(question.text);
   return question;
+}
+
+std::string with_topics_inside(std::string_view turn) {
+  constexpr std::size_t kLongestTopic = 5;
+  Strings sentences = sentences_of(turn);
+  for (std::string& sentence : sentences) {
+    const Words words = words_of(sentence);
+    const auto opener = std::ranges::find_if(words, opens_question);
+    if (opener == words.begin() || opener == words.end() || (opener - 1)->clause == opener->clause ||
+        !sentence.ends_with('?')) {
+      continue;
+    }
+    const Words topic = words_where(
+        {words.begin(), opener}, [](const Word& word) { return is_term(word) && word.text != "regarding"; });
+    const Words own = words_where({opener, words.end()},
+                                  [](const Word& word) { return is_term(word) && word.sense.names == 0; });
+    if (!topic.empty() && topic.size() <= kLongestTopic && own.size() <= 1 &&
+        !has_any({words.begin(), opener}, kSmallTalk)) {
+      sentence = sentence.substr(opener->begin, words.back().end - opener->begin) + " for the " +
+                 spelled(topic) + "?";
+    }
+  }
+  return join(sentences, " ");
 }
 
 std::vector<Question> separate_questions(const Question& question) {

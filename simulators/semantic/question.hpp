@@ -36,6 +36,10 @@ struct Question {
 /// those to a question that names at most one thing itself.
 Question read_question(std::string_view turn, bool with_surroundings = false);
 
+/// Moves a topic that stands before a short question into it: "what color for the wall?" for "The wall: what
+/// color?"
+std::string with_topics_inside(std::string_view turn);
+
 /// The first three questions of a turn that asks several: in sentences of their own, or joined by "and".
 std::vector<Question> separate_questions(const Question& question);
 

@@ -78,6 +78,13 @@ Reply reply_to_turn(const Encoders& models, const Conversation& conversation, st
   if (constexpr std::size_t kLongestTurn = 4000; turn.size() > kLongestTurn) {
     return {.text = std::string(kBeSpecific), .why = "refused: it is longer than 4,000 bytes"};
   }
+  if (const std::string moved = with_topics_inside(turn);
+      conversation.intent.kind == TaskKind::kDetails && moved != join(sentences_of(turn), " ")) {
+    if (Reply reply = reply_to_questions(models, conversation, read_question(moved));
+        !reply.details.empty()) {
+      return reply;
+    }
+  }
   // The question is tried alone first, so that what stands around it can help and never harm.
   const Question alone = read_question(turn);
   Reply reply = reply_to_questions(models, conversation, alone);

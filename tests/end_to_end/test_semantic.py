@@ -90,6 +90,9 @@ def test_without_the_models_a_run_stops_before_it_writes_and_says_what_to_do(que
     # These need neither a user nor a judge.
     querist.run("pacific", "baseline", *SAMPLE, "--ask=none")
     querist("report", stored.folder)
+    querist("policy", "check", "baseline", "--suite=docci")
+    # A run is not at fault where it cannot be checked.
+    assert "querist data fetch encoders" in querist.refuses("verify", stored.folder)
 
 
 def test_transcripts_are_the_same_at_any_thread_count(querist):

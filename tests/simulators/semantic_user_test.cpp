@@ -198,6 +198,35 @@ TEST_CASE("The semantic user understands how a chat model asks for a year", "[en
   CHECK(reply_of(task, "I'll assume you mean 2019, correct?") == "No. 2017");
 }
 
+TEST_CASE("The semantic user keeps a question's topic, and says yes or no only where it is sure",
+          "[encoders]") {
+  const Task task{.prompt = {.request = "A birthday."},
+                  .intents = {{.kind = TaskKind::kDetails,
+                               .details = {{.text = "The cake has three tiers."},
+                                           {.text = "The cake is square."},
+                                           {.text = "The plate is white."},
+                                           {.text = "The icing is purple."},
+                                           {.text = "There are seven candles."}}}}};
+  for (const std::string question :
+       {"For the icing, what color?", "**Icing**: what color?", "I'd like to know the icing color.",
+        "Have you decided what color the icing is?", "Would you like icing?"}) {
+    CAPTURE(question);
+    CHECK(reply_of(task, question).ends_with("The icing is purple."));
+    CHECK_FALSE(reply_of(task, question).starts_with("No"));
+  }
+  CHECK(reply_of(task, "1. **Candles**: how many?\n2. **Tiers**: how many?") ==
+        "There are seven candles. The cake has three tiers.");
+  CHECK(reply_of(picture_task(), "What is the dog doing?") == "A dog is sleeping on a sofa.");
+  CHECK(reply_of(task, "Is the cake round?") == "No. The cake is square.");
+}
+
+TEST_CASE("A final answer is blanked however its accents and digits are written", "[encoders]") {
+  Task task = contracts_task();
+  task.intents.front().details.front().text = "Commodity contracts, where José Núñez made $1,200 million.";
+  task.intents.front().gold.answers = {"Jose Nunez", "1200 million"};
+  CHECK(reply_of(task, "Which contracts?") == "Commodity contracts, where […] made $[…].");
+}
+
 TEST_CASE("The semantic user neither confirms nor spells out the final answer", "[encoders]") {
   CHECK(reply_of(film_task(), "Is it Scarlett Johansson?") ==
         reply_of(film_task(), "Is it Sterling Holloway?"));
