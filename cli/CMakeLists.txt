@@ -11,7 +11,7 @@ querist_precompile(querist_scoring)
 
 querist_layer(cli EXCEPT ${assembly} ${scoring}
   PUBLIC querist_scoring
-  PRIVATE indicators::indicators simdjson::simdjson tomlplusplus::tomlplusplus)
+  PRIVATE simdjson::simdjson tomlplusplus::tomlplusplus)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS QUERIST_VERSION="${PROJECT_VERSION}")
 
 querist_bundle(cli bundled_cli_files ${PROJECT_SOURCE_DIR} completions/*

@@ -2,12 +2,10 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
-#include <indicators/progress_bar.hpp>
 #include <iostream>
 #include <mutex>
 #include <nlohmann/json.hpp>
@@ -128,37 +126,6 @@ void report_estimate(std::span<const RunResult> runs, bool json) {
                            "max_tokens, and none is reused:\n{}",
                            episodes, runs.size(),
                            total.empty() ? "no model is called\n" : usage_table(total)));
-}
-
-struct Progress::Bar {
-  Bar(const std::string& label, std::size_t count)
-      : bar(indicators::option::PrefixText{label.substr(0, 40) + " "}, indicators::option::BarWidth{20},
-            indicators::option::ShowPercentage{true}, indicators::option::Stream{std::cerr}),
-        total(count) {}
-
-  indicators::ProgressBar bar;
-  std::size_t total;
-  std::atomic<std::size_t> done = 0;
-};
-
-Progress::Progress(const std::string& label, std::size_t total)
-    : bar_(isatty(STDERR_FILENO) != 0 && total > 0 ? std::make_unique<Bar>(label, total) : nullptr) {}
-
-Progress::~Progress() {
-  if (bar_) {
-    std::cerr << "\r\033[K";
-  }
-}
-
-void Progress::advance() {
-  if (!bar_) {
-    return;
-  }
-  const std::size_t done = ++bar_->done;
-  const std::size_t percent = 100 * done / bar_->total;
-  if (percent < 100 && percent != 100 * (done - 1) / bar_->total) {
-    bar_->bar.set_progress(percent);
-  }
 }
 
 }  // namespace querist

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,23 +26,5 @@ Exit report(std::span<const RunResult> runs, bool as_grid, bool json);
 
 /// Prints what rehearsed runs would use, in all.
 void report_estimate(std::span<const RunResult> runs, bool json);
-
-/// A progress bar where standard error is a terminal, and nothing elsewhere.
-class Progress {
- public:
-  Progress(const std::string& label, std::size_t total);
-  Progress(const Progress&) = delete;
-  Progress(Progress&&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  Progress& operator=(Progress&&) = delete;
-  ~Progress();
-
-  /// Safe from many threads.
-  void advance();
-
- private:
-  struct Bar;
-  std::unique_ptr<Bar> bar_;
-};
 
 }  // namespace querist

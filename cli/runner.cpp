@@ -11,6 +11,7 @@
 #include "cli/revisions.hpp"
 #include "harness/core/hash.hpp"
 #include "harness/io/limits.hpp"
+#include "harness/io/progress.hpp"
 #include "harness/models/calls.hpp"
 #include "harness/run/breaker.hpp"
 #include "harness/run/parallel.hpp"

@@ -6,6 +6,7 @@
 #include "cli/console.hpp"
 #include "cli/neural/course.hpp"
 #include "cli/runner.hpp"
+#include "harness/io/progress.hpp"
 #include "metrics/text/unicode.hpp"
 #include "policies/llm_policy.hpp"
 #include "policies/neural/model/runtime.hpp"

@@ -12,9 +12,9 @@
 #include "harness/core/hash.hpp"
 #include "harness/core/numbers.hpp"
 #include "harness/io/certificates.hpp"
-#include "harness/io/download_bar.hpp"
 #include "harness/io/files.hpp"
 #include "harness/io/json.hpp"
+#include "harness/io/progress.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
 
@@ -210,7 +210,7 @@ class Repository {
       warn_(fmt::format("downloading {} into {}", name_, folder_.string()));
     }
     const File out(part, O_WRONLY | O_CREAT | O_TRUNC);
-    DownloadBar bar(file, wanted.bytes);
+    Progress bar(file, wanted.bytes);
     const std::string tag =
         hub_get(fmt::format("/{}/resolve/{}/{}", name_, commit, file), [&](std::string_view bytes) {
           out.write(bytes);

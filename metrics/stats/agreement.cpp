@@ -14,10 +14,6 @@ double cohens_kappa(std::span<const double> cells) {
   return by_chance == 0 ? 0 : 2 * ((both * neither) - (only_first * only_second)) / by_chance;
 }
 
-double positive_recall(std::span<const double> cells) {
-  return cells[0] == 0 ? 0 : cells[0] / (cells[0] + cells[2]);
-}
-
 std::optional<double> kendalls_tau(std::span<const double> first, std::span<const double> second) {
   const auto sign = [](double difference) {
     return (difference > 0 ? 1.0 : 0.0) - (difference < 0 ? 1.0 : 0.0);

@@ -10,9 +10,6 @@ namespace querist {
 /// thing.
 double cohens_kappa(std::span<const double> cells);
 
-/// The share of the actual positives that were found, from the same cells.
-double positive_recall(std::span<const double> cells);
-
 /// Kendall's tau-b between two scores of the same items. There is none where either is constant.
 std::optional<double> kendalls_tau(std::span<const double> first, std::span<const double> second);
 

@@ -18,6 +18,7 @@ inline std::vector<double> confusion(bool predicted, bool actual) {
 }
 
 double positive_precision(std::span<const double> cells);
+double positive_recall(std::span<const double> cells);
 double positive_f1(std::span<const double> cells);
 
 /// The means over both classes.

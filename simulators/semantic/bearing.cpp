@@ -123,13 +123,14 @@ Bearing by_pointing(const Question& question, const Words& request, const Cues& 
 
 /// A term's match among the cues. Naming their topic counts in full, and so does a wrong year or name from
 /// the context, since "2018?" is the right question where the answer is "2019".
-Match match_among_cues(const Term& term, const Terms& cue_terms, const Cues& cues, const Prompt& prompt) {
+Match match_among_cues(const Term& term, const Terms& cue_terms, const Cues& cues, const Prompt& prompt,
+                       const Stems& in_context) {
   const Word& word = term.word;
   const bool is_rival_year = (word.sense.values & cues.topics & topic::kTime) != 0 &&
                              is_ascii_digit(static_cast<char32_t>(word.text.back())) &&
                              contains(prompt.context, word.text);
   const bool is_rival_name = word.capitalised && word.begin > 0 && (cues.topics & topic::kPerson) != 0 &&
-                             content_stems(prompt.context).contains(word.stem);
+                             in_context.contains(word.stem);
   const Match match = closest(term, cue_terms);
   return match.likeness < 1 && ((word.sense.names & cues.topics) != 0 || is_rival_year || is_rival_name)
              ? Match{.likeness = 1}
@@ -142,13 +143,14 @@ Bearing by_words(const Encoders& models, const Words& fresh, const Cues& cues, c
   for (const PastTurn& turn : prompt.history) {
     earlier.merge(content_stems(turn.question + "\n" + turn.answer));
   }
+  const Stems in_context = content_stems(prompt.context);
   const Terms cue_terms = embed_terms(models, cues.words);
   Match best;
   std::string best_word;
   double sum = 0;
   std::size_t counted = 0;
   for (const Term& term : embed_terms(models, fresh)) {
-    const Match match = match_among_cues(term, cue_terms, cues, prompt);
+    const Match match = match_among_cues(term, cue_terms, cues, prompt, in_context);
     if (match.likeness < kLeastRelevance &&
         (earlier.contains(term.word.stem) || is_one_of(term.word.text, kShopTalk))) {
       continue;
@@ -162,8 +164,7 @@ Bearing by_words(const Encoders& models, const Words& fresh, const Cues& cues, c
   }
   const Stems stems = content_stems(fresh);
   const double relevance =
-      ratio(sum, counted) +
-      (kWorthOfContext * ratio(shared_stems(stems, content_stems(prompt.context)), stems.size()));
+      ratio(sum, counted) + (kWorthOfContext * ratio(shared_stems(stems, in_context), stems.size()));
   if (relevance < kLeastRelevance) {
     return {.reason =
                 fmt::format("its words do not bear on the ambiguity (relevance {:.2f}, and {:.2f} is needed)",

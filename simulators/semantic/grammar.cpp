@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::string_view kArticles = "a an the its their your";
 constexpr std::string_view kPrepositions = "of in on at to from by for with about as into";
-constexpr std::string_view kCommands = "tell specify clarify describe confirm indicate state";
 
 /// Two small words that no sentence puts together, as in "the of" and "with is".
 bool is_misplaced(const Word& first, const Word& second) {
@@ -80,8 +79,7 @@ bool is_jumbled(const Words& words) {
   const Word& first = words.front();
   const bool opens_with_preposition = is_one_of(first.text, kPrepositions);
   const auto is_stray = [](const Word& before, const Word& word) {
-    return is_question_word(word) && !is_one_of(before.text, kPrepositions) &&
-           !is_one_of(before.text, kCommands) &&
+    return is_question_word(word) && !is_one_of(before.text, kPrepositions) && !is_command(before) &&
            !is_one_of(before.text, "so but exactly mean me know during");
   };
   // A bare "Which" needs a noun, and "Which they remove?" and "Which located?" have none.
@@ -119,7 +117,7 @@ bool is_shaped_as_question(const Words& words) {
   const bool starts_phrase =
       words.size() > 1 &&
       (((is_one_of(first.text, kArticles) || is_one_of(first.text, kPrepositions)) && !is_bare_topic) ||
-       is_one_of(first.text, kCommands) || is_one_of(first.text, "before after during any got i let please"));
+       is_command(first) || is_one_of(first.text, "before after during any got i let please"));
   return has_question_word || starts_clause || starts_phrase || has_any(words, "you or");
 }
 

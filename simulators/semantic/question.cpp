@@ -36,7 +36,7 @@ bool is_polite_request(const Words& words) {
   if (verb->text == "let") {
     return has_any(rest, "know") && !has_any(rest, "if when any anything");
   }
-  return is_one_of(verb->text, "tell specify clarify describe confirm indicate state") ||
+  return is_command(*verb) ||
          (verb->text == "i" &&
           (has_any(rest.first(std::min<std::size_t>(rest.size(), 3)), "need wonder wondering") ||
            (has_any(rest, "know curious") &&
@@ -163,6 +163,10 @@ bool is_auxiliary(const Word& word) {
                    "is are was were do does did should would could can will shall may might have has am");
 }
 
+bool is_command(const Word& word) {
+  return is_one_of(word.text, "tell specify clarify describe confirm indicate state");
+}
+
 Question read_question(std::string_view turn, bool with_surroundings) {
   std::vector<Sentence> sentences;
   std::ranges::transform(sentences_of(turn), std::back_inserter(sentences), read_sentence);
@@ -206,9 +210,10 @@ Question read_question(std::string_view turn, bool with_surroundings) {
   return question;
 }
 
-std::string with_topics_inside(std::string_view turn) {
+std::optional<std::string> with_topics_inside(std::string_view turn) {
   constexpr std::size_t kLongestTopic = 5;
   Strings sentences = sentences_of(turn);
+  bool has_moved = false;
   for (std::string& sentence : sentences) {
     const Words words = words_of(sentence);
     const auto opener = std::ranges::find_if(words, opens_question);
@@ -224,9 +229,10 @@ std::string with_topics_inside(std::string_view turn) {
         !has_any({words.begin(), opener}, kSmallTalk)) {
       sentence = sentence.substr(opener->begin, words.back().end - opener->begin) + " for the " +
                  spelled(topic) + "?";
+      has_moved = true;
     }
   }
-  return join(sentences, " ");
+  return has_moved ? std::optional(join(sentences, " ")) : std::nullopt;
 }
 
 std::vector<Question> separate_questions(const Question& question) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -38,7 +39,8 @@ Question read_question(std::string_view turn, bool with_surroundings = false);
 
 /// Moves a topic that stands before a short question into it: "what color for the wall?" for "The wall: what
 /// color?"
-std::string with_topics_inside(std::string_view turn);
+/// There is none where no question has such a topic.
+std::optional<std::string> with_topics_inside(std::string_view turn);
 
 /// The first three questions of a turn that asks several: in sentences of their own, or joined by "and".
 std::vector<Question> separate_questions(const Question& question);
@@ -55,5 +57,7 @@ Words head_of(const Question& question);
 
 bool is_question_word(const Word& word);
 bool is_auxiliary(const Word& word);
+/// A verb that asks without a question mark: "Specify the year."
+bool is_command(const Word& word);
 
 }  // namespace querist::semantic

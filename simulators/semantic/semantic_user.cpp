@@ -78,9 +78,9 @@ Reply reply_to_turn(const Encoders& models, const Conversation& conversation, st
   if (constexpr std::size_t kLongestTurn = 4000; turn.size() > kLongestTurn) {
     return {.text = std::string(kBeSpecific), .why = "refused: it is longer than 4,000 bytes"};
   }
-  if (const std::string moved = with_topics_inside(turn);
-      conversation.intent.kind == TaskKind::kDetails && moved != join(sentences_of(turn), " ")) {
-    if (Reply reply = reply_to_questions(models, conversation, read_question(moved));
+  if (const std::optional<std::string> moved =
+          conversation.intent.kind == TaskKind::kDetails ? with_topics_inside(turn) : std::nullopt) {
+    if (Reply reply = reply_to_questions(models, conversation, read_question(*moved));
         !reply.details.empty()) {
       return reply;
     }
@@ -88,7 +88,10 @@ Reply reply_to_turn(const Encoders& models, const Conversation& conversation, st
   // The question is tried alone first, so that what stands around it can help and never harm.
   const Question alone = read_question(turn);
   Reply reply = reply_to_questions(models, conversation, alone);
-  if (const Question whole = read_question(turn, true); reply.details.empty() && whole.text != alone.text) {
+  if (!reply.details.empty()) {
+    return reply;
+  }
+  if (const Question whole = read_question(turn, true); whole.text != alone.text) {
     if (Reply second = reply_to_question(models, conversation, whole); !second.details.empty()) {
       return second;
     }
