@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "cli/assembly.hpp"
-#include "harness/run/play.hpp"
+#include "harness/episode/play.hpp"
 #include "metrics/text/bleu.hpp"
 #include "metrics/text/rouge.hpp"
 

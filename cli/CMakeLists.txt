@@ -1,5 +1,5 @@
 # Tests and benchmarks need the parts put together, but none of the commands.
-file(GLOB assembly assembly.cpp registry.cpp version.cpp)
+file(GLOB assembly assembly.cpp  registry.cpp)
 add_library(querist_assembly STATIC ${assembly})
 target_link_libraries(querist_assembly PUBLIC querist_suites querist_simulators querist_policies querist_results)
 
@@ -12,7 +12,7 @@ querist_precompile(querist_scoring)
 querist_layer(cli EXCEPT ${assembly} ${scoring}
   PUBLIC querist_scoring
   PRIVATE simdjson::simdjson tomlplusplus::tomlplusplus)
-set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS QUERIST_VERSION="${PROJECT_VERSION}")
+
 
 querist_bundle(cli bundled_cli_files ${PROJECT_SOURCE_DIR} completions/*
   ${PROJECT_SOURCE_DIR}/include/querist/* ${PROJECT_SOURCE_DIR}/policies/examples/curious.*

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/version.hpp"
 #include "harness/core/hash.hpp"
 #include "harness/core/random.hpp"
+#include "harness/core/version.hpp"
+#include "harness/episode/fingerprint.hpp"
+#include "harness/episode/gains.hpp"
+#include "harness/episode/selection.hpp"
 #include "harness/io/files.hpp"
-#include "harness/run/fingerprint.hpp"
-#include "harness/run/gains.hpp"
-#include "harness/run/selection.hpp"
 #include "metrics/text/unicode.hpp"
 #include "suites/register.hpp"
 
@@ -234,11 +234,11 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
 }
 
 void prepare_models(const World& world, const std::filesystem::path& folder,
-                    const std::shared_ptr<models::Purse>& purse) {
+                    const std::shared_ptr<models::CostBudget>& budget) {
   world.fetch();
   if (world.calls->are_made()) {
     world.calls->keep_in(folder.empty() ? folder : make_folder(folder));
-    world.calls->pay_from(purse);
+    world.calls->pay_from(budget);
     world.calls->load_checkpoints();
   }
   if (world.reference.check) {

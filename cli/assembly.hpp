@@ -5,7 +5,7 @@
 
 #include "cli/registry.hpp"
 #include "harness/models/calls.hpp"
-#include "results/manifest.hpp"
+#include "harness/store/manifest.hpp"
 
 // From settings to the parts that they name.
 namespace querist {
@@ -27,9 +27,9 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
                  const Rules& rules = {});
 
 /// Gets the models of a world's roles ready, and keeps their replies in the folder, or with none for as long
-/// as the world lasts. The purse may be null.
+/// as the world lasts. The budget may be null.
 void prepare_models(const World& world, const std::filesystem::path& folder,
-                    const std::shared_ptr<models::Purse>& purse);
+                    const std::shared_ptr<models::CostBudget>& budget);
 
 /// Fills in the request's setup from the settings.
 Player make_player(const Registry& registry, const Settings& settings, PlayerRequest request);

@@ -107,7 +107,7 @@ Audits audit_all(const Reopened& opened, const AuditArguments& arguments, const 
   const World& world = opened.stage.world;
   const Auditor auditor = make_auditor(opened.stage, arguments.prompt);
   world.calls->keep_in(arguments.out.empty() ? "" : claim(arguments.out, opened, arguments.resume));
-  world.calls->pay_from(make_purse(arguments.max_cost));
+  world.calls->pay_from(make_budget(arguments.max_cost));
   Audits audits(opened.run.episodes.size());
   work_through(audits.size(), *world.calls, arguments.threads, [&](std::size_t at) {
     const Episode& episode = opened.run.episodes[at];

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/core/suite.hpp"
-#include "results/manifest.hpp"
+#include "harness/store/manifest.hpp"
 
 // What a command does for the roles that checkpoints on disk play.
 namespace querist {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/experiment.hpp"
-#include "cli/reuse.hpp"
+#include "harness/store/reuse.hpp"
 
 // A command takes its parsed arguments, prints its results, and returns the exit status.
 namespace querist {

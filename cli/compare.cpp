@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/console.hpp"
-#include "cli/outputs.hpp"
 #include "cli/pairing.hpp"
+#include "harness/store/outputs.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/compare/gate_output.hpp"
 #include "results/compare/sample_size.hpp"

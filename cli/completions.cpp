@@ -5,7 +5,7 @@
 #include "cli/registry.hpp"
 #include "cli/templates.hpp"
 #include "cli/text_metrics.hpp"
-#include "harness/run/environment.hpp"
+#include "harness/episode/environment.hpp"
 
 namespace querist {
 namespace {

@@ -24,7 +24,7 @@ Warn make_warner();
 /// Prints one run in full, or a grid's headlines, and returns the exit status that they call for.
 Exit report(std::span<const RunResult> runs, bool as_grid, bool json);
 
-/// Prints what rehearsed runs would use, in all.
+/// Prints what dry runs would use, in all.
 void report_estimate(std::span<const RunResult> runs, bool json);
 
 }  // namespace querist

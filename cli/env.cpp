@@ -164,7 +164,7 @@ Exit env_command(const EnvArguments& arguments) {
   if (!stage.world.suite.caveat.empty()) {
     warn(stage.world.suite.caveat);
   }
-  prepare_models(stage.world, "", make_purse(arguments.max_cost));
+  prepare_models(stage.world, "", make_budget(arguments.max_cost));
 
   EnvServer server(stage, choose_tasks(settings, stage.world.suite), std::move(prompt));
   const bool calls = stage.world.calls->are_made();

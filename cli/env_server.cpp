@@ -8,12 +8,12 @@
 #include "harness/checkpoints/provenance.hpp"
 #include "harness/checkpoints/seen_tasks.hpp"
 #include "harness/core/rewards.hpp"
+#include "harness/episode/play.hpp"
 #include "harness/io/files.hpp"
+#include "harness/io/json_output.hpp"
 #include "harness/models/calls.hpp"
 #include "harness/models/policy_chat.hpp"
 #include "harness/plugin/protocol.hpp"
-#include "harness/run/play.hpp"
-#include "results/json_output.hpp"
 
 namespace querist {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "harness/io/document.hpp"
-#include "results/manifest.hpp"
+#include "harness/store/manifest.hpp"
 
 namespace querist {
 

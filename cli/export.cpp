@@ -5,7 +5,7 @@
 #include "cli/assembly.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/outputs.hpp"
+#include "harness/store/outputs.hpp"
 #include "results/tidy_csv.hpp"
 #include "suites/custom/task_lines.hpp"
 

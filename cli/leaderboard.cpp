@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "cli/console.hpp"
-#include "cli/outputs.hpp"
 #include "cli/reasons.hpp"
 #include "cli/reopen.hpp"
 #include "harness/checkpoints/training_log.hpp"
+#include "harness/store/episode_lines.hpp"
+#include "harness/store/outputs.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/board/pins.hpp"
-#include "results/episode_lines.hpp"
 #include "results/report/curves.hpp"
 #include "results/report/page.hpp"
 #include "results/report/transcript.hpp"

@@ -8,8 +8,8 @@
 #include "cli/console.hpp"
 #include "cli/guard.hpp"
 #include "cli/validate.hpp"
-#include "cli/version.hpp"
 #include "harness/core/numbers.hpp"
+#include "harness/core/version.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
 

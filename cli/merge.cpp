@@ -1,4 +1,4 @@
-#include "results/merge.hpp"
+#include "harness/store/merge.hpp"
 
 #include <fmt/format.h>
 #include <sys/resource.h>
@@ -6,7 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/revisions.hpp"
-#include "results/run_store.hpp"
+#include "harness/store/run_store.hpp"
 
 namespace querist {
 namespace {

@@ -9,7 +9,7 @@
 #include "cli/assembly.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "harness/run/parallel.hpp"
+#include "harness/core/parallel.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist {

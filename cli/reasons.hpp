@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/registry.hpp"
+#include "harness/store/run_store.hpp"
 #include "results/report/transcript.hpp"
-#include "results/run_store.hpp"
 
 namespace querist {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/core/suite.hpp"
-#include "harness/run/player.hpp"
+#include "harness/episode/player.hpp"
 #include "simulators/register.hpp"
 
 namespace querist {

@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/console.hpp"
-#include "cli/outputs.hpp"
-#include "harness/run/parallel.hpp"
+#include "harness/core/parallel.hpp"
+#include "harness/store/outputs.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/labels.hpp"
 #include "results/regress/model_matrix.hpp"

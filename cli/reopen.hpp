@@ -5,7 +5,7 @@
 
 #include "cli/assembly.hpp"
 #include "cli/commands.hpp"
-#include "results/run_store.hpp"
+#include "harness/store/run_store.hpp"
 
 namespace querist {
 

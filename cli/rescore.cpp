@@ -10,7 +10,7 @@
 #include "cli/revisions.hpp"
 #include "cli/runner.hpp"
 #include "harness/models/calls.hpp"
-#include "results/run_store.hpp"
+#include "harness/store/run_store.hpp"
 
 namespace querist {
 namespace {
@@ -53,7 +53,7 @@ fs::path place_below(const fs::path& run, const std::vector<std::string>& given)
 }
 
 RunResult rescore(const Registry& registry, const fs::path& folder, const fs::path& out,
-                  const RescoreArguments& arguments, const std::shared_ptr<models::Purse>& purse,
+                  const RescoreArguments& arguments, const std::shared_ptr<models::CostBudget>& budget,
                   const Warn& warn) {
   Reopened opened = reopen(registry, folder, arguments.changes, warn);
   StoredRun& run = opened.run;
@@ -101,7 +101,7 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
     // No model scores it, but `verify` needs the policy's replies.
     models::CallStore(out / models::kCallsFile, false).absorb(folder / models::kCallsFile, renewed);
   }
-  calls.pay_from(purse);
+  calls.pay_from(budget);
   check_reference(world, writer);
   work_through(run.episodes.size(), calls, arguments.threads, [&](std::size_t at) {
     Episode& episode = run.episodes[at];
@@ -130,14 +130,14 @@ Exit rescore_command(const RescoreArguments& arguments) {
   const std::vector<fs::path> folders = find_runs(arguments.runs);
   const bool is_grid = folders.size() > 1 || !fs::equivalent(folders.front(), arguments.runs.front());
   const Warn warn = make_warner();
-  const std::shared_ptr<models::Purse> purse = make_purse(arguments.max_cost);
+  const std::shared_ptr<models::CostBudget> budget = make_budget(arguments.max_cost);
   std::vector<RunResult> results;
   for (const fs::path& folder : folders) {
     fs::path out = folder;
     if (!arguments.out.empty()) {
       out = is_grid ? arguments.out / place_below(folder, arguments.runs) : fs::path(arguments.out);
     }
-    results.push_back(rescore(registry, folder, out, arguments, purse, warn));
+    results.push_back(rescore(registry, folder, out, arguments, budget, warn));
   }
   return report(results, is_grid, arguments.json);
 }

@@ -58,12 +58,12 @@ Exit run_command(const RunArguments& arguments) {
                            .retry_failed = arguments.retry_failed,
                            .replay = arguments.replay,
                            .reuse = arguments.reuse,
-                           .purse = make_purse(arguments.max_cost)});
+                           .budget = make_budget(arguments.max_cost)});
   std::vector<RunResult> results;
   results.reserve(cells.size());
   try {
     for (const Cell& cell : cells) {
-      results.push_back(arguments.dry_run ? runner.rehearse(cell.settings)
+      results.push_back(arguments.dry_run ? runner.dry_run(cell.settings)
                                           : runner.run(cell.settings, folders[results.size()], begin_once));
     }
   } catch (const InputError&) {

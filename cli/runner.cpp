@@ -7,16 +7,16 @@
 
 #include "cli/checkpoints.hpp"
 #include "cli/console.hpp"
-#include "cli/outputs.hpp"
 #include "cli/revisions.hpp"
 #include "harness/core/hash.hpp"
+#include "harness/core/parallel.hpp"
+#include "harness/episode/breaker.hpp"
+#include "harness/episode/play.hpp"
 #include "harness/io/limits.hpp"
 #include "harness/io/progress.hpp"
 #include "harness/models/calls.hpp"
-#include "harness/run/breaker.hpp"
-#include "harness/run/parallel.hpp"
-#include "harness/run/play.hpp"
-#include "results/agenda.hpp"
+#include "harness/store/episode_plan.hpp"
+#include "harness/store/outputs.hpp"
 
 namespace querist {
 
@@ -34,8 +34,8 @@ void describe_tasks(Manifest& manifest, const Suite& suite, const std::vector<st
   }
 }
 
-std::shared_ptr<models::Purse> make_purse(std::optional<double> limit) {
-  return limit ? std::make_shared<models::Purse>(*limit) : nullptr;
+std::shared_ptr<models::CostBudget> make_budget(std::optional<double> limit) {
+  return limit ? std::make_shared<models::CostBudget>(*limit) : nullptr;
 }
 
 void work_through(std::size_t count, const models::Calls& calls, int at_once,
@@ -113,7 +113,7 @@ void Runner::schedule(const Settings& settings, const World& world, const Player
   }
 }
 
-RunResult Runner::rehearse(const Settings& settings) const {
+RunResult Runner::dry_run(const Settings& settings) const {
   const Stage stage = make_stage(*registry_, settings, warn_);
   const World& world = stage.world;
   if (registry_->simulators.users.find(settings.user).interactive) {
@@ -123,14 +123,14 @@ RunResult Runner::rehearse(const Settings& settings) const {
       settings.policy.starts_with("llm:")
           ? make_player(*registry_, settings, {.world = world, .warn = warn_})
           : Player{.act = [](const Environment& environment) { return stand_in_move(environment.view()); }};
-  world.calls->rehearse();
+  world.calls->dry_run();
   if (world.reference.check) {
     world.reference.check();
   }
-  const Agenda agenda(settings, world.suite, choose_tasks(settings, world.suite));
-  parallel_for(world.calls->are_made() ? agenda.size() : 0, pace_.threads,
-               [&](std::size_t slot) { play(world, player, agenda.task(slot), agenda.repeat(slot)); });
-  return {.summary = {.counts = {.episodes = agenda.size()}}, .usage = world.calls->usage()};
+  const EpisodePlan plan(settings, world.suite, choose_tasks(settings, world.suite));
+  parallel_for(world.calls->are_made() ? plan.size() : 0, pace_.threads,
+               [&](std::size_t slot) { play(world, player, plan.task(slot), plan.repeat(slot)); });
+  return {.summary = {.counts = {.episodes = plan.size()}}, .usage = world.calls->usage()};
 }
 
 std::vector<std::filesystem::path> Runner::replayed_runs(const std::filesystem::path& folder) const {
@@ -168,7 +168,7 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
   describe_tasks(stage.manifest, world.suite, tasks);
   check_not_inputs(files_of_run(folder), inputs_of(stage.manifest));
   check_reusable(folder, stage.manifest, pace_.reuse);
-  if (pace_.purse) {
+  if (pace_.budget) {
     world.calls->check_prices();
   }
   world.fetch();
@@ -176,13 +176,13 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
   RunWriter writer(folder, stage.manifest);
   log_.move_to(folder);
   world.calls->keep_in(folder);
-  world.calls->pay_from(pace_.purse);
+  world.calls->pay_from(pace_.budget);
   for (const std::filesystem::path& run : replayed) {
     world.calls->take_from(run, true);
   }
 
-  Agenda agenda(settings, world.suite, tasks);
-  const std::vector<std::size_t> jobs = agenda.resume(writer.journal(), pace_.retry_failed);
+  EpisodePlan plan(settings, world.suite, tasks);
+  const std::vector<std::size_t> jobs = plan.resume(writer.journal(), pace_.retry_failed);
   if (jobs.empty() && is_finished(folder)) {
     check_is_unedited(folder);
   }
@@ -190,27 +190,27 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
     warn_of_moved_models(writer.earlier()->settings, stage.manifest.settings, warn_);
   }
   check_reference(world, writer);
-  if (jobs.size() < agenda.size()) {
+  if (jobs.size() < plan.size()) {
     notice(fmt::format("{}: resuming; {} of {} episodes are recorded", folder.string(),
-                       agenda.size() - jobs.size(), agenda.size()));
+                       plan.size() - jobs.size(), plan.size()));
   }
-  if (player.plugin_slots > 0 && !agenda.has_success()) {
+  if (player.plugin_slots > 0 && !plan.has_success()) {
     player = with_breaker(std::move(player), settings.shard.has_value());
   }
   try {
     schedule(settings, world, player, jobs.size(), folder.string(), [&](std::size_t at) {
-      const Episode episode = play(world, player, agenda.task(jobs[at]), agenda.repeat(jobs[at]));
-      agenda.note(jobs[at], episode.status, writer.append(episode));
+      const Episode episode = play(world, player, plan.task(jobs[at]), plan.repeat(jobs[at]));
+      plan.note(jobs[at], episode.status, writer.append(episode));
     });
-  } catch (const Hopeless&) {
+  } catch (const PluginUnusable&) {
     // The mended plugin will be another policy, and should find the folder free.
-    if (!agenda.has_success()) {
+    if (!plan.has_success()) {
       writer.discard();
     }
     throw;
   }
-  const auto line_at = [&](std::size_t slot) { return agenda.read(writer.journal(), slot); };
-  if (const std::optional<std::size_t> slot = agenda.first_failure()) {
+  const auto line_at = [&](std::size_t slot) { return plan.read(writer.journal(), slot); };
+  if (const std::optional<std::size_t> slot = plan.first_failure()) {
     const Episode failed = line_at(*slot).episode;
     warn_(fmt::format("{}: some episodes failed; the first is task {}: {}{}", folder.string(),
                       quote(failed.task), failed.error,
@@ -222,7 +222,7 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
   auto usage = std::async(std::launch::async, [&] { return world.calls->usage(); });
   return {.folder = folder,
           .manifest = stage.manifest,
-          .summary = writer.finish(agenda.size(), pace_.threads, line_at),
+          .summary = writer.finish(plan.size(), pace_.threads, line_at),
           .usage = usage.get()};
 }
 

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "cli/assembly.hpp"
-#include "cli/reuse.hpp"
 #include "harness/models/calls.hpp"
-#include "results/run_log.hpp"
-#include "results/run_store.hpp"
+#include "harness/store/reuse.hpp"
+#include "harness/store/run_log.hpp"
+#include "harness/store/run_store.hpp"
 #include "results/text_table.hpp"
 
 namespace querist {
@@ -22,10 +22,10 @@ struct Pace {
   std::string replay;
   Reuse reuse;
   /// Null for no limit.
-  std::shared_ptr<models::Purse> purse;
+  std::shared_ptr<models::CostBudget> budget;
 };
 
-std::shared_ptr<models::Purse> make_purse(std::optional<double> limit);
+std::shared_ptr<models::CostBudget> make_budget(std::optional<double> limit);
 
 /// Does numbered work that may wait on these calls. With 0 for `at_once`, it takes the default.
 void work_through(std::size_t count, const models::Calls& calls, int at_once,
@@ -49,7 +49,7 @@ class Runner {
                 const std::function<void()>& before_writing);
 
   /// Counts the calls that the whole run could make. It makes none, and writes nothing.
-  [[nodiscard]] RunResult rehearse(const Settings& settings) const;
+  [[nodiscard]] RunResult dry_run(const Settings& settings) const;
 
  private:
   [[nodiscard]] std::vector<std::filesystem::path> replayed_runs(const std::filesystem::path& folder) const;

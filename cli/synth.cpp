@@ -124,7 +124,7 @@ Exit synth_command(const SynthArguments& arguments) {
   const bool is_known = !plan.writer.text("revision").empty() || checkpoints::is_local(plan.model);
   claim(report_file, instances, signature, is_known || arguments.resume);
   calls.keep_in(folder);
-  calls.pay_from(make_purse(arguments.max_cost));
+  calls.pay_from(make_budget(arguments.max_cost));
 
   std::vector<Yield> yields(sources.size());
   work_through(sources.size(), calls, arguments.concurrency, [&](std::size_t at) {

@@ -7,8 +7,8 @@
 #include <functional>
 
 #include "harness/core/numbers.hpp"
+#include "harness/core/parallel.hpp"
 #include "harness/io/limits.hpp"
-#include "harness/run/parallel.hpp"
 #include "metrics/answers/overlap.hpp"
 #include "metrics/stats/clustered.hpp"
 #include "metrics/text/bleu.hpp"

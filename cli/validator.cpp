@@ -30,7 +30,7 @@ void append_findings(validation::Findings& all, const validation::Findings& more
 Validator::Validator(ValidateArguments arguments, Warn warn)
     : arguments_(std::move(arguments)),
       warn_(std::move(warn)),
-      purse_(make_purse(arguments_.max_cost)),
+      budget_(make_budget(arguments_.max_cost)),
       labelled_{.half = choose_enum<validation::Half>("half", arguments_.half, validation::kHalfNames),
                 .limit = arguments_.limit.value_or(std::numeric_limits<std::size_t>::max()),
                 .work =
@@ -91,7 +91,7 @@ World Validator::ready_world(const Settings& settings) const {
   Settings pinned = settings;
   pin_checkpoints(pinned, warn_);
   World world = make_stage(registry_, pinned, warn_).world;
-  prepare_models(world, "", purse_);
+  prepare_models(world, "", budget_);
   return world;
 }
 
@@ -234,7 +234,7 @@ validation::Findings Validator::ranks_on(const World& world) {
                          make_player(registry_, settings, {.world = world, .warn = warn_}));
   }
   // A policy may have brought a model of its own.
-  prepare_models(world, "", purse_);
+  prepare_models(world, "", budget_);
   validation::Findings findings;
   std::vector<double> ours;
   std::vector<double> theirs;

@@ -46,7 +46,7 @@ class Validator {
   ValidateArguments arguments_;
   Warn warn_;
   Registry registry_;
-  std::shared_ptr<models::Purse> purse_;
+  std::shared_ptr<models::CostBudget> budget_;
   /// The labelled sets are taken whole, and the suites, on which many policies play, in part.
   validation::Bench labelled_;
   validation::Bench played_;

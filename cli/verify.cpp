@@ -8,12 +8,12 @@
 #include "cli/console.hpp"
 #include "cli/reopen.hpp"
 #include "harness/core/hash.hpp"
+#include "harness/core/parallel.hpp"
+#include "harness/episode/play.hpp"
 #include "harness/models/calls.hpp"
-#include "harness/run/parallel.hpp"
-#include "harness/run/play.hpp"
+#include "harness/store/episode_lines.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/board/pins.hpp"
-#include "results/episode_lines.hpp"
 
 namespace querist {
 namespace {

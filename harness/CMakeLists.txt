@@ -5,3 +5,5 @@ querist_layer(harness
 querist_bundle(harness bundled_prompts ${CMAKE_CURRENT_SOURCE_DIR}/prompts prompts/*.txt)
 # The Python module links this library without simdjson and indicators, so their users stay in objects of their own.
 set_source_files_properties(encoders/unigram.cpp io/progress.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(core/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS QUERIST_VERSION="${PROJECT_VERSION}" SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)

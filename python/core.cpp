@@ -11,8 +11,8 @@
 
 #include "cli/pairing.hpp"
 #include "cli/text_metrics.hpp"
-#include "cli/version.hpp"
 #include "harness/core/numbers.hpp"
+#include "harness/core/version.hpp"
 #include "metrics/parallel.hpp"
 #include "results/compare/gate_output.hpp"
 #include "results/tidy_csv.hpp"

@@ -5,7 +5,7 @@
 #include <memory>
 #include <utility>
 
-#include "harness/run/parallel.hpp"
+#include "harness/core/parallel.hpp"
 
 namespace querist {
 namespace {

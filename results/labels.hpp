@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "results/json_output.hpp"
-#include "results/manifest.hpp"
+#include "harness/io/json_output.hpp"
+#include "harness/store/manifest.hpp"
 
 // What every table must say beside its numbers, in the same words everywhere.
 namespace querist {

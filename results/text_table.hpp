@@ -1,24 +1,13 @@
 #pragma once
 
-#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "harness/models/call_store.hpp"
-#include "results/manifest.hpp"
-#include "results/summary.hpp"
+#include "harness/store/run_result.hpp"
 
 // Results for a terminal.
 namespace querist {
-
-struct RunResult {
-  std::filesystem::path folder;
-  Manifest manifest;
-  Summary summary;
-  /// By role, over every attempt at the run.
-  std::map<std::string, models::Usage> usage;
-};
 
 /// Pads cells into columns. Control characters in a cell become spaces.
 std::string aligned(const std::vector<std::vector<std::string>>& rows);

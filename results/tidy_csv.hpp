@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "results/run_store.hpp"
+#include "harness/store/run_store.hpp"
 
 namespace querist {
 

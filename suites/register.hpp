@@ -3,7 +3,7 @@
 #include <span>
 
 #include "harness/core/suite.hpp"
-#include "harness/run/player.hpp"
+#include "harness/episode/player.hpp"
 
 namespace querist {
 

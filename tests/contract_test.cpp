@@ -6,10 +6,10 @@
 #include <iostream>
 #include <set>
 
+#include "harness/episode/play.hpp"
 #include "harness/io/json.hpp"
-#include "harness/run/play.hpp"
+#include "harness/store/episode_lines.hpp"
 #include "metrics/text/unicode.hpp"
-#include "results/episode_lines.hpp"
 #include "tests/support.hpp"
 
 namespace querist {

@@ -3,10 +3,10 @@
 #include <catch2/catch_test_macros.hpp>
 #include <cstdlib>
 
+#include "harness/core/parallel.hpp"
+#include "harness/episode/play.hpp"
 #include "harness/io/files.hpp"
-#include "harness/run/parallel.hpp"
-#include "harness/run/play.hpp"
-#include "results/summary.hpp"
+#include "harness/store/summary.hpp"
 
 namespace querist::test {
 

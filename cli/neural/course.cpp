@@ -6,10 +6,10 @@
 #include "cli/neural/teachers.hpp"
 #include "harness/checkpoints/seen_tasks.hpp"
 #include "harness/core/hash.hpp"
-#include "harness/run/gains.hpp"
-#include "harness/run/play.hpp"
-#include "harness/run/selection.hpp"
-#include "results/summary.hpp"
+#include "harness/episode/gains.hpp"
+#include "harness/episode/play.hpp"
+#include "harness/episode/selection.hpp"
+#include "harness/store/summary.hpp"
 
 namespace querist {
 namespace {
@@ -61,8 +61,8 @@ void check_method_applies(const neural::Recipe& recipe, const World& world,
 
 }  // namespace
 
-Course::Course(const Registry& registry, const Settings& settings, const neural::Recipe& recipe,
-               const checkpoints::SeenTasks& seen, int concurrency, const Warn& warn)
+TrainingSet::TrainingSet(const Registry& registry, const Settings& settings, const neural::Recipe& recipe,
+                         const checkpoints::SeenTasks& seen, int concurrency, const Warn& warn)
     : stage_(make_stage(registry, settings, warn)),
       tasks_(tasks_at(stage_.world.suite, choose_tasks(settings, stage_.world.suite))),
       turnstile_(concurrency) {
@@ -102,7 +102,8 @@ Course::Course(const Registry& registry, const Settings& settings, const neural:
 }
 
 // A policy waits for all the others of its batch, so it gives up its place while it does.
-Episode Course::play_in_turn(const World& world, const Policy& policy, const Task& task, int repeat) const {
+Episode TrainingSet::play_in_turn(const World& world, const Policy& policy, const Task& task,
+                                  int repeat) const {
   const std::scoped_lock place(turnstile_);
   const Player player{.act = [&](const Environment& environment) {
     turnstile_.unlock();
@@ -112,7 +113,7 @@ Episode Course::play_in_turn(const World& world, const Policy& policy, const Tas
   return play(world, player, task, repeat);
 }
 
-neural::Arena Course::arena() const {
+neural::Arena TrainingSet::arena() const {
   const World& world = stage_.world;
   return {.tasks = tasks_.size(),
           .validation_tasks = validation_tasks_.size(),
@@ -147,7 +148,7 @@ neural::Arena Course::arena() const {
               }};
 }
 
-checkpoints::Provenance Course::provenance() const {
+checkpoints::Provenance TrainingSet::provenance() const {
   checkpoints::Provenance provenance{.settings = named_settings(stage_.manifest.settings)};
   checkpoints::record_clusters(provenance.trained_on, stage_.world.suite, clusters_of(tasks_));
   checkpoints::record_clusters(provenance.validated_on, validation_stage().world.suite,
@@ -162,11 +163,11 @@ checkpoints::Provenance Course::provenance() const {
   return provenance;
 }
 
-void Course::keep_calls_in(const std::filesystem::path& folder,
-                           const std::shared_ptr<models::Purse>& purse) const {
-  prepare_models(stage_.world, folder, purse);
+void TrainingSet::keep_calls_in(const std::filesystem::path& folder,
+                                const std::shared_ptr<models::CostBudget>& budget) const {
+  prepare_models(stage_.world, folder, budget);
   if (other_split_) {
-    prepare_models(other_split_->world, folder / checkpoints::kValidation, purse);
+    prepare_models(other_split_->world, folder / checkpoints::kValidation, budget);
   }
 }
 

@@ -8,25 +8,26 @@
 namespace querist {
 
 /// The worlds and tasks of one training, built from the very parts that `querist run` uses.
-class Course {
+class TrainingSet {
  public:
   /// Takes complete settings. The registry must outlive it.
   /// `seen` are the clusters that the start was trained on, and `concurrency` episodes may wait on models at
   /// once.
-  Course(const Registry& registry, const Settings& settings, const neural::Recipe& recipe,
-         const checkpoints::SeenTasks& seen, int concurrency, const Warn& warn);
-  Course(const Course&) = delete;
-  Course(Course&&) = delete;
-  Course& operator=(const Course&) = delete;
-  Course& operator=(Course&&) = delete;
-  ~Course() = default;
+  TrainingSet(const Registry& registry, const Settings& settings, const neural::Recipe& recipe,
+              const checkpoints::SeenTasks& seen, int concurrency, const Warn& warn);
+  TrainingSet(const TrainingSet&) = delete;
+  TrainingSet(TrainingSet&&) = delete;
+  TrainingSet& operator=(const TrainingSet&) = delete;
+  TrainingSet& operator=(TrainingSet&&) = delete;
+  ~TrainingSet() = default;
 
   /// Its functions must not outlive this.
   [[nodiscard]] neural::Arena arena() const;
   /// The settings and the clusters.
   [[nodiscard]] checkpoints::Provenance provenance() const;
   /// Keeps the replies of the other roles' models there, so that a resumed step gets the same.
-  void keep_calls_in(const std::filesystem::path& folder, const std::shared_ptr<models::Purse>& purse) const;
+  void keep_calls_in(const std::filesystem::path& folder,
+                     const std::shared_ptr<models::CostBudget>& budget) const;
 
  private:
   [[nodiscard]] const Stage& validation_stage() const { return other_split_ ? *other_split_ : stage_; }

@@ -1,7 +1,7 @@
 #include "cli/neural/teachers.hpp"
 
 #include "harness/core/random.hpp"
-#include "harness/run/play.hpp"
+#include "harness/episode/play.hpp"
 
 namespace querist {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/run/player.hpp"
+#include "harness/episode/player.hpp"
 #include "policies/neural/training/arena.hpp"
 
 namespace querist {

@@ -24,10 +24,10 @@ struct Plan {
 };
 
 /// What all the trainings of a sweep share.
-struct Manner {
+struct TrainOptions {
   bool as_json = false;
   int concurrency = 0;
-  std::shared_ptr<models::Purse> purse;
+  std::shared_ptr<models::CostBudget> budget;
 };
 
 Plan make_plan(const Registry& registry, Settings settings, const fs::path& out, const Warn& warn) {
@@ -52,13 +52,13 @@ Plan make_plan(const Registry& registry, Settings settings, const fs::path& out,
           .start = checkpoints::locate(argument_of(settings.policy), warn)};
 }
 
-neural::Training make_training(const Plan& plan, const Course& course, const Warn& warn) {
+neural::Training make_training(const Plan& plan, const TrainingSet& training_set, const Warn& warn) {
   neural::Training training{.recipe = plan.recipe,
                             .start = plan.start,
                             .policy = Options("policy", llm_policy().listing.options, plan.settings.options),
-                            .arena = course.arena(),
+                            .arena = training_set.arena(),
                             .has_reference = !plan.settings.reference.empty(),
-                            .provenance = course.provenance(),
+                            .provenance = training_set.provenance(),
                             .warn = warn};
   checkpoints::Provenance& provenance = training.provenance;
   provenance.base_identity = training.start.base_identity;
@@ -75,12 +75,13 @@ neural::Training make_training(const Plan& plan, const Course& course, const War
 }
 
 /// Returns what to print of it.
-std::string carry_out(const Registry& registry, const Plan& plan, const Manner& manner, const Warn& warn) {
-  const Course course(registry, plan.settings, plan.recipe, plan.start.provenance.trained_on,
-                      manner.concurrency, warn);
-  neural::Training training = make_training(plan, course, warn);
+std::string carry_out(const Registry& registry, const Plan& plan, const TrainOptions& options,
+                      const Warn& warn) {
+  const TrainingSet training_set(registry, plan.settings, plan.recipe, plan.start.provenance.trained_on,
+                                 options.concurrency, warn);
+  neural::Training training = make_training(plan, training_set, warn);
   neural::TrainingFolder folder(plan.out, training.provenance.settings);
-  course.keep_calls_in(plan.out, manner.purse);
+  training_set.keep_calls_in(plan.out, options.budget);
   const std::string metric = validation_metric(training);
   Progress progress(plan.recipe.method(), plan.recipe.last_step());
   training.watch = [&](const checkpoints::LogRecord& record) {
@@ -94,12 +95,12 @@ std::string carry_out(const Registry& registry, const Plan& plan, const Manner& 
   for (const checkpoints::LogRecord& record : folder.log()) {
     if (const auto value = record.values.find(metric);
         record.phase == checkpoints::kValidation && value != record.values.end()) {
-      curve.push_back(manner.as_json ? fmt::format(R"({{"step":{},"value":{}}})", record.step, value->second)
-                                     : fmt::format("  step {:<6} {} {:.4f}{}\n", record.step, metric,
-                                                   value->second, record.step == best ? "  chosen" : ""));
+      curve.push_back(options.as_json ? fmt::format(R"({{"step":{},"value":{}}})", record.step, value->second)
+                                      : fmt::format("  step {:<6} {} {:.4f}{}\n", record.step, metric,
+                                                    value->second, record.step == best ? "  chosen" : ""));
     }
   }
-  if (manner.as_json) {
+  if (options.as_json) {
     return fmt::format(
         R"({{"checkpoint":{},"recipe":{},"steps":{},"chosen_step":{},"tasks":{},"validation_tasks":{},"metric":{},"validation":[{}]}})",
         json_text(plan.out.string()), json_text(plan.recipe.method()), plan.recipe.last_step(), best,
@@ -138,13 +139,13 @@ void train_recipes(const Json& arguments) {
   const auto threads = static_cast<int>(arguments["threads"].integer());
   neural::start_runtime(threads > 0 ? threads : experiment.threads);
   const std::optional<Json> limit = arguments.find("max_cost");
-  const Manner manner{.as_json = arguments["json"].boolean(),
-                      .concurrency = static_cast<int>(arguments["concurrency"].integer()),
-                      .purse = make_purse(limit ? std::optional(limit->number()) : std::nullopt)};
+  const TrainOptions options{.as_json = arguments["json"].boolean(),
+                             .concurrency = static_cast<int>(arguments["concurrency"].integer()),
+                             .budget = make_budget(limit ? std::optional(limit->number()) : std::nullopt)};
   Strings results;
   std::ranges::transform(plans, std::back_inserter(results),
-                         [&](const Plan& plan) { return carry_out(registry, plan, manner, warn); });
-  print(manner.as_json ? fmt::format("{{\"trainings\":[{}]}}\n", join(results, ",")) : join(results, ""));
+                         [&](const Plan& plan) { return carry_out(registry, plan, options, warn); });
+  print(options.as_json ? fmt::format("{{\"trainings\":[{}]}}\n", join(results, ",")) : join(results, ""));
 }
 
 }  // namespace querist

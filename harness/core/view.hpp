@@ -58,7 +58,7 @@ struct Move {
   static Move answer(std::string text) { return {.kind = Kind::kAnswer, .text = std::move(text)}; }
 };
 
-/// The move of a rehearsal, in which every question is asked.
+/// The move of a dry run, in which every question is asked.
 inline Move stand_in_move(const View& view) {
   constexpr std::size_t kLongAnswer = 1500;
   return view.may_ask ? Move::ask("Could this stand in for a question of the usual length?")

@@ -54,33 +54,33 @@ void Calls::check_prices() const {
   }
 }
 
-void Calls::pay_from(std::shared_ptr<Purse> purse) {
-  if (!purse || !own_) {
+void Calls::pay_from(std::shared_ptr<CostBudget> budget) {
+  if (!budget || !own_) {
     return;
   }
   check_prices();
   if (std::ranges::any_of(own_->usage(), [](const auto& role) { return !role.second.cost; })) {
     warn_("earlier calls had no price, and do not count towards --max-cost");
   }
-  purse_ = std::move(purse);
-  purse_->spent += own_->spent();
+  budget_ = std::move(budget);
+  budget_->spent += own_->spent();
 }
 
-void Calls::rehearse() {
+void Calls::dry_run() {
   keep_in("");
-  rehearsal_ = true;
+  is_dry_run_ = true;
 }
 
 void Calls::permit_call(const std::string& role) const {
   if (offline_) {
     throw Outage(fmt::format("the replayed run made no such call to its {}", role));
   }
-  if (purse_ && purse_->is_blind) {
+  if (budget_ && budget_->is_blind) {
     throw InputError("a server does not count tokens, so --max-cost cannot be kept to");
   }
-  if (purse_ && purse_->spent >= purse_->limit) {
+  if (budget_ && budget_->spent >= budget_->limit) {
     throw Interrupted(fmt::format("{:.4f} is spent, and --max-cost is {}; raise it first",
-                                  purse_->spent.load(), purse_->limit));
+                                  budget_->spent.load(), budget_->limit));
   }
 }
 
@@ -123,10 +123,10 @@ void Calls::add_usage(const std::string& role, const Usage& usage) {
   if (own_) {
     own_->add_usage(role, usage);
   }
-  if (purse_ && usage.cost) {
-    purse_->spent += *usage.cost;
-  } else if (purse_) {
-    purse_->is_blind = true;
+  if (budget_ && usage.cost) {
+    budget_->spent += *usage.cost;
+  } else if (budget_) {
+    budget_->is_blind = true;
   }
 }
 

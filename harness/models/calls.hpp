@@ -31,7 +31,7 @@ struct CachedReply {
 };
 
 /// A spending limit, which several runs may share.
-struct Purse {
+struct CostBudget {
   double limit = 0;
   std::atomic<double> spent = 0;
   /// A reply came whose cost is unknown.
@@ -70,11 +70,11 @@ class Calls {
                  const std::vector<std::string>& except_roles = {});
   /// Throws an InputError unless every role has its prices, as a limit on the cost needs.
   void check_prices() const;
-  /// After that: charges the purse with what earlier attempts spent, and stops the run once it is empty.
-  void pay_from(std::shared_ptr<Purse> purse);
+  /// After that: charges the budget with what earlier attempts spent, and stops the run once it is empty.
+  void pay_from(std::shared_ptr<CostBudget> budget);
   /// In place of all that: calls are counted, and not made.
-  void rehearse();
-  [[nodiscard]] bool is_rehearsal() const { return rehearsal_; }
+  void dry_run();
+  [[nodiscard]] bool is_dry_run() const { return is_dry_run_; }
 
   /// The run's own replies. `keep` returns the one that stands: the first, where two equal requests raced.
   std::optional<std::string> find(const std::string& key) { return own_ ? own_->find(key) : std::nullopt; }
@@ -113,13 +113,13 @@ class Calls {
   std::optional<CallStore> cache_;
   /// This run's name in the cache.
   std::string origin_;
-  std::shared_ptr<Purse> purse_;
+  std::shared_ptr<CostBudget> budget_;
   Rules rules_;
   std::mutex reuse_mutex_;
   /// By role.
   std::map<std::string, std::size_t> reused_;
   bool offline_ = false;
-  bool rehearsal_ = false;
+  bool is_dry_run_ = false;
 };
 
 }  // namespace querist::models

@@ -21,7 +21,7 @@ struct ChatRequest {
   std::uint32_t seed = 0;
   /// A JSON schema for the reply, or nothing. The server may ignore it.
   std::string schema;
-  /// The reply in a rehearsal.
+  /// The reply in a dry run.
   std::string stand_in;
 };
 

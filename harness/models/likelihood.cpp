@@ -66,12 +66,12 @@ bool is_whole(const ScoredText& scored, const std::string& text) {
   });
 }
 
-Worth worth_of_echo(const std::string& body, const std::string& text) {
+CachePolicy worth_of_echo(const std::string& body, const std::string& text) {
   if (!Json::try_parse(body)) {
-    return Worth::kBroken;
+    return CachePolicy::kBroken;
   }
   const std::optional<ScoredText> scored = parse_echo(body);
-  return scored && is_whole(*scored, text) ? Worth::kEveryRun : Worth::kUnusable;
+  return scored && is_whole(*scored, text) ? CachePolicy::kEveryRun : CachePolicy::kUnusable;
 }
 
 std::optional<ScoredText> echo(Model& model, const std::string& text) {

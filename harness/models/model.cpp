@@ -209,11 +209,11 @@ View Model::with_plain_questions(View view) const {
 
 Model::Posted Model::post(const Call& call, const std::string& body) {
   calls_->permit_call(role_);
-  std::string reply =
-      local_ != nullptr
-          ? local_->post(call.route, body)
-          : endpoint_->post(http(), call.route, body, options_.count("retries"),
-                            [&](const std::string& text) { return call.worth(text) != Worth::kBroken; });
+  std::string reply = local_ != nullptr ? local_->post(call.route, body)
+                                        : endpoint_->post(http(), call.route, body, options_.count("retries"),
+                                                          [&](const std::string& text) {
+                                                            return call.worth(text) != CachePolicy::kBroken;
+                                                          });
   const std::optional<Tokens> tokens = parse_tokens(reply);
   account_for(tokens);
   return {.reply = std::move(reply), .tokens = tokens};
@@ -283,16 +283,16 @@ std::string Model::obtain(const Call& call, const std::string& key, const std::s
     return calls_->keep(key, body, cached->body);
   }
   const std::string reply = fresh ? *fresh : ask_server(call, key, body);
-  const Worth worth = call.worth(reply);
-  if (uses_cache && worth == Worth::kEveryRun) {
+  const CachePolicy worth = call.worth(reply);
+  if (uses_cache && worth == CachePolicy::kEveryRun) {
     calls_->add_to_cache(key, body, reply);
   }
-  return worth == Worth::kUnusable ? reply : calls_->keep(key, body, reply);
+  return worth == CachePolicy::kUnusable ? reply : calls_->keep(key, body, reply);
 }
 
 std::optional<std::string> Model::call(const Call& call) {
   constexpr double kBytesInToken = 4;
-  if (calls_->is_rehearsal()) {
+  if (calls_->is_dry_run()) {
     account_for(Tokens{.input = std::ceil(static_cast<double>(call.input.size()) / kBytesInToken),
                        .output = static_cast<double>(token_cap())});
     return std::nullopt;
@@ -306,7 +306,7 @@ std::optional<std::string> Model::call(const Call& call) {
   if (kept->starts_with(R"({"rejected":)")) {
     throw Rejected(Json::parse({.name = kCallsFile, .text = *kept})["rejected"].text());
   }
-  if (call.worth(*kept) == Worth::kBroken) {
+  if (call.worth(*kept) == CachePolicy::kBroken) {
     throw InputError(fmt::format("{}: the reply under the key {} is damaged", kCallsFile, key));
   }
   return kept;
@@ -335,9 +335,9 @@ ChatReply Model::chat(const ChatRequest& request, const std::function<bool(const
       reply = reply ? std::optional(checked_ending(*reply, body)) : std::nullopt;
     }
     if (!reply || reply->finish_reason == kFiltered || (usable && !usable(*reply))) {
-      return reply ? Worth::kUnusable : Worth::kBroken;
+      return reply ? CachePolicy::kUnusable : CachePolicy::kBroken;
     }
-    return reply->text.empty() ? Worth::kOwnRun : Worth::kEveryRun;
+    return reply->text.empty() ? CachePolicy::kOwnRun : CachePolicy::kEveryRun;
   };
   std::string input;
   for (const Message& message : request.messages) {

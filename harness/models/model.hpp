@@ -25,7 +25,7 @@ std::vector<OptionSpec> model_options(const std::string& max_tokens);
 OptionSpec prompt_option();
 
 /// How long a reply deserves to be kept.
-enum class Worth : std::uint8_t {
+enum class CachePolicy : std::uint8_t {
   kBroken,    ///< It is no reply to this route, so the call is tried again.
   kUnusable,  ///< It is paid for and returned, but a later attempt asks again.
   kOwnRun,
@@ -37,7 +37,7 @@ struct Call {
   /// The body's fields after "model", as JSON.
   std::string fields;
   std::uint32_t seed = 0;
-  std::function<Worth(const std::string& reply)> worth;
+  std::function<CachePolicy(const std::string& reply)> worth;
   /// What the model reads, for estimates.
   std::string input;
   /// The fields with a text put before the prompt. Unset for a route that has no prefix cache.
@@ -54,7 +54,7 @@ class Model {
   /// Its name and declared revision, but not its address.
   [[nodiscard]] std::string identity() const;
   [[nodiscard]] bool is_checkpoint() const { return local_ != nullptr; }
-  /// The reply's body, from the run's calls, the cache or the server. In a rehearsal there is none.
+  /// The reply's body, from the run's calls, the cache or the server. In a dry run there is none.
   std::optional<std::string> call(const Call& call);
   /// A reply that is not `usable` is not kept.
   ChatReply chat(const ChatRequest& request, const std::function<bool(const ChatReply&)>& usable = {});

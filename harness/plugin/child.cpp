@@ -163,8 +163,8 @@ bool Child::read_output(Output& output) {
   return !text.empty();
 }
 
-std::optional<std::string> Child::exit_status(std::chrono::milliseconds patience) {
-  for (const auto deadline = Clock::now() + patience;; std::this_thread::sleep_for(1ms)) {
+std::optional<std::string> Child::exit_status(std::chrono::milliseconds timeout) {
+  for (const auto deadline = Clock::now() + timeout;; std::this_thread::sleep_for(1ms)) {
     siginfo_t status{};
     waitid(P_PID, static_cast<id_t>(process_), &status, WEXITED | WNOHANG | WNOWAIT);
     const bool has_errors = read_errors();

@@ -74,7 +74,7 @@ class Child {
   void flush();
   bool read_errors();
   bool read_output(Output& output);
-  std::optional<std::string> exit_status(std::chrono::milliseconds patience);
+  std::optional<std::string> exit_status(std::chrono::milliseconds timeout);
 
   Log log_;
   Pipe lifeline_;

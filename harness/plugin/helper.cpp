@@ -29,7 +29,7 @@ OptionSpec Helper::timeout_option() {
 std::optional<Json> Helper::ask(const std::string& fields, const std::string& wanted,
                                 bool (*is_sound)(const Json&)) {
   constexpr std::size_t kLongestKeptRequest = 20'000;
-  if (calls_->is_rehearsal()) {
+  if (calls_->is_dry_run()) {
     return std::nullopt;
   }
   const std::string key = role_ + ":" + Digest().add(identity_).add(fields).hex();

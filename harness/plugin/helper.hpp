@@ -20,7 +20,7 @@ class Helper {
 
   static OptionSpec timeout_option();
 
-  /// Sends these fields, and returns that field of the reply. In a rehearsal there is none.
+  /// Sends these fields, and returns that field of the reply. In a dry run there is none.
   std::optional<Json> ask(const std::string& fields, const std::string& wanted,
                           bool (*is_sound)(const Json&));
 

@@ -4,8 +4,8 @@
 #include <functional>
 #include <string>
 
+#include "harness/episode/player.hpp"
 #include "harness/plugin/protocol.hpp"
-#include "harness/run/player.hpp"
 
 namespace querist::plugins {
 

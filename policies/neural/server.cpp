@@ -153,8 +153,8 @@ void serve() {
   Server server;
   while (true) {
     // Requests that are sent together should share their first step, so an idle server waits for stragglers.
-    const int patience = server.is_busy() ? 0 : 2;
-    while (!server.is_busy() || has_input(patience)) {
+    const int timeout = server.is_busy() ? 0 : 2;
+    while (!server.is_busy() || has_input(timeout)) {
       if (!std::getline(std::cin, line)) {
         return;
       }

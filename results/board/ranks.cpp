@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "harness/core/metric.hpp"
-#include "harness/run/parallel.hpp"
+#include "harness/core/parallel.hpp"
 #include "results/board/board.hpp"
 #include "results/compare/gate.hpp"
 

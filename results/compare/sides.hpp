@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/store/run_store.hpp"
 #include "results/labels.hpp"
-#include "results/run_store.hpp"
 
 // Which runs may be compared, and with which.
 namespace querist {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "harness/store/run_store.hpp"
 #include "metrics/stats/design.hpp"
-#include "results/run_store.hpp"
 
 namespace querist {
 

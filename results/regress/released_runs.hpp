@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "results/run_store.hpp"
+#include "harness/store/run_store.hpp"
 
 namespace querist {
 

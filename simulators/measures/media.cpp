@@ -44,14 +44,14 @@ std::optional<Json> payload(const std::string& body, const std::string& field) {
   }
 }
 
-/// None in a rehearsal.
+/// None in a dry run.
 std::optional<Json> fetch_payload(models::Model& model, models::Call call, const std::string& field) {
   call.worth = [&](const std::string& body) {
     if (!Json::try_parse(body)) {
-      return models::Worth::kBroken;
+      return models::CachePolicy::kBroken;
     }
     const std::optional<Json> value = payload(body, field);
-    return value && is_sound(*value) ? models::Worth::kEveryRun : models::Worth::kUnusable;
+    return value && is_sound(*value) ? models::CachePolicy::kEveryRun : models::CachePolicy::kUnusable;
   };
   const std::optional<std::string> body = model.call(call);
   if (body && !payload(*body, field)) {

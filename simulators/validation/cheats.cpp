@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "harness/core/replies.hpp"
-#include "harness/run/play.hpp"
+#include "harness/episode/play.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/answers/normalize.hpp"
 #include "metrics/text/unicode.hpp"

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "harness/run/environment.hpp"
-#include "harness/run/player.hpp"
+#include "harness/episode/environment.hpp"
+#include "harness/episode/player.hpp"
 #include "metrics/stats/clustered.hpp"
 
 // What every part of `querist validate` shares: the choice of tasks, the way to try each, and the results.

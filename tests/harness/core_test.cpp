@@ -3,9 +3,9 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "harness/core/random.hpp"
+#include "harness/episode/selection.hpp"
 #include "harness/io/csv.hpp"
 #include "harness/io/json.hpp"
-#include "harness/run/selection.hpp"
 #include "harness/text/profile.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"

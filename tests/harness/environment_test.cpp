@@ -2,8 +2,8 @@
 #include <catch2/catch_test_macros.hpp>
 #include <set>
 
-#include "harness/run/play.hpp"
-#include "results/summary.hpp"
+#include "harness/episode/play.hpp"
+#include "harness/store/summary.hpp"
 #include "tests/support.hpp"
 
 namespace querist {

@@ -8,8 +8,8 @@
 #include <map>
 #include <numeric>
 
+#include "harness/core/parallel.hpp"
 #include "harness/core/random.hpp"
-#include "harness/run/parallel.hpp"
 #include "metrics/stats/paired.hpp"
 #include "tests/normal.hpp"
 

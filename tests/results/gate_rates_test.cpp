@@ -10,8 +10,8 @@
 #include <functional>
 
 #include "harness/core/numbers.hpp"
+#include "harness/core/parallel.hpp"
 #include "harness/core/random.hpp"
-#include "harness/run/parallel.hpp"
 #include "metrics/stats/confusion.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/compare/gate.hpp"

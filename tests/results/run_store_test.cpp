@@ -1,9 +1,9 @@
-#include "results/run_store.hpp"
+#include "harness/store/run_store.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "results/episode_lines.hpp"
+#include "harness/store/episode_lines.hpp"
 #include "results/text_table.hpp"
 #include "results/tidy_csv.hpp"
 #include "tests/support.hpp"

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "harness/core/replies.hpp"
-#include "harness/run/play.hpp"
+#include "harness/episode/play.hpp"
 #include "tests/support.hpp"
 
 namespace querist {

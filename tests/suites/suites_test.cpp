@@ -4,7 +4,7 @@
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 
-#include "harness/run/play.hpp"
+#include "harness/episode/play.hpp"
 #include "suites/docci/decompose.hpp"
 #include "suites/docci/instances.hpp"
 #include "suites/pacific/answer_text.hpp"

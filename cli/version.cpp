@@ -1,7 +1,0 @@
-#include "cli/version.hpp"
-
-namespace querist {
-
-std::string version() { return QUERIST_VERSION; }
-
-}  // namespace querist

@@ -1,0 +1,31 @@
+#include "harness/core/parallel.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <vector>
+
+namespace querist {
+
+void parallel_for(std::size_t count, int threads, const std::function<void(std::size_t)>& work) {
+  with_threads(threads, [&] { in_parallel(count, work); });
+}
+
+void concurrent_for(std::size_t count, int at_once, const std::function<void(std::size_t)>& work) {
+  std::atomic<std::size_t> next = 0;
+  const auto drain = [&] {
+    try {
+      for (std::size_t at = next++; at < count; at = next++) {
+        work(at);
+      }
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  };
+  std::vector<std::future<void>> threads(std::min(count, static_cast<std::size_t>(at_once)));
+  std::ranges::generate(threads, [&] { return std::async(std::launch::async, drain); });
+  std::ranges::for_each(threads, &std::future<void>::get);
+}
+
+}  // namespace querist

@@ -1,0 +1,293 @@
+#include "harness/store/manifest.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "harness/core/catalog.hpp"
+#include "harness/core/errors.hpp"
+#include "harness/core/keys.hpp"
+#include "harness/core/numbers.hpp"
+#include "harness/io/json.hpp"
+#include "harness/io/json_output.hpp"
+#include "harness/io/limits.hpp"
+#include "harness/plugin/named_files.hpp"
+#include "harness/text/words.hpp"
+#include "metrics/text/unicode.hpp"
+
+namespace querist {
+namespace {
+
+using Fields = std::map<std::string, std::string>;
+
+Fields read_fields(const Json& object) {
+  Fields fields;
+  for (const auto& [key, value] : object.members()) {
+    fields[key] = value.text();
+  }
+  return fields;
+}
+
+std::optional<int> read_count(const std::optional<Json>& number) {
+  return number ? std::optional(static_cast<int>(number->integer())) : std::nullopt;
+}
+
+std::string optional_text(const Json& object, const char* key) {
+  return object.has(key) ? object[key].text() : "";
+}
+
+std::optional<Shard> read_shard(const std::optional<Json>& text) {
+  const std::optional<Shard> shard = text ? Shard::parse(text->text()) : std::nullopt;
+  if (text && !shard) {
+    text->fail("expected I/N");
+  }
+  return shard;
+}
+
+std::size_t read_positive(const Json& number) {
+  if (number.integer() < 1 || std::cmp_greater(number.integer(), kMostEpisodes)) {
+    number.fail(fmt::format("expected a count from 1 to {}", kMostEpisodes));
+  }
+  return static_cast<std::size_t>(number.integer());
+}
+
+std::string shown(const std::string& value) { return value.empty() ? "unset" : quote(value); }
+
+bool is_plugin(const std::string& spec) { return spec.starts_with("exec:") || spec.starts_with("native:"); }
+
+/// Format 1 read tables as Windows-1252 where they were not UTF-8, and left a plugin's arguments out of its
+/// identity. It may hold a key in that command.
+void upgrade_format_1(Manifest& manifest) {
+  Settings& settings = manifest.settings;
+  settings.encoding = "windows-1252";
+  manifest.rules = {.unicode_rouge = false, .strict_replies = false, .user_reads_context = false};
+  manifest.tasks_available = settings.limit || !settings.tasks.empty() ? 0 : manifest.task_count;
+  if (const std::size_t hello = manifest.policy_identity.find("hello name=");
+      settings.policy.starts_with("exec:") && hello != std::string::npos) {
+    settings.policy = with_keys_hidden(settings.policy);
+    manifest.policy_identity.insert(hello, plugins::checksum_of_command(argument_of(settings.policy)));
+  }
+}
+
+void read_format_2(const Json& root, Manifest& manifest) {
+  manifest.settings.encoding = root["settings"]["encoding"].text();
+  manifest.rules = {.unicode_rouge = root["rules"]["unicode_rouge"].boolean(),
+                    .strict_replies = root["rules"]["strict_replies"].boolean(),
+                    .user_reads_context = root["rules"]["user_reads_context"].boolean()};
+  manifest.tasks_available = root["tasks"].find("available") ? read_positive(root["tasks"]["available"]) : 0;
+  manifest.data_is_altered = root["data"]["altered"].boolean();
+}
+
+}  // namespace
+
+std::optional<Shard> Shard::parse(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  const auto index = parse_number<std::size_t>(text.substr(0, slash));
+  const auto count = parse_number<std::size_t>(text.substr(slash + 1));
+  return index && count && *index < *count && *count <= kMostShards ? std::optional(Shard{*index, *count})
+                                                                    : std::nullopt;
+}
+
+std::string Shard::text() const { return fmt::format("{}/{}", index, count); }
+
+std::size_t episode_count(const Manifest& manifest) {
+  return manifest.settings.shard.value_or(Shard{}).share_of(manifest.task_count) *
+         static_cast<std::size_t>(manifest.settings.repeats);
+}
+
+std::map<std::string, std::string> specs_by_role(const Settings& settings) {
+  std::map<std::string, std::string> specs{{"policy", settings.policy}, {"user", settings.user}};
+  for (const auto& [role, field] : kScoringParts) {
+    specs[role] = settings.*field;
+  }
+  return specs;
+}
+
+std::set<std::string> unknown_roles(const Manifest& manifest) {
+  const OptionValues& options = manifest.settings.options;
+  std::set<std::string> roles;
+  for (const auto& [role, spec] : specs_by_role(manifest.settings)) {
+    const auto revision = options.find(role + ".revision");
+    const bool is_in_hello = role == "policy" && is_plugin(spec) &&
+                             contains(manifest.policy_identity, "hello name=") &&
+                             !contains(manifest.policy_identity, R"( revision="")");
+    if ((spec.starts_with("llm:") || is_plugin(spec)) && !is_in_hello &&
+        (revision == options.end() || revision->second.empty())) {
+      roles.insert(role);
+    }
+  }
+  return roles;
+}
+
+std::string without_address(const std::string& spec) {
+  return spec.starts_with("llm:") ? spec.substr(0, spec.rfind("@http")) : spec;
+}
+
+Fields named_settings(const Settings& settings) {
+  Fields fields{{"--suite", settings.suite},
+                {"--policy", without_address(settings.policy)},
+                {"--user", without_address(settings.user)},
+                {"--patience", settings.patience},
+                {"--ask", settings.ask},
+                {"--max-questions", settings.max_questions ? std::to_string(*settings.max_questions) : ""},
+                {"--split", settings.split},
+                {"--limit", settings.limit ? std::to_string(*settings.limit) : ""},
+                {"--seed", std::to_string(settings.seed)},
+                {"--repeats", std::to_string(settings.repeats)},
+                {"--name", settings.name}};
+  for (const auto& [part, field] : kScoringParts) {
+    fields[fmt::format("--{}", part)] = without_address(settings.*field);
+  }
+  if (settings.shard) {
+    fields["--shard"] = settings.shard->text();
+  }
+  for (const auto& [key, value] : settings.tags) {
+    fields["--tag " + key] = value;
+  }
+  for (const auto& [key, value] : settings.options) {
+    fields["--set " + key] = value;
+  }
+  return fields;
+}
+
+std::string manifest_json(const Manifest& manifest) {
+  const Settings& settings = manifest.settings;
+  return pretty(
+      {{"format", kRunFormat},
+       {"version", manifest.version},
+       {"settings",
+        {{"suite", settings.suite},
+         {"policy", settings.policy},
+         {"user", settings.user},
+         {"judge", settings.judge},
+         {"reference", settings.reference},
+         {"embedder", settings.embedder},
+         {"renderer", settings.renderer},
+         {"patience", settings.patience},
+         {"ask", settings.ask},
+         {"max_questions", or_null(settings.max_questions)},
+         {"data", settings.data},
+         {"encoding", settings.encoding},
+         {"split", settings.split},
+         {"limit", or_null(settings.limit)},
+         {"tasks", settings.tasks},
+         {"seed", settings.seed},
+         {"repeats", settings.repeats},
+         {"shard", settings.shard ? JsonOutput(settings.shard->text()) : nullptr},
+         {"name", settings.name},
+         {"set", settings.options}}},
+       {"operation", manifest.operation},
+       {"tags", settings.tags},
+       {"policy", {{"identity", manifest.policy_identity}, {"privileged", manifest.privileged}}},
+       {"protocol", manifest.protocol},
+       {"headline", manifest.headline},
+       {"signature", manifest.signature},
+       {"measures", manifest.measures},
+       {"rules",
+        {{"unicode_rouge", manifest.rules.unicode_rouge},
+         {"strict_replies", manifest.rules.strict_replies},
+         {"user_reads_context", manifest.rules.user_reads_context}}},
+       {"data",
+        {{"fingerprint", manifest.data_fingerprint},
+         {"checksums", manifest.data_checksums},
+         {"altered", manifest.data_is_altered}}},
+       {"tasks",
+        {{"count", manifest.task_count},
+         {"fingerprint", manifest.tasks_fingerprint},
+         {"available", manifest.tasks_available > 0 ? JsonOutput(manifest.tasks_available) : nullptr}}}});
+}
+
+Manifest parse_manifest(const Document& document) {
+  const Json root = Json::parse(document);
+  const std::int64_t format = root["format"].integer();
+  if (format < 1 || format > kRunFormat) {
+    root["format"].fail(
+        fmt::format("this Querist reads formats 1 to {}, not {}; use a newer one", kRunFormat, format));
+  }
+  const Json settings = root["settings"];
+  Manifest manifest{.settings = {.suite = settings["suite"].text(),
+                                 .policy = settings["policy"].text(),
+                                 .user = settings["user"].text(),
+                                 .judge = settings["judge"].text(),
+                                 .reference = optional_text(settings, "reference"),
+                                 .embedder = optional_text(settings, "embedder"),
+                                 .renderer = optional_text(settings, "renderer"),
+                                 .patience = settings["patience"].text(),
+                                 .ask = settings["ask"].text(),
+                                 .max_questions = read_count(settings.find("max_questions")),
+                                 .data = settings["data"].text(),
+                                 .split = settings["split"].text(),
+                                 .limit = read_count(settings.find("limit")),
+                                 .tasks = settings["tasks"].text(),
+                                 .seed = static_cast<std::uint64_t>(settings["seed"].integer()),
+                                 .repeats = static_cast<int>(read_positive(settings["repeats"])),
+                                 .name = settings["name"].text(),
+                                 .tags = read_fields(root["tags"]),
+                                 .options = read_fields(settings["set"]),
+                                 .shard = read_shard(settings.find("shard"))},
+                    .operation = root.has("operation") ? read_fields(root["operation"]) : Fields{},
+                    .version = root["version"].text(),
+                    .protocol = root["protocol"].text(),
+                    .headline = root["headline"].text(),
+                    .signature = root["signature"].text(),
+                    .measures = root.has("measures") ? read_fields(root["measures"]) : Fields{},
+                    .policy_identity = root["policy"]["identity"].text(),
+                    .privileged = root["policy"]["privileged"].boolean(),
+                    .data_fingerprint = root["data"]["fingerprint"].text(),
+                    .data_checksums = read_fields(root["data"]["checksums"]),
+                    .task_count = read_positive(root["tasks"]["count"]),
+                    .tasks_fingerprint = root["tasks"]["fingerprint"].text()};
+  if (format == 1) {
+    upgrade_format_1(manifest);
+  } else {
+    read_format_2(root, manifest);
+  }
+  return manifest;
+}
+
+std::vector<std::string> changes(const Manifest& stored, const Manifest& wanted) {
+  Fields before = named_settings(stored.settings);
+  Fields after = named_settings(wanted.settings);
+  Fields either = before;
+  either.insert(after.begin(), after.end());
+  std::vector<std::string> found;
+  for (const auto& [name, ignored] : either) {
+    if (before[name] != after[name]) {
+      found.push_back(fmt::format("{} was {}, now {}", name, shown(before[name]), shown(after[name])));
+    }
+  }
+  // A changed setting moves the fingerprints too, and is the more useful thing to hear.
+  for (const auto& [field, change] :
+       {std::pair{&Manifest::data_fingerprint, "the contents of the data (--data) differ"},
+        std::pair{&Manifest::tasks_fingerprint, "the choice of tasks (--tasks) differs"},
+        std::pair{&Manifest::policy_identity,
+                  "the policy (--policy) differs, in its revision or in a file that it names or reads"},
+        std::pair{&Manifest::signature,
+                  "the environment signature differs, as it does for another prompt"}}) {
+    if (found.empty() && stored.*field != wanted.*field) {
+      found.emplace_back(change);
+    }
+  }
+  if (found.empty() && stored.measures != wanted.measures) {
+    found.emplace_back("a prompt, file or image of the reference, embedder or renderer differs");
+  }
+  return found;
+}
+
+std::string policy_label(const Settings& settings) {
+  if (!settings.name.empty()) {
+    return settings.name;
+  }
+  return settings.policy.starts_with("llm:") ? without_address(settings.policy).substr(4) : settings.policy;
+}
+
+std::string condition_label(const Settings& settings) {
+  return settings.ask == "none" ? "no asking" : settings.ask + ", " + settings.patience;
+}
+
+bool shapes_environment(const std::string& flag) {
+  const std::string part = flag.starts_with("--set ") ? flag.substr(6, flag.find('.') - 6) : flag.substr(2);
+  return is_one_of(part, "suite user judge patience ask max-questions seed split");
+}
+
+}  // namespace querist

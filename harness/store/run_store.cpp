@@ -1,0 +1,337 @@
+#include "harness/store/run_store.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "harness/core/errors.hpp"
+#include "harness/core/hash.hpp"
+#include "harness/core/numbers.hpp"
+#include "harness/core/parallel.hpp"
+#include "harness/io/json.hpp"
+#include "harness/models/calls.hpp"
+#include "harness/store/episode_lines.hpp"
+#include "harness/store/possible_scores.hpp"
+#include "harness/store/run_log.hpp"
+#include "metrics/text/unicode.hpp"
+
+namespace querist {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kSummary = "summary.json";
+constexpr const char* kCost = "cost.json";
+
+/// A killed writer may have left half a line.
+std::string whole_lines(const fs::path& path) {
+  std::string bytes = fs::exists(path) ? read_bytes(path) : "";
+  bytes.resize(bytes.rfind('\n') + 1);
+  return bytes;
+}
+
+StoredRun read_lines(const fs::path& folder, std::string lines) {
+  StoredRun run{.folder = folder, .manifest = read_manifest(folder), .checksum = sha256(lines)};
+  if (const std::optional<Shard> shard = run.manifest.settings.shard) {
+    throw InputError(fmt::format("{} is only shard {} of a run; `querist merge` joins the shards",
+                                 folder.string(), shard->text()));
+  }
+  run.episodes = parse_episodes(make_document(folder / kEpisodesFile, std::move(lines)));
+  if (fs::exists(folder / kCost)) {
+    run.policy_cost = Json::parse(read_document(folder / kCost))["policy"].number();
+  }
+  return run;
+}
+
+void check_is_finished(const fs::path& folder) {
+  if (!is_finished(folder)) {
+    throw Unfinished(fmt::format(
+        "{}: the run is unfinished; give its `querist run` command again, with --resume", folder.string()));
+  }
+}
+
+bool summary_describes(const fs::path& folder, const std::string& checksum) {
+  const std::optional<Json> written = Json::parse(read_document(folder / kSummary)).find("episodes_sha256");
+  return written && written->text() == checksum;
+}
+
+InputError edited(const fs::path& folder) {
+  return InputError{fmt::format("{}: {} has changed since the run ended; `querist verify` shows where",
+                                folder.string(), kEpisodesFile)};
+}
+
+}  // namespace
+
+RunWriter::RunWriter(const fs::path& folder, const Manifest& manifest)
+    : folder_(folder), lock_(folder, kRunIsInUse), rules_(manifest.rules), journal_(folder / kEpisodesFile) {
+  if (fs::exists(folder / kManifestFile)) {
+    earlier_ = read_manifest(folder);
+    check_is_same_run(folder, *earlier_, manifest, "Choose another --out");
+  } else if (fs::exists(folder / kEpisodesFile) || fs::exists(folder / kSummary)) {
+    throw InputError(
+        fmt::format("{} holds results but no {}, so they cannot be resumed. Choose another --out",
+                    folder.string(), kManifestFile));
+  } else {
+    write_atomically(folder / kManifestFile, manifest_json(manifest));
+  }
+}
+
+LinePlace RunWriter::append(const Episode& episode) {
+  std::call_once(reopened_, [this] { mark_unfinished(folder_); });
+  return journal_.append(episode);
+}
+
+void RunWriter::discard() {
+  for (const char* file : {kSummary, kEpisodesFile, kManifestFile}) {
+    fs::remove(folder_ / file);
+  }
+}
+
+Summary RunWriter::finish(std::size_t count, int threads,
+                          const std::function<EpisodeLine(std::size_t)>& line_at) {
+  constexpr std::size_t kBatch = 1024;
+  const Replacement file(folder_ / kEpisodesFile);
+  Summarizer summarizer;
+  Sha256 checksum;
+  const auto put_out = [&](const std::vector<EpisodeLine>& lines) {
+    std::string text;
+    for (const EpisodeLine& line : lines) {
+      summarizer.add(line.episode);
+      text += line.text;
+    }
+    checksum.add(text);
+    file.write(text);
+  };
+  std::vector<EpisodeLine> ready;
+  std::vector<EpisodeLine> next;
+  with_threads(threads, [&] {
+    // Sums must be taken in order, so one thread puts a batch out while the others read the next.
+    for (std::size_t first = 0; first < count; first += kBatch, ready.swap(next)) {
+      next.resize(std::min(kBatch, count - first));
+      in_parallel(next.size() + 1, [&](std::size_t at) {
+        if (at == 0) {
+          put_out(ready);
+        } else {
+          next[at - 1] = line_at(first + at - 1);
+        }
+      });
+    }
+  });
+  put_out(ready);
+  Summary summary = summarizer.summary();
+  JsonOutput json = summary_json(summary, rules_);
+  json["episodes_sha256"] = std::move(checksum).hex();
+  // Both are written before either takes its place, so a full disk cannot leave them at odds.
+  const Replacement summary_file(folder_ / kSummary);
+  summary_file.write(pretty(json));
+  file.commit();
+  summary_file.commit();
+  return summary;
+}
+
+Summary RunWriter::finish(std::span<const Episode> episodes, int threads) {
+  return finish(episodes.size(), threads, [&](std::size_t at) {
+    return EpisodeLine{.text = episode_line(episodes[at]), .episode = episodes[at]};
+  });
+}
+
+void RunWriter::replace_manifest(const Manifest& manifest) {
+  write_atomically(folder_ / kManifestFile, manifest_json(manifest));
+}
+
+void RunWriter::record_cost(std::optional<double> policy_cost) {
+  if (policy_cost) {
+    write_atomically(folder_ / kCost, pretty({{"format", 1}, {"policy", *policy_cost}}));
+  }
+}
+
+std::optional<double> policy_cost(const Manifest& manifest,
+                                  const std::function<std::optional<models::Tokens>()>& count_tokens) {
+  OptionValues options = manifest.operation;
+  options.insert(manifest.settings.options.begin(), manifest.settings.options.end());
+  const std::optional<double> input = parse_number<double>(options["policy.input_price"]);
+  const double output = parse_number<double>(options["policy.output_price"]).value_or(0);
+  const std::optional<models::Tokens> tokens = input ? count_tokens() : std::nullopt;
+  return tokens ? std::optional(((*input * tokens->input) + (output * tokens->output)) / 1e6) : std::nullopt;
+}
+
+Manifest read_manifest(const fs::path& folder) {
+  return parse_manifest(read_document(folder / kManifestFile));
+}
+
+void check_is_same_run(const fs::path& folder, const Manifest& stored, const Manifest& wanted,
+                       std::string_view advice) {
+  if (const Strings found = changes(stored, wanted); !found.empty()) {
+    throw InputError(fmt::format("{} holds a run with other settings: {}. {}", folder.string(),
+                                 join(found, "; "), advice));
+  }
+}
+
+std::vector<fs::path> files_of_run(const fs::path& folder) {
+  // The summary goes first and the manifest last, so that a run that is half removed is merely unfinished.
+  const std::string calls = models::kCallsFile;
+  std::vector<fs::path> files;
+  for (const std::string& name : Strings{kSummary, kEpisodesFile, calls + "-wal", calls, kCost, kRunLogFile,
+                                         kShardsFolder, kManifestFile}) {
+    files.push_back(folder / name);
+  }
+  return files;
+}
+
+void remove_run(const fs::path& folder) {
+  if (fs::exists(folder / kManifestFile) || fs::exists(folder / kShardsFolder)) {
+    const FolderLock lock(folder, kRunIsInUse);
+    std::ranges::for_each(files_of_run(folder), [](const fs::path& file) { fs::remove_all(file); });
+  }
+}
+
+bool holds_work(const fs::path& folder) {
+  bool has_episode = false;
+  Journal(folder / kEpisodesFile).scan([&](const Episode& episode, LinePlace /*place*/) {
+    has_episode = has_episode || episode.status != Status::kMissing || episode.unscored;
+  });
+  return has_episode || models::holds_replies(folder);
+}
+
+void check_scores(const fs::path& folder, const Manifest& manifest, const Episode& episode) {
+  if (const std::string fault = impossible_score_in(episode, manifest.headline); !fault.empty()) {
+    throw InputError(fmt::format("{}: task {}, repeat {}: {}, so the file was edited",
+                                 (folder / kEpisodesFile).string(), quote(episode.task), episode.repeat,
+                                 fault));
+  }
+}
+
+void check_scores(const StoredRun& run) {
+  for (const Episode& episode : run.episodes) {
+    check_scores(run.folder, run.manifest, episode);
+  }
+}
+
+void check_is_as_finished(const fs::path& folder) {
+  check_is_finished(folder);
+  if (!summary_describes(folder, sha256_of_file(folder / kEpisodesFile))) {
+    throw edited(folder);
+  }
+}
+
+void check_is_unedited(const fs::path& folder) {
+  if (summary_describes(folder, sha256_of_file(folder / kEpisodesFile))) {
+    return;
+  }
+  // Git or an editor may have changed the line endings, and nothing else.
+  Sha256 rewritten;
+  std::size_t lines = 0;
+  Journal(folder / kEpisodesFile).scan([&](const Episode& episode, LinePlace /*place*/) {
+    rewritten.add(episode_line(episode));
+    ++lines;
+  });
+  if (lines == episode_count(read_manifest(folder)) &&
+      !summary_describes(folder, std::move(rewritten).hex())) {
+    throw edited(folder);
+  }
+}
+
+StoredRun read_run_so_far(const fs::path& folder) {
+  StoredRun run = read_lines(folder, whole_lines(folder / kEpisodesFile));
+  std::set<std::pair<std::string, int>> seen;
+  std::ranges::reverse(run.episodes);
+  std::erase_if(run.episodes,
+                [&](const Episode& episode) { return !seen.emplace(episode.task, episode.repeat).second; });
+  std::ranges::reverse(run.episodes);
+  run.unplayed = std::max(episode_count(run.manifest), seen.size()) - seen.size();
+  return run;
+}
+
+bool has_own_episodes(const StoredRun& run) {
+  if (summary_describes(run.folder, run.checksum)) {
+    return true;
+  }
+  // Git or an editor may have changed the line endings, and nothing else.
+  Sha256 rewritten;
+  std::ranges::for_each(run.episodes, [&](const Episode& episode) { rewritten.add(episode_line(episode)); });
+  return summary_describes(run.folder, std::move(rewritten).hex());
+}
+
+bool is_finished(const fs::path& folder) { return fs::exists(folder / kSummary); }
+
+void mark_unfinished(const fs::path& folder) { fs::remove(folder / kSummary); }
+
+Counts read_counts(const fs::path& folder) {
+  const Json counts = Json::parse(read_document(folder / kSummary))["counts"];
+  const auto count = [&](const char* key) { return static_cast<std::size_t>(counts[key].integer()); };
+  return {.tasks = count("tasks"),
+          .episodes = count("episodes"),
+          .clusters = count("clusters"),
+          .policy_errors = count("policy_errors"),
+          .missing = count("missing")};
+}
+
+bool is_complete(const fs::path& folder) { return is_finished(folder) && read_counts(folder).missing == 0; }
+
+StoredRun read_run_to_rescore(const fs::path& folder) {
+  check_is_finished(folder);
+  StoredRun run = read_lines(folder, read_bytes(folder / kEpisodesFile));
+  std::set<std::pair<std::string_view, int>> distinct;
+  for (const Episode& episode : run.episodes) {
+    distinct.emplace(episode.task, episode.repeat);
+  }
+  const std::size_t expected = episode_count(run.manifest);
+  if (run.episodes.size() != expected || distinct.size() != expected) {
+    throw InputError(fmt::format(
+        "{}: {} lines hold {} different episodes, but the manifest says {}; resume the run to repair it",
+        (folder / kEpisodesFile).string(), run.episodes.size(), distinct.size(), expected));
+  }
+  return run;
+}
+
+StoredRun read_run(const fs::path& folder) {
+  StoredRun run = read_run_to_rescore(folder);
+  check_scores(run);
+  if (!has_own_episodes(run)) {
+    throw edited(folder);
+  }
+  return run;
+}
+
+std::vector<fs::path> find_runs(std::span<const std::string> paths) {
+  std::vector<fs::path> runs;
+  std::set<fs::path> seen;
+  for (const std::string& path : paths) {
+    if (!fs::is_directory(path)) {
+      throw InputError(fmt::format("{}: not a folder; expected a run, or a folder of runs", path));
+    }
+    for (const fs::path& submitted : folders_with(path, kShardsFolder)) {
+      if (!is_finished(submitted)) {
+        throw Unfinished(fmt::format(
+            "{}: the run is unfinished; wait for its jobs, or give its `querist submit` command again",
+            submitted.string()));
+      }
+    }
+    const std::vector<fs::path> found = folders_with(path, kManifestFile);
+    if (found.empty()) {
+      throw InputError(fmt::format("{}: holds no run: there is no {} in or below it", path, kManifestFile));
+    }
+    std::ranges::copy_if(found, std::back_inserter(runs),
+                         [&](const fs::path& run) { return seen.insert(fs::canonical(run)).second; });
+  }
+  return runs;
+}
+
+fs::path find_run(const std::string& path) {
+  const std::vector<fs::path> runs = find_runs({&path, 1});
+  if (runs.size() > 1) {
+    throw InputError(
+        fmt::format("{} holds {} runs; name one, such as {}", path, runs.size(), runs.front().string()));
+  }
+  return runs.front();
+}
+
+std::vector<StoredRun> read_runs(std::span<const std::string> paths) {
+  std::vector<StoredRun> runs;
+  std::ranges::transform(find_runs(paths), std::back_inserter(runs), read_run);
+  return runs;
+}
+
+}  // namespace querist

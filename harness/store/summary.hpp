@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+
+#include "harness/core/episode.hpp"
+#include "harness/core/rules.hpp"
+#include "harness/io/json_output.hpp"
+#include "harness/store/intervals.hpp"
+#include "metrics/stats/clustered.hpp"
+
+namespace querist {
+
+struct Counts {
+  std::size_t tasks = 0;
+  std::size_t episodes = 0;
+  std::size_t clusters = 0;
+  std::size_t policy_errors = 0;
+  /// Those of the policy errors in which its reply was cut off.
+  std::size_t truncated = 0;
+  std::size_t missing = 0;
+};
+
+struct Summary {
+  Counts counts;
+  /// A metric that applies to no episode is left out.
+  std::map<std::string, Estimate> metrics;
+};
+
+using Estimator = Estimate (*)(const std::string& metric, std::span<const ClusterSum> clusters);
+
+/// Observations by metric and cluster.
+class Tally {
+ public:
+  void add(const std::string& metric, const std::string& cluster, std::span<const double> statistics);
+  /// All its scores.
+  void add(const Episode& episode);
+  [[nodiscard]] std::size_t clusters() const { return clusters_.size(); }
+  [[nodiscard]] std::map<std::string, Estimate> estimates(Estimator estimator = bounded_estimate) const;
+
+ private:
+  /// For each cluster in turn, a count and then the sums. It is flat, since there may be a million.
+  struct Column {
+    std::size_t width = 0;
+    std::vector<double> cells;
+
+    void add(std::size_t cluster, std::span<const double> statistics);
+  };
+
+  std::size_t number_of(const std::string& cluster);
+
+  std::map<std::string, std::size_t> clusters_;
+  std::map<std::string, Column> columns_;
+};
+
+/// Takes episodes one at a time, and keeps none.
+class Summarizer {
+ public:
+  void add(const Episode& episode);
+  [[nodiscard]] Summary summary(Estimator estimator = bounded_estimate) const;
+
+ private:
+  Counts counts_;
+  std::set<std::string> tasks_;
+  Tally tally_;
+};
+
+/// The least and the most that a mean could be, whatever its missing episodes scored. None without any, or
+/// where its scores have no limit.
+std::optional<std::array<double, 2>> bounds_of(const std::string& metric, const Estimate& estimate,
+                                               std::size_t missing);
+
+Summary summarize(std::span<const Episode> episodes, Estimator estimator = bounded_estimate);
+
+/// How an interval was computed: "cr2" for a mean, "cr2-delta" for a formula on summed counts, or "gaffke".
+std::string error_method(const std::string& metric, const Estimate& estimate);
+
+JsonOutput summary_json(const Summary& summary, const Rules& rules = {});
+
+}  // namespace querist
