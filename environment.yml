@@ -25,6 +25,7 @@ dependencies:
   - libcurl=8
   - libarchive=3.8=lgpl* # The other build brings LZO, whose GPL rules out shipping it beside MKL.
   - libsqlite=3
+  - sqlitecpp=3.3
   - zlib=1
   - openssl=3
   - indicators=2.3

@@ -14,9 +14,9 @@ namespace {
 void ignore_warning(const std::string& /*warning*/) {}
 
 World sample_world(const std::string& suite) {
-  const Registry registry;
-  return make_stage(registry,
-                    complete(registry, {.suite = suite,
+  const Catalogs catalogs = built_in_catalogs();
+  return make_stage(catalogs,
+                    complete(catalogs, {.suite = suite,
                                         .policy = "baseline",
                                         .user = "scripted",
                                         .judge = "lexical",
@@ -51,7 +51,7 @@ void rouge_l_pair(benchmark::State& state) {
 void baseline_episode(benchmark::State& state, const std::string& suite) {
   const World world = sample_world(suite);
   const Player player =
-      make_player(Registry(), {.policy = "baseline"}, {.world = world, .warn = ignore_warning});
+      make_player(built_in_catalogs(), {.policy = "baseline"}, {.world = world, .warn = ignore_warning});
   std::size_t next = 0;
   while (state.KeepRunning()) {
     benchmark::DoNotOptimize(play(world, player, world.suite.tasks[next++ % world.suite.tasks.size()], 0));
@@ -61,7 +61,8 @@ void baseline_episode(benchmark::State& state, const std::string& suite) {
 /// NQ-Open's views are the smallest. `baseline`, in this process, gives the scale.
 void turn(benchmark::State& state, const std::string& spec) {
   const World world = sample_world("nq_open");
-  const Player player = make_player(Registry(), {.policy = spec}, {.world = world, .warn = ignore_warning});
+  const Player player =
+      make_player(built_in_catalogs(), {.policy = spec}, {.world = world, .warn = ignore_warning});
   const auto length = [](const Task& task) { return task.prompt.request.size(); };
   const Environment environment(world, *std::ranges::min_element(world.suite.tasks, {}, length), 0);
   while (state.KeepRunning()) {
@@ -80,8 +81,8 @@ int main(int argc, char** argv) {
       ->UseRealTime();
   benchmark::RegisterBenchmark("turn/native", querist::turn, "native:" EXAMPLE_LIBRARY)->UseRealTime();
   benchmark::RegisterBenchmark("turn/baseline", querist::turn, "baseline")->UseRealTime();
-  const querist::Registry registry;
-  for (const querist::SuiteEntry& suite : registry.suites.entries()) {
+  const querist::Catalogs catalogs = querist::built_in_catalogs();
+  for (const querist::SuiteEntry& suite : catalogs.suites.entries()) {
     benchmark::RegisterBenchmark("baseline_episode/" + suite.listing.name, querist::baseline_episode,
                                  suite.listing.name);
   }

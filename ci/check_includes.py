@@ -10,7 +10,12 @@ from pathlib import Path
 
 CORE = {"metrics", "harness"}
 PARTS = {"suites", "simulators", "policies", "results"}
-MAY_USE = {"metrics": set(), "harness": {"metrics"}, "cli": CORE | PARTS} | dict.fromkeys(PARTS, CORE)
+MAY_USE = {
+    "metrics": set(),
+    "harness": {"metrics"},
+    "library": CORE | PARTS,
+    "cli": CORE | PARTS | {"library"},
+} | dict.fromkeys(PARTS, CORE)
 INTENT = "harness/core/intent.hpp"
 HEAVY = ("nlohmann/json.hpp", "torch/", "ATen/", "httplib.h", "Eigen/", "boost/", "CLI/", "toml++/")
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)

@@ -1,5 +1,5 @@
 # Tests and benchmarks need the parts put together, but none of the commands.
-file(GLOB assembly assembly.cpp  registry.cpp)
+file(GLOB assembly assembly.cpp   ${PROJECT_SOURCE_DIR}/library/built_in.cpp)
 add_library(querist_assembly STATIC ${assembly})
 target_link_libraries(querist_assembly PUBLIC querist_suites querist_simulators querist_policies querist_results)
 

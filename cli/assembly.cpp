@@ -11,29 +11,19 @@
 #include "harness/episode/fingerprint.hpp"
 #include "harness/episode/gains.hpp"
 #include "harness/episode/selection.hpp"
-#include "harness/io/files.hpp"
 #include "metrics/text/unicode.hpp"
-#include "suites/register.hpp"
 
 namespace querist {
 namespace {
 
-std::map<std::string, const Listing*> parts_of(const Registry& registry, const Settings& settings) {
-  const SimulatorCatalogs& simulators = registry.simulators;
-  std::map<std::string, const Listing*> parts{
-      {"suite", &registry.suites.find(settings.suite).listing},
-      {"policy", &registry.players.find(settings.policy).listing},
-      {"user", &simulators.users.find(settings.user).listing},
-      {"patience", &simulators.patiences.find(settings.patience).listing},
-      {"judge", &simulators.judges.find(settings.judge).listing}};
-  const auto add_if_named = [&](const char* part, const auto& catalog, const std::string& spec) {
-    if (!spec.empty()) {
-      parts[part] = &catalog.find(spec).listing;
+/// The listings of the suite and of each role that the settings fill, by the prefix of their options.
+std::map<std::string, const Listing*> parts_of(const Catalogs& catalogs, const Settings& settings) {
+  std::map<std::string, const Listing*> parts{{"suite", &catalogs.suites.find(settings.suite).listing}};
+  catalogs.for_each_role([&](const Role& role, const auto& catalog) {
+    if (const Spec& spec = settings.*role.spec; !spec.empty()) {
+      parts.emplace(role.name, &catalog.find(spec).listing);
     }
-  };
-  add_if_named("reference", simulators.references, settings.reference);
-  add_if_named("embedder", simulators.embedders, settings.embedder);
-  add_if_named("renderer", simulators.renderers, settings.renderer);
+  });
   return parts;
 }
 
@@ -89,19 +79,57 @@ Suite load_suite(const SuiteEntry& entry, DataFiles& files, const Options& optio
   return suite;
 }
 
-template <typename Part>
-Part make_part(const Catalog<SimulatorEntry<Part>>& catalog, std::string_view part, const std::string& name,
-               const Settings& settings, Setup setup, Digest& signature) {
-  if (name.empty()) {
-    return {};
+/// Builds the roles of a world, and hashes who they are. Stored signatures depend on the order in which
+/// things are added to these digests.
+class PartBuilder {
+ public:
+  PartBuilder(const Settings& settings, Setup setup) : settings_(&settings), setup_(std::move(setup)) {}
+
+  /// Returns an unset part where nobody plays the role.
+  template <typename Part>
+  Part operator()(const Catalog<SimulatorEntry<Part>>& catalog) {
+    const Spec& spec = settings_->*find_role(catalog.kind())->spec;
+    if (spec.empty()) {
+      return {};
+    }
+    const SimulatorEntry<Part>& entry = catalog.find(spec);
+    Digest& digest = digest_for(catalog.kind());
+    digest.add(entry.listing.name).add(entry.revision);
+    Setup setup = setup_;
+    setup.argument = spec.argument();
+    setup.options = Options(catalog.kind(), entry.listing.options, settings_->options);
+    setup.identify = [&](const std::string& more) { digest.add(more); };
+    return entry.make(setup);
   }
-  const SimulatorEntry<Part>& entry = catalog.find(name);
-  signature.add(entry.listing.name).add(entry.revision);
-  setup.argument = argument_of(name);
-  setup.options = Options(part, entry.listing.options, settings.options);
-  setup.identify = [&](const std::string& more) { signature.add(more); };
-  return entry.make(setup);
-}
+
+  /// Adds the data and the settings, and sets the manifest's signature and those of its measures.
+  void sign(Manifest& manifest, const std::map<std::string, OptionSpec>& options) {
+    signature_.add(manifest.protocol).add(manifest.data_fingerprint).add(settings_->ask);
+    signature_.add(settings_->max_questions.value_or(-1)).add(std::to_string(settings_->seed));
+    // Options at their defaults stay out, so that adding an option later moves no stored signature.
+    for (const auto& [key, spec] : options) {
+      const std::string& value = settings_->options.at(key);
+      if (!spec.operational && part_of_option(key) != "policy" && value != spec.fallback) {
+        digest_for(part_of_option(key)).add(key).add(value);
+      }
+    }
+    manifest.signature = signature_.hex();
+    for (auto& [measure, digest] : measures_) {
+      manifest.measures.emplace(measure, digest.hex());
+    }
+  }
+
+ private:
+  Digest& digest_for(std::string_view part) {
+    const Role* role = find_role(part);
+    return role != nullptr && role->is_optional() ? measures_[role->measure] : signature_;
+  }
+
+  const Settings* settings_;
+  Setup setup_;
+  Digest signature_;
+  std::map<std::string_view, Digest> measures_;
+};
 
 bool has_context(const Suite& suite) {
   return suite.kind == TaskKind::kAnswer &&
@@ -109,13 +137,12 @@ bool has_context(const Suite& suite) {
 }
 
 /// A user that is never asked, and a judge that reads nothing, need no files.
-std::function<void()> fetcher(const SimulatorCatalogs& simulators, const Settings& settings,
-                              const World& world) {
+std::function<void()> fetcher(const Catalogs& catalogs, const Settings& settings, const World& world) {
   const bool is_asked = world.ask != AskMode::kNone && !world.suite.ask_ends_episode;
   const bool is_judged = world.suite.kind == TaskKind::kDetails;
   const std::array<std::function<void()>, 2> steps{
-      is_asked ? simulators.users.find(settings.user).fetch : nullptr,
-      is_judged ? simulators.judges.find(settings.judge).fetch : nullptr};
+      is_asked ? catalogs.users.find(settings.user).fetch : nullptr,
+      is_judged ? catalogs.judges.find(settings.judge).fetch : nullptr};
   return [steps] {
     for (const std::function<void()>& step : steps) {
       if (step) {
@@ -127,9 +154,9 @@ std::function<void()> fetcher(const SimulatorCatalogs& simulators, const Setting
 
 }  // namespace
 
-std::map<std::string, OptionSpec> available_options(const Registry& registry, const Settings& settings) {
+std::map<std::string, OptionSpec> available_options(const Catalogs& catalogs, const Settings& settings) {
   std::map<std::string, OptionSpec> options;
-  for (const auto& [part, listing] : parts_of(registry, settings)) {
+  for (const auto& [part, listing] : parts_of(catalogs, settings)) {
     for (const OptionSpec& option : listing->options) {
       options[part + "." + option.name] = option;
     }
@@ -137,8 +164,8 @@ std::map<std::string, OptionSpec> available_options(const Registry& registry, co
   return options;
 }
 
-Settings complete(const Registry& registry, Settings settings) {
-  const auto available = available_options(registry, settings);
+Settings complete(const Catalogs& catalogs, Settings settings) {
+  const auto available = available_options(catalogs, settings);
   Strings keys;
   std::ranges::transform(available, std::back_inserter(keys),
                          [](const auto& option) { return option.first; });
@@ -149,9 +176,9 @@ Settings complete(const Registry& registry, Settings settings) {
     // Where nothing is asked, these make no difference, so they make none to the signature either.
     settings.patience = Settings{}.patience;
     settings.max_questions.reset();
-    std::erase_if(settings.options, [](const auto& option) { return option.first.starts_with("patience."); });
+    drop_options(settings.options, "patience");
   }
-  for (const auto& [part, listing] : parts_of(registry, settings)) {
+  for (const auto& [part, listing] : parts_of(catalogs, settings)) {
     const Options options(part, listing->options, settings.options);
     for (const auto& [name, value] : options.values()) {
       settings.options[fmt::format("{}.{}", part, name)] = value;
@@ -160,8 +187,8 @@ Settings complete(const Registry& registry, Settings settings) {
   return settings;
 }
 
-Stage make_stage(const Registry& registry, const Settings& settings, const Warn& warn, const Rules& rules) {
-  const SuiteEntry& entry = registry.suites.find(settings.suite);
+Stage make_stage(const Catalogs& catalogs, const Settings& settings, const Warn& warn, const Rules& rules) {
+  const SuiteEntry& entry = catalogs.suites.find(settings.suite);
   const Options options("suite", entry.listing.options, settings.options);
   DataRequest request{.suite = settings.suite,
                       .split = settings.split,
@@ -170,32 +197,26 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
   if (!settings.data.empty()) {
     request.path = settings.data;
   }
-  DataFiles files(request, entry.splits, bundled_samples());
+  DataFiles files(request, entry.splits, catalogs.samples);
 
-  Digest signature;
-  Digest information;
-  Digest similarity;
-  const auto calls = std::make_shared<models::Calls>(warn);
-  const SimulatorCatalogs& simulators = registry.simulators;
-  calls->follow(rules);
+  const auto pool = std::make_shared<models::ModelPool>(warn, rules);
   Suite suite = load_suite(entry, files, options, warn);
-  const Setup setup{.calls = calls, .offers_context = rules.user_reads_context && has_context(suite)};
-  World world{
-      .suite = std::move(suite),
-      .user = make_part(simulators.users, "user", settings.user, settings, setup, signature),
-      .patience = make_part(simulators.patiences, "patience", settings.patience, settings, setup, signature),
-      .judge = make_part(simulators.judges, "judge", settings.judge, settings, setup, signature),
-      .reference =
-          make_part(simulators.references, "reference", settings.reference, settings, setup, information),
-      .embedder = make_part(simulators.embedders, "embedder", settings.embedder, settings, setup, similarity),
-      .renderer = make_part(simulators.renderers, "renderer", settings.renderer, settings, setup, similarity),
-      .ask = choose_enum<AskMode>("asking mode", settings.ask, kAskModeNames),
-      .max_questions = settings.max_questions,
-      .seed = settings.seed,
-      .question_cost = options.amount("question_cost"),
-      .calls = calls,
-      .rules = rules};
-  world.fetch = fetcher(simulators, settings, world);
+  PartBuilder build(settings,
+                    {.models = pool, .offers_context = rules.user_reads_context && has_context(suite)});
+  World world{.suite = std::move(suite),
+              .user = build(catalogs.users),
+              .patience = build(catalogs.patiences),
+              .judge = build(catalogs.judges),
+              .reference = build(catalogs.references),
+              .embedder = build(catalogs.embedders),
+              .renderer = build(catalogs.renderers),
+              .ask = choose_enum<AskMode>("asking mode", settings.ask, kAskModeNames),
+              .max_questions = settings.max_questions,
+              .seed = settings.seed,
+              .question_cost = options.amount("question_cost"),
+              .models = pool,
+              .rules = rules};
+  world.fetch = fetcher(catalogs, settings, world);
   check_gains_apply(world);
   Manifest manifest{.settings = settings,
                     .version = version(),
@@ -209,48 +230,31 @@ Stage make_stage(const Registry& registry, const Settings& settings, const Warn&
   manifest.settings.split = files.split();
   manifest.settings.data =
       files.is_sample() ? "" : std::filesystem::absolute(files.main_path()).lexically_normal().string();
-
-  signature.add(manifest.protocol).add(manifest.data_fingerprint).add(settings.ask);
-  signature.add(settings.max_questions.value_or(-1)).add(std::to_string(settings.seed));
-  const std::map<std::string, Digest*> apart{
-      {"reference", &information}, {"embedder", &similarity}, {"renderer", &similarity}};
-  // Options at their defaults stay out, so that adding an option later moves no stored signature.
-  for (const auto& [key, spec] : available_options(registry, settings)) {
+  const std::map<std::string, OptionSpec> available = available_options(catalogs, settings);
+  for (const auto& [key, spec] : available) {
     if (spec.operational) {
       manifest.operation.insert(manifest.settings.options.extract(key));
-    } else if (!key.starts_with("policy.") && settings.options.at(key) != spec.fallback) {
-      const auto own = apart.find(key.substr(0, key.find('.')));
-      (own == apart.end() ? signature : *own->second).add(key).add(settings.options.at(key));
     }
   }
-  manifest.signature = signature.hex();
-  if (!settings.reference.empty()) {
-    manifest.measures["information_gain"] = information.hex();
-  }
-  if (!settings.embedder.empty()) {
-    manifest.measures["similarity_gain"] = similarity.hex();
-  }
+  build.sign(manifest, available);
   return {.world = std::move(world), .manifest = std::move(manifest)};
 }
 
 void prepare_models(const World& world, const std::filesystem::path& folder,
                     const std::shared_ptr<models::CostBudget>& budget) {
   world.fetch();
-  if (world.calls->are_made()) {
-    world.calls->keep_in(folder.empty() ? folder : make_folder(folder));
-    world.calls->pay_from(budget);
-    world.calls->load_checkpoints();
-  }
+  world.models->open_session({.folder = folder, .budget = budget});
+  world.models->start();
   if (world.reference.check) {
     world.reference.check();
   }
 }
 
-Player make_player(const Registry& registry, const Settings& settings, PlayerRequest request) {
-  const PlayerEntry& entry = registry.players.find(settings.policy);
-  request.setup = {.argument = argument_of(settings.policy),
+Player make_player(const Catalogs& catalogs, const Settings& settings, PlayerRequest request) {
+  const PlayerEntry& entry = catalogs.players.find(settings.policy);
+  request.setup = {.argument = settings.policy.argument(),
                    .options = Options("policy", entry.listing.options, settings.options),
-                   .calls = request.world.calls};
+                   .models = request.world.models};
   request.encoding = settings.encoding;
   return entry.make(request);
 }

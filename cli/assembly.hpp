@@ -3,18 +3,18 @@
 #include <cstddef>
 #include <vector>
 
-#include "cli/registry.hpp"
-#include "harness/models/calls.hpp"
+#include "harness/models/model_pool.hpp"
 #include "harness/store/manifest.hpp"
+#include "library/built_in.hpp"
 
 // From settings to the parts that they name.
 namespace querist {
 
 /// The options of the parts that the settings name, by "PART.OPTION". Throws for an unknown name.
-std::map<std::string, OptionSpec> available_options(const Registry& registry, const Settings& settings);
+std::map<std::string, OptionSpec> available_options(const Catalogs& catalogs, const Settings& settings);
 
 /// Checks every name and option, and fills in the defaults.
-Settings complete(const Registry& registry, Settings settings);
+Settings complete(const Catalogs& catalogs, Settings settings);
 
 /// A world, and the manifest of a run in it, as far as that does not depend on the policy and the tasks.
 struct Stage {
@@ -23,7 +23,7 @@ struct Stage {
 };
 
 /// Takes complete settings, and loads their data. A stored run gives its own rules in place of today's.
-Stage make_stage(const Registry& registry, const Settings& settings, const Warn& warn,
+Stage make_stage(const Catalogs& catalogs, const Settings& settings, const Warn& warn,
                  const Rules& rules = {});
 
 /// Gets the models of a world's roles ready, and keeps their replies in the folder, or with none for as long
@@ -32,7 +32,7 @@ void prepare_models(const World& world, const std::filesystem::path& folder,
                     const std::shared_ptr<models::CostBudget>& budget);
 
 /// Fills in the request's setup from the settings.
-Player make_player(const Registry& registry, const Settings& settings, PlayerRequest request);
+Player make_player(const Catalogs& catalogs, const Settings& settings, PlayerRequest request);
 
 /// The positions of the tasks that --limit or --tasks choose.
 std::vector<std::size_t> choose_tasks(const Settings& settings, const Suite& suite);

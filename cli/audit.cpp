@@ -8,20 +8,23 @@
 #include "cli/console.hpp"
 #include "cli/reopen.hpp"
 #include "cli/runner.hpp"
-#include "harness/models/calls.hpp"
 #include "harness/models/model.hpp"
+#include "harness/models/model_options.hpp"
+#include "harness/models/model_pool.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/labels.hpp"
 
 namespace querist {
 namespace {
 
+constexpr const char* kAuditFile = "audit.json";
+
 using Audits = std::vector<std::optional<EpisodeAudit>>;
 
 /// A model audits with the judge's options, but with a prompt of its own.
 Auditor make_auditor(const Stage& stage, const std::string& prompt) {
   const Settings& settings = stage.manifest.settings;
-  if (!settings.judge.starts_with("llm:")) {
+  if (!settings.judge.is_model()) {
     if (!prompt.empty()) {
       throw InputError("--prompt is for a --judge that is a model");
     }
@@ -30,9 +33,9 @@ Auditor make_auditor(const Stage& stage, const std::string& prompt) {
   OptionValues options = settings.options;
   options.insert(stage.manifest.operation.begin(), stage.manifest.operation.end());
   options["judge.prompt"] = prompt;
-  return llm_auditor({.argument = argument_of(settings.judge),
+  return llm_auditor({.argument = settings.judge.argument(),
                       .options = Options("judge", models::model_options("1024"), options),
-                      .calls = stage.world.calls});
+                      .models = stage.world.models});
 }
 
 JsonOutput episode_json(const Episode& episode, const EpisodeAudit& audit) {
@@ -82,34 +85,31 @@ std::string replies_table(const JsonOutput& episodes) {
 JsonOutput heading(const Reopened& opened) {
   return {{"format", 1},
           {"run", std::filesystem::canonical(opened.run.folder).string()},
-          {"judge", opened.stage.manifest.settings.judge}};
+          {"judge", opened.stage.manifest.settings.judge.text()}};
 }
 
-/// Refuses a folder that holds another audit's replies.
-std::filesystem::path claim(const std::filesystem::path& out, const Reopened& opened, bool resumes) {
-  const std::filesystem::path report = make_folder(out) / "audit.json";
-  if (!std::filesystem::exists(report)) {
-    write_atomically(report, pretty(heading(opened)));
-  }
-  const Json earlier = Json::parse(read_document(report));
-  if (earlier["run"].text() != heading(opened)["run"].get<std::string>() ||
-      earlier["judge"].text() != opened.stage.manifest.settings.judge) {
-    throw InputError(
-        fmt::format("{} audits another run, or with another judge. Choose another --out", report.string()));
-  }
-  if (!resumes && unknown_roles(opened.stage.manifest).contains("judge") && models::holds_replies(out)) {
-    refuse_unknown({"judge"}, out, false);
-  }
-  return out;
+FolderClaim audit_claim(const Reopened& opened) {
+  const auto resume = [&opened](const std::filesystem::path& report) {
+    const Json earlier = Json::parse(read_document(report));
+    if (earlier["run"].text() != heading(opened)["run"].get<std::string>() ||
+        opened.stage.manifest.settings.judge != earlier["judge"].text()) {
+      throw InputError(
+          fmt::format("{} audits another run, or with another judge. Choose another --out", report.string()));
+    }
+    return true;
+  };
+  return {.in_use = "another querist is writing here",
+          .record_name = kAuditFile,
+          .record = pretty(heading(opened)),
+          .resume = resume};
 }
 
-Audits audit_all(const Reopened& opened, const AuditArguments& arguments, const Warn& warn) {
+Audits audit_all(const Reopened& opened, const Auditor& auditor, const AuditArguments& arguments,
+                 const Warn& warn) {
   const World& world = opened.stage.world;
-  const Auditor auditor = make_auditor(opened.stage, arguments.prompt);
-  world.calls->keep_in(arguments.out.empty() ? "" : claim(arguments.out, opened, arguments.resume));
-  world.calls->pay_from(make_budget(arguments.max_cost));
+  world.models->open_session({.folder = arguments.out, .budget = models::make_budget(arguments.max_cost)});
   Audits audits(opened.run.episodes.size());
-  work_through(audits.size(), *world.calls, arguments.threads, [&](std::size_t at) {
+  work_through(audits.size(), *world.models, arguments.threads, [&](std::size_t at) {
     const Episode& episode = opened.run.episodes[at];
     const Task& task = opened.task(at);
     try {
@@ -129,14 +129,23 @@ Audits audit_all(const Reopened& opened, const AuditArguments& arguments, const 
 
 Exit audit_command(const AuditArguments& arguments) {
   const Warn warn = make_warner();
-  const Reopened opened = reopen(Registry(), find_run(arguments.run), arguments.changes, warn);
+  const Reopened opened = reopen(built_in_catalogs(), find_run(arguments.run), arguments.changes, warn);
   check_scores(opened.run);
   const Suite& suite = opened.stage.world.suite;
   if (suite.ask_ends_episode) {
     throw InputError(fmt::format(
         "{}: in this protocol a question gets no reply, so there is nothing to audit", arguments.run));
   }
-  const Audits audits = audit_all(opened, arguments, warn);
+  const Auditor auditor = make_auditor(opened.stage, arguments.prompt);
+  std::optional<WorkFolder> folder;
+  if (!arguments.out.empty()) {
+    folder.emplace(arguments.out, audit_claim(opened));
+    if (!arguments.resume && unknown_roles(opened.stage.manifest).contains("judge") &&
+        models::holds_replies(arguments.out)) {
+      refuse_unknown({"judge"}, arguments.out, false);
+    }
+  }
+  const Audits audits = audit_all(opened, auditor, arguments, warn);
   Tally tally;
   JsonOutput episodes = JsonOutput::array();
   for (std::size_t at = 0; at < audits.size(); ++at) {
@@ -149,11 +158,11 @@ Exit audit_command(const AuditArguments& arguments) {
   }
   const Summary summary{.metrics = tally.estimates()};
   const std::size_t missing = audits.size() - episodes.size();
-  const std::string judge = opened.stage.manifest.settings.judge;
+  const std::string judge = opened.stage.manifest.settings.judge.text();
   JsonOutput json = heading(opened);
   json.update({{"missing", missing}, {"metrics", summary_json(summary)["metrics"]}, {"episodes", episodes}});
   if (!arguments.out.empty()) {
-    write_atomically(std::filesystem::path(arguments.out) / "audit.json", pretty(json));
+    write_atomically(std::filesystem::path(arguments.out) / kAuditFile, pretty(json));
   }
   print(arguments.json
             ? pretty(json)
@@ -161,7 +170,7 @@ Exit audit_command(const AuditArguments& arguments) {
                           arguments.replies ? replies_table(episodes) : "", episodes.size(), judge,
                           missing > 0 ? fmt::format("  INCOMPLETE: {} missing", missing) : "", suite.headline,
                           estimates_table(summary, "total"),
-                          usage_table(opened.stage.world.calls->usage()) +
+                          usage_table(opened.stage.world.models->session().usage()) +
                               notes_text(setting_notes({&opened.run.manifest}))));
   return missing > 0 ? Exit::kIncomplete : Exit::kDone;
 }

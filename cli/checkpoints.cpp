@@ -20,13 +20,13 @@ std::optional<std::string> trained_with(const checkpoints::Provenance& provenanc
 }
 
 /// Of a checkpoint; or of the checkpoints whose folders a plugin's command names.
-checkpoints::Provenance provenance_of(const std::string& policy, const Warn& warn) {
+checkpoints::Provenance provenance_of(const Spec& policy, const Warn& warn) {
   if (is_checkpoint(policy)) {
-    return checkpoints::locate(argument_of(policy), warn).provenance;
+    return checkpoints::locate(policy.argument(), warn).provenance;
   }
   checkpoints::Provenance provenance;
-  if (policy.starts_with("exec:")) {
-    for (const std::filesystem::path& path : plugins::named_paths(argument_of(policy))) {
+  if (policy.kind() == Spec::Kind::kProgram) {
+    for (const std::filesystem::path& path : plugins::named_paths(policy.argument())) {
       provenance.inherit(checkpoints::provenance_in(path));
     }
   }
@@ -35,14 +35,12 @@ checkpoints::Provenance provenance_of(const std::string& policy, const Warn& war
 
 }  // namespace
 
-bool is_checkpoint(const std::string& spec) {
-  return spec.starts_with("llm:") && checkpoints::is_local(spec);
-}
+bool is_checkpoint(const Spec& spec) { return spec.is_model() && checkpoints::is_local(spec.argument()); }
 
 void pin_checkpoints(Settings& settings, const Warn& warn) {
   for (const auto& [role, spec] : specs_by_role(settings)) {
     if (is_checkpoint(spec) && settings.options.at(role + ".revision").empty()) {
-      settings.options[role + ".revision"] = checkpoints::locate(argument_of(spec), warn).identity;
+      settings.options[role + ".revision"] = checkpoints::locate(spec.argument(), warn).identity;
     }
   }
 }

@@ -6,7 +6,7 @@
 // What a command does for the roles that checkpoints on disk play.
 namespace querist {
 
-bool is_checkpoint(const std::string& spec);
+bool is_checkpoint(const Spec& spec);
 
 /// Makes each checkpoint's content its role's revision, so that it is reused, and refused, as a served model
 /// with a declared revision is.

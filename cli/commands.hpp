@@ -70,7 +70,7 @@ struct ScoreArguments {
 
 /// Changes to how a stored run is scored.
 struct Rescoring {
-  /// SPECs, by the names in kScoringParts.
+  /// SPECs, by role.
   std::map<std::string, std::string> parts;
   std::string data;
   std::vector<std::string> options;

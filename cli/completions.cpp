@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "cli/registry.hpp"
 #include "cli/templates.hpp"
-#include "cli/text_metrics.hpp"
+#include "harness/core/metric.hpp"
 #include "harness/episode/environment.hpp"
+#include "library/built_in.hpp"
 
 namespace querist {
 namespace {
@@ -17,7 +17,7 @@ std::string completion_script(const std::string& shell) {
 }
 
 Strings values_of_flag(const std::string& command, const std::string& flag) {
-  const Registry registry;
+  const Catalogs catalogs = built_in_catalogs();
   const auto names_in = [](const auto& catalog) {
     Strings names;
     for (const auto& entry : catalog.entries()) {
@@ -25,15 +25,12 @@ Strings values_of_flag(const std::string& command, const std::string& flag) {
     }
     return names;
   };
-  std::map<std::string, Strings> values{{"--suite", names_in(registry.suites)},
-                                        {"--policy", names_in(registry.players)},
-                                        {"--user", names_in(registry.simulators.users)},
-                                        {"--judge", names_in(registry.simulators.judges)},
-                                        {"--patience", names_in(registry.simulators.patiences)},
-                                        {"--ask", Strings(kAskModeNames.begin(), kAskModeNames.end())}};
-  if (command == "score") {
-    std::ranges::transform(score_metrics(), std::back_inserter(values["--metric"]), &Listing::name);
-  }
+  std::map<std::string, Strings> values{{"--suite", names_in(catalogs.suites)},
+                                        {"--ask", Strings(kAskModeNames.begin(), kAskModeNames.end())},
+                                        {"--metric", metric_names(command == "score" ? "score" : "run")}};
+  catalogs.for_each_role([&](const Role& role, const auto& catalog) {
+    values["--" + std::string(role.name)] = names_in(catalog);
+  });
   return values[flag];
 }
 

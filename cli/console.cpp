@@ -35,9 +35,9 @@ JsonOutput run_json(const RunResult& run) {
   JsonOutput json = summary_json(run.summary, run.manifest.rules);
   json.update({{"folder", run.folder.string()},
                {"suite", settings.suite},
-               {"policy", settings.policy},
+               {"policy", settings.policy.text()},
                {"ask", settings.ask},
-               {"patience", settings.patience},
+               {"patience", settings.patience.text()},
                {"headline", run.manifest.headline},
                {"signature", run.manifest.signature}});
   json.update(setting_json(run.manifest));

@@ -6,7 +6,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/registry.hpp"
+#include "library/built_in.hpp"
 #include "simulators/semantic/terms.hpp"
 #include "simulators/validation/sources.hpp"
 
@@ -25,8 +25,8 @@ struct FileFinding {
 };
 
 std::vector<SuiteEntry> chosen_suites(const DataArguments& arguments) {
-  const Registry registry;
-  Catalog<SuiteEntry> known = registry.suites;
+  const Catalogs catalogs = built_in_catalogs();
+  Catalog<SuiteEntry> known = catalogs.suites;
   known.add(validation::clarifying_source());
   known.add(validation::qulac_source());
   std::vector<SuiteEntry> suites;
@@ -34,7 +34,7 @@ std::vector<SuiteEntry> chosen_suites(const DataArguments& arguments) {
   for (const std::string& name : arguments.suites) {
     suites.push_back(known.find(name));
   }
-  return suites.empty() ? registry.suites.entries() : suites;
+  return suites.empty() ? catalogs.suites.entries() : suites;
 }
 
 /// Each file as a run would find it: in the first folder that has it.

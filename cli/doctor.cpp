@@ -7,6 +7,7 @@
 #include "harness/io/json.hpp"
 #include "harness/models/likelihood.hpp"
 #include "harness/models/model.hpp"
+#include "harness/models/model_options.hpp"
 #include "harness/models/prompt_file.hpp"
 #include "metrics/text/unicode.hpp"
 
@@ -17,8 +18,7 @@ using models::ChatReply;
 
 class Doctor {
  public:
-  explicit Doctor(const DoctorArguments& arguments)
-      : spec_(arguments.model.substr(arguments.model.starts_with("llm:") ? 4 : 0)) {
+  explicit Doctor(const DoctorArguments& arguments) : spec_(Spec::of_model(arguments.model).argument()) {
     for (const auto& [axis, values] : given_flags({}, arguments.options)) {
       options_["model." + axis.substr(axis.rfind('.') + 1)] = values.back();
     }
@@ -29,7 +29,7 @@ class Doctor {
   [[nodiscard]] ChatReply greet() const { return model({}).chat(request("Say hello.")); }
 
   [[nodiscard]] bool counts_tokens() const {
-    models::Model served = model({{"model.max_tokens", "1"}});
+    const models::Model served = model({{"model.max_tokens", "1"}});
     return models::parse_tokens(served.probe("/chat/completions", served.chat_fields(request("Hello."))).body)
         .has_value();
   }
@@ -71,7 +71,7 @@ class Doctor {
 
   [[nodiscard]] bool embeds() const {
     const JsonOutput reply =
-        JsonOutput::parse(model({}).probe("/embeddings", R"("input":["hello"])").body, nullptr, false);
+        JsonOutput::parse(model({}).probe("/embeddings", {{"input", Strings{"hello"}}}).body, nullptr, false);
     const JsonOutput::json_pointer first("/data/0/embedding/0");
     return reply.is_object() && reply.contains(first) && reply.at(first).is_number();
   }
@@ -83,13 +83,14 @@ class Doctor {
 
   [[nodiscard]] models::Model model(OptionValues own) const {
     own.insert(options_.begin(), options_.end());
-    return {"model", spec_, Options("model", models::model_options("32"), own),
-            std::make_shared<models::Calls>(make_warner())};
+    const auto pool = std::make_shared<models::ModelPool>(make_warner());
+    pool->open_session({.mode = models::CallMode::kUnkept});
+    return {"model", spec_, Options("model", models::model_options("32"), own), pool};
   }
 
   [[nodiscard]] std::optional<ChatReply> chat(const OptionValues& own,
                                               const models::ChatRequest& asked) const {
-    models::Model served = model(own);
+    const models::Model served = model(own);
     return models::parse_chat_reply(served.probe("/chat/completions", served.chat_fields(asked)).body);
   }
 

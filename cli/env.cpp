@@ -149,25 +149,24 @@ Exit env_command(const EnvArguments& arguments) {
   // The client is the policy, and this is its one option.
   const auto prompt_file = flags.extract("set.policy.prompt");
   models::PromptFile prompt("policy", prompt_file ? prompt_file.mapped().back() : "");
-  flags["policy"] = {"oracle"};
 
-  const Registry registry;
+  const Catalogs catalogs = built_in_catalogs();
   const Warn warn = make_warner();
-  Settings settings = complete(registry, only_cell(flags));
+  Settings settings = complete(catalogs, only_cell(flags));
   Requests requests;
-  const bool interactive = registry.simulators.users.find(settings.user).interactive;
+  const bool interactive = catalogs.users.find(settings.user).interactive;
   if (interactive && std::freopen("/dev/tty", "r", stdin) == nullptr) {
     throw InputError("--user human needs a terminal, since standard input carries the requests");
   }
   pin_checkpoints(settings, warn);
-  const Stage stage = make_stage(registry, settings, warn);
+  const Stage stage = make_stage(catalogs, settings, warn);
   if (!stage.world.suite.caveat.empty()) {
     warn(stage.world.suite.caveat);
   }
-  prepare_models(stage.world, "", make_budget(arguments.max_cost));
+  prepare_models(stage.world, "", models::make_budget(arguments.max_cost));
 
   EnvServer server(stage, choose_tasks(settings, stage.world.suite), std::move(prompt));
-  const bool calls = stage.world.calls->are_made();
+  const bool calls = !stage.world.models->empty();
   serve(server, requests, calls && !interactive ? arguments.concurrency : 1,
         calls || interactive ? 1 : kQuickBatch);
   return server.status();

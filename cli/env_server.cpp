@@ -11,7 +11,7 @@
 #include "harness/episode/play.hpp"
 #include "harness/io/files.hpp"
 #include "harness/io/json_output.hpp"
-#include "harness/models/calls.hpp"
+#include "harness/models/model_pool.hpp"
 #include "harness/models/policy_chat.hpp"
 #include "harness/plugin/protocol.hpp"
 
@@ -59,23 +59,17 @@ std::int64_t integer_within(const Json& value, std::int64_t least, std::int64_t 
 
 /// A step says what a plugin's reply would.
 plugins::Response response_in(const Json& request) {
-  using Kind = plugins::Response::Kind;
-  std::vector<plugins::Response> found;
-  for (const auto& [key, kind] : {std::pair{"ask", Kind::kAsk},
-                                  {"answer", Kind::kAnswer},
-                                  {"text", Kind::kText},
-                                  {"error", Kind::kPolicyError}}) {
-    if (const std::optional<Json> value = request.find(key)) {
-      found.push_back({.kind = kind, .text = value->text()});
-    }
+  const auto text_of = [&](const char* key) {
+    const std::optional<Json> value = request.find(key);
+    return value ? std::optional(value->text()) : std::nullopt;
+  };
+  const std::optional<Json> kind = request.find("kind");
+  std::vector<plugins::Response> moves =
+      plugins::moves_in(text_of, kind && kind->is_text() ? kind->text() : "");
+  if (moves.size() != 1) {
+    request.fail(fmt::format("a step {}", plugins::kNeedsOneMove));
   }
-  if (found.size() != 1) {
-    request.fail(R"(a step needs exactly one of "ask", "answer", "text" and "error")");
-  }
-  if (const std::optional<Json> kind = request.find("kind"); kind && kind->is_text()) {
-    found[0].set_error_kind(kind->text());
-  }
-  return found[0];
+  return std::move(moves.front());
 }
 
 JsonOutput rewards_of(const World& world, const Episode& episode) {
@@ -173,7 +167,7 @@ std::string EnvServer::reset(const Json& request) {
       world, world.suite.tasks[tasks_[task]],
       repeat ? static_cast<int>(integer_within(*repeat, 0, std::numeric_limits<int>::max())) : 0);
   // A training lasts for days, and should outlive a server's restart.
-  world.calls->try_servers_again();
+  world.models->try_again();
 
   const std::string view = view_json(start.view(), chats_);
   std::string fields = R"("episodes":[)";
@@ -240,8 +234,8 @@ std::string EnvServer::carry_out(Slot& slot, const std::function<Move()>& move, 
     return R"("done":false,"view":)" + view_json(environment.view(), chats);
   }
   if (environment.episode().status == Status::kMissing && !has_warned_.exchange(true)) {
-    stage_->world.calls->warn()("some episodes are missing, and have no rewards; the first: " +
-                                environment.episode().error);
+    stage_->world.models->warn()("some episodes are missing, and have no rewards; the first: " +
+                                 environment.episode().error);
   }
   forget(slot.number);
   return ending_fields(stage_->world, environment.episode());

@@ -33,18 +33,19 @@ Settings settings_at(const Point& point) {
   constexpr int kMostCount = 100'000'000;
   Settings settings;
   const std::map<std::string, std::string*> texts{
-      {"suite", &settings.suite},       {"policy", &settings.policy},     {"user", &settings.user},
-      {"judge", &settings.judge},       {"ask", &settings.ask},           {"patience", &settings.patience},
-      {"data", &settings.data},         {"encoding", &settings.encoding}, {"split", &settings.split},
-      {"tasks", &settings.tasks},       {"name", &settings.name},         {"reference", &settings.reference},
-      {"embedder", &settings.embedder}, {"renderer", &settings.renderer}};
+      {"suite", &settings.suite},       {"ask", &settings.ask},     {"data", &settings.data},
+      {"encoding", &settings.encoding}, {"split", &settings.split}, {"tasks", &settings.tasks},
+      {"name", &settings.name}};
   for (const auto& [key, value] : point) {
+    const Role* role = find_role(key);
     // A variable that is not set may stand for no optional part, or no revision.
     if (value.empty() && !key.starts_with("tag.") && !key.ends_with(".revision") &&
-        !is_one_of(key, "reference embedder renderer")) {
+        (role == nullptr || !role->is_optional())) {
       throw InputError(fmt::format("--{} is empty", key));
     }
-    if (texts.contains(key)) {
+    if (role != nullptr) {
+      settings.*role->spec = value;
+    } else if (texts.contains(key)) {
       *texts.at(key) = value;
     } else if (key == "max-questions") {
       settings.max_questions = whole_number(key, value, 0, 10'000);
@@ -57,9 +58,6 @@ Settings settings_at(const Point& point) {
     } else {
       (key.starts_with("tag.") ? settings.tags : settings.options)[key.substr(key.find('.') + 1)] = value;
     }
-  }
-  if (settings.policy.empty()) {
-    throw InputError("--policy is required; `querist list` shows the choices");
   }
   if (settings.limit && !settings.tasks.empty()) {
     throw InputError("give --limit or --tasks, not both");
@@ -83,9 +81,9 @@ std::string slug(const std::string& value) {
 
 std::string folder_name(const Settings& settings, const Point& point, const Axes& axes) {
   const bool asks = settings.ask != "none";
-  Strings parts{slug(settings.suite), slug(settings.policy), slug(settings.ask)};
+  Strings parts{slug(settings.suite), slug(settings.policy.text()), slug(settings.ask)};
   if (asks) {
-    parts.push_back(slug(settings.patience));
+    parts.push_back(slug(settings.patience.text()));
   }
   for (const auto& [key, value] : point) {
     const bool matters = asks || (key != "max-questions" && !key.starts_with("set.patience."));
@@ -138,9 +136,9 @@ Point point_without_keys(Point point) {
 bool matches(const Axes& exclusion, Point point) {
   const Settings defaults;
   point.insert({{"ask", defaults.ask},
-                {"patience", defaults.patience},
-                {"user", defaults.user},
-                {"judge", defaults.judge}});
+                {"patience", defaults.patience.text()},
+                {"user", defaults.user.text()},
+                {"judge", defaults.judge.text()}});
   return std::ranges::all_of(exclusion, [&](const auto& axis) {
     return point.contains(axis.first) &&
            std::ranges::find(axis.second, point.at(axis.first)) != axis.second.end();
@@ -148,6 +146,25 @@ bool matches(const Axes& exclusion, Point point) {
 }
 
 }  // namespace
+
+std::vector<GridFlag> grid_flags() {
+  std::vector<GridFlag> flags{{"suite", "The benchmark; see `querist list`"}};
+  for (const Role& role : kRoles) {
+    flags.push_back({role.name, role.help});
+  }
+  flags.insert(flags.end(),
+               {{"ask", "open (default): the policy decides; fixed: it must ask k questions; none"},
+                {"max-questions", "Overrides the cap, which is k when fixed and 2k when open"},
+                {"data", "A data file or folder (default: $QUERIST_DATA/SUITE, then the fetched data)"},
+                {"encoding", "The encoding of any data, predictions or list of tasks that is not UTF-8"},
+                {"split", "The split; sample is the bundled one"},
+                {"limit", "Runs a seeded, stratified sample of this many tasks"},
+                {"tasks", "Runs the tasks whose ids this file lists, one a line"},
+                {"seed", "Seeds intents and patience (default: 42)"},
+                {"repeats", "Episodes for each task (default: 1)"},
+                {"name", "A label for tables"}});
+  return flags;
+}
 
 void add_assignment(Axes& axes, std::string_view prefix, const std::string& assignment) {
   const std::size_t equals = assignment.find('=');

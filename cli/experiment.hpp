@@ -21,26 +21,7 @@ struct GridFlag {
 };
 
 /// The flags of `querist run` that can span a grid. An experiment file has the same keys.
-constexpr auto kGridFlags = std::to_array<GridFlag>({
-    {"suite", "The benchmark; see `querist list`"},
-    {"policy", "baseline, voi, oracle, predictions:FILE, llm:MODEL, exec:COMMAND or native:LIBRARY.so"},
-    {"ask", "open (default): the policy decides; fixed: it must ask k questions; none"},
-    {"patience", "patient (default), impatient or satisficing"},
-    {"user", "semantic (default), llm:MODEL, human or scripted"},
-    {"judge", "The judge of descriptions: semantic (default), llm:MODEL or lexical"},
-    {"reference", "llm:MODEL, whose log-likelihoods give information gain"},
-    {"embedder", "llm:MODEL or exec:COMMAND, whose embeddings give similarity gain"},
-    {"renderer", "llm:MODEL or exec:COMMAND, which draws descriptions for the embedder"},
-    {"max-questions", "Overrides the cap, which is k when fixed and 2k when open"},
-    {"data", "A data file or folder (default: $QUERIST_DATA/SUITE, then the fetched data)"},
-    {"encoding", "The encoding of any data, predictions or list of tasks that is not UTF-8"},
-    {"split", "The split; sample is the bundled one"},
-    {"limit", "Runs a seeded, stratified sample of this many tasks"},
-    {"tasks", "Runs the tasks whose ids this file lists, one a line"},
-    {"seed", "Seeds intents and patience (default: 42)"},
-    {"repeats", "Episodes for each task (default: 1)"},
-    {"name", "A label for tables"},
-});
+std::vector<GridFlag> grid_flags();
 
 constexpr std::string_view kNotInRecipes = "policy repeats name embedder renderer";
 
@@ -92,7 +73,7 @@ struct Cell {
 /// Every cell of the grid. `flags` override the experiment's axes.
 std::vector<Cell> expand(const Experiment& experiment, const Axes& flags);
 
-/// The settings of flags that may span no grid.
+/// The settings of flags that may span no grid, for a command that needs a world and no policy.
 Settings only_cell(const Axes& flags);
 
 }  // namespace querist

@@ -194,7 +194,7 @@ class ExperimentReader {
 
   [[nodiscard]] Axes read_axes(const toml::table& source, const Strings& handled) const {
     Strings valid;
-    std::ranges::transform(kGridFlags, std::back_inserter(valid),
+    std::ranges::transform(grid_flags(), std::back_inserter(valid),
                            [](const GridFlag& flag) { return std::string(flag.name); });
     const std::size_t flags = valid.size();
     valid.insert(valid.end(), {"set", "tag"});

@@ -13,10 +13,9 @@ namespace querist {
 namespace {
 
 std::string task_lines(Axes flags, const std::string& out) {
-  flags["policy"] = {"oracle"};
-  const Registry registry;
-  const Settings settings = complete(registry, only_cell(flags));
-  const Stage stage = make_stage(registry, settings, make_warner());
+  const Catalogs catalogs = built_in_catalogs();
+  const Settings settings = complete(catalogs, only_cell(flags));
+  const Stage stage = make_stage(catalogs, settings, make_warner());
   check_outputs({out}, inputs_of(stage.manifest));
   const Suite& suite = stage.world.suite;
   return custom::write_task_lines(suite, choose_tasks(settings, suite));

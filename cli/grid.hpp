@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/commands.hpp"
-#include "cli/registry.hpp"
+#include "library/built_in.hpp"
 
 namespace querist {
 
@@ -14,6 +14,6 @@ struct Grid {
   bool has_subfolders = false;
 };
 
-Grid grid_of(const Registry& registry, const GridArguments& arguments);
+Grid grid_of(const Catalogs& catalogs, const GridArguments& arguments);
 
 }  // namespace querist

@@ -97,12 +97,12 @@ Exit status_of(const Board& board, const Warn& warn) {
 
 /// A run can be read without its data, so data that is not at hand is only a warning.
 Library library_of(std::span<const StoredRun> runs, const std::string& data, const Warn& warn) {
-  const Registry registry;
+  const Catalogs catalogs = built_in_catalogs();
   Library library;
   for (const StoredRun& run : runs) {
     const auto [tasks, is_new] = library.tasks.try_emplace(run.manifest.data_fingerprint);
     try {
-      for (Task& task : is_new ? tasks_of(registry, run, data) : std::vector<Task>{}) {
+      for (Task& task : is_new ? tasks_of(catalogs, run, data) : std::vector<Task>{}) {
         const std::string id = task.id;
         tasks->second[id] = std::move(task);
       }
@@ -196,7 +196,7 @@ Exit show_command(const ShowArguments& arguments) {
   }
   const Library library = arguments.json ? Library{} : library_of(runs, arguments.data, make_warner());
   Strings texts;
-  const Registry registry;
+  const Catalogs catalogs = built_in_catalogs();
   for (const Episode& episode : episodes) {
     const Task* task = library.find(run.manifest, episode);
     if (arguments.why && task == nullptr) {
@@ -206,7 +206,7 @@ Exit show_command(const ShowArguments& arguments) {
         arguments.json
             ? episode_line(episode)
             : transcript_text(episode, task, arguments.context,
-                              arguments.why ? reasons_for(registry, run, *task, episode) : Reasons{}));
+                              arguments.why ? reasons_for(catalogs, run, *task, episode) : Reasons{}));
   }
   print(join(texts, arguments.json ? "" : "\n"));
   return Exit::kDone;

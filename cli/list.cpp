@@ -1,83 +1,81 @@
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/registry.hpp"
-#include "cli/text_metrics.hpp"
+#include "harness/core/metric.hpp"
+#include "library/built_in.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist {
 namespace {
 
+/// One kind of thing to list, as rows of text and as JSON.
 struct Section {
   std::string kind;
-  /// What its options start with in --set.
-  std::string part;
-  std::vector<Listing> listings;
+  std::vector<Strings> rows;
+  JsonOutput json = JsonOutput::array();
 };
 
 template <typename Entry>
-Listing listing_of(const Entry& entry) {
-  Listing listing = entry.listing;
-  listing.name = listing.spelling();
-  return listing;
+std::string about(const Entry& entry) {
+  return entry.listing.about;
 }
 
-Listing listing_of(const SuiteEntry& entry) {
-  Listing listing = entry.listing;
-  listing.about += ". Splits: ";
+std::string about(const SuiteEntry& entry) {
+  std::string text = entry.listing.about + ". Splits: ";
   for (const Split& split : entry.splits) {
-    listing.about += split.name + ", ";
+    text += split.name + ", ";
   }
-  listing.about += kSampleSplit;
-  return listing;
+  return text + std::string(kSampleSplit);
 }
 
 template <typename Entry>
-Section section_of(std::string kind, std::string part, const Catalog<Entry>& catalog) {
-  Section section{.kind = std::move(kind), .part = std::move(part)};
+Section section_of(std::string_view kind, const Catalog<Entry>& catalog) {
+  Section section{.kind = std::string(kind)};
   for (const Entry& entry : catalog.entries()) {
-    section.listings.push_back(listing_of(entry));
+    section.rows.push_back({"  " + entry.listing.spelling(), about(entry)});
+    JsonOutput options = JsonOutput::object();
+    for (const OptionSpec& option : entry.listing.options) {
+      const std::string key = catalog.kind() + "." + option.name;
+      section.rows.push_back({"      " + key + "=" + option.fallback, option.about});
+      options[key] = {{"default", option.fallback}, {"about", option.about}};
+    }
+    section.json.push_back(
+        {{"name", entry.listing.spelling()}, {"about", about(entry)}, {"options", options}});
   }
   return section;
 }
 
-std::string as_text(const Section& section) {
-  std::vector<Strings> rows;
-  for (const Listing& listing : section.listings) {
-    rows.push_back({"  " + listing.name, listing.about});
-    for (const OptionSpec& option : listing.options) {
-      rows.push_back({"      " + section.part + "." + option.name + "=" + option.fallback, option.about});
-    }
+Section metrics_section() {
+  Section section{.kind = "metrics", .rows = {{"  name", "better", "range", "margin", "reported by", ""}}};
+  for (const MetricListing& metric : list_metrics()) {
+    const MetricTraits& traits = metric.traits;
+    const std::string direction = traits.higher_is_better ? "higher" : "lower";
+    section.rows.push_back({"  " + metric.name, direction, fmt::format("{} to {}", traits.least, traits.most),
+                            fmt::to_string(traits.margin), join(metric.commands, ", "), metric.about});
+    // An infinite end of the range is written as null.
+    section.json.push_back({{"name", metric.name},
+                            {"about", metric.about},
+                            {"options", JsonOutput::object()},
+                            {"direction", direction},
+                            {"range", {traits.least, traits.most}},
+                            {"margin", traits.margin},
+                            {"commands", metric.commands}});
   }
-  return section.kind + "\n" + aligned(rows);
-}
-
-JsonOutput as_json(const Section& section) {
-  JsonOutput listings = JsonOutput::array();
-  for (const Listing& listing : section.listings) {
-    JsonOutput options = JsonOutput::object();
-    for (const OptionSpec& option : listing.options) {
-      options[section.part + "." + option.name] = {{"default", option.fallback}, {"about", option.about}};
-    }
-    listings.push_back({{"name", listing.name}, {"about", listing.about}, {"options", options}});
-  }
-  return listings;
+  return section;
 }
 
 }  // namespace
 
 Exit list_command(const ListArguments& arguments) {
-  const Registry registry;
-  std::vector sections{section_of("suites", "suite", registry.suites),
-                       section_of("policies", "policy", registry.players),
-                       section_of("users", "user", registry.simulators.users),
-                       section_of("patiences", "patience", registry.simulators.patiences),
-                       section_of("judges", "judge", registry.simulators.judges),
-                       section_of("references", "reference", registry.simulators.references),
-                       section_of("embedders", "embedder", registry.simulators.embedders),
-                       section_of("renderers", "renderer", registry.simulators.renderers)};
-  sections.push_back({.kind = "metrics", .listings = score_metrics()});
+  const Catalogs catalogs = built_in_catalogs();
+  std::vector sections{section_of("suites", catalogs.suites)};
+  catalogs.for_each_role(
+      [&](const Role& role, const auto& catalog) { sections.push_back(section_of(role.plural, catalog)); });
+  sections.push_back(metrics_section());
   if (!arguments.kind.empty()) {
     Strings kinds;
     std::ranges::transform(sections, std::back_inserter(kinds), &Section::kind);
@@ -86,8 +84,8 @@ Exit list_command(const ListArguments& arguments) {
   JsonOutput json = JsonOutput::object();
   Strings texts;
   for (const Section& section : sections) {
-    json[section.kind] = as_json(section);
-    texts.push_back(as_text(section));
+    json[section.kind] = section.json;
+    texts.push_back(section.kind + "\n" + aligned(section.rows));
   }
   print(arguments.json ? pretty(json) : join(texts, "\n"));
   return Exit::kDone;

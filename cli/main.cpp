@@ -75,7 +75,7 @@ void add_grid(CLI::App& app, GridArguments& arguments) {
   app.add_flag("--overwrite", arguments.reuse.overwrite,
                "Removes what these runs stored before, and starts again")
       ->excludes(resume);
-  for (const GridFlag& flag : kGridFlags) {
+  for (const GridFlag& flag : grid_flags()) {
     add_repeatable(app, "--" + std::string(flag.name), arguments.axes[std::string(flag.name)],
                    std::string(flag.help));
   }
@@ -148,8 +148,10 @@ void add_rescore(CLI::App& parent, Exit& status) {
       add_command(parent, "rescore", "Scores recorded dialogues again", rescore_command, status);
   app.add_option("runs", arguments.runs, "Runs, or folders of runs")->required();
   app.add_option("--out", arguments.out, "The folder for the results; needed if any setting changes");
-  for (const auto& [part, field] : kScoringParts) {
-    app.add_option(std::string("--") + part, arguments.changes.parts[part], "As in `querist run`");
+  for (const Role& role : kRoles) {
+    if (const std::string name(role.name); role.only_scores) {
+      app.add_option("--" + name, arguments.changes.parts[name], "As in `querist run`");
+    }
   }
   app.add_option("--data", arguments.changes.data, "Where the run's data is now");
   add_repeatable(app, "--set", arguments.changes.options,
@@ -216,7 +218,7 @@ void add_train(CLI::App& parent, Exit& status) {
   app.add_option("--concurrency", arguments.concurrency,
                  "The most episodes that wait on a served user or judge (default: 16)")
       ->check(CLI::Range(1, kMostThreads));
-  for (const GridFlag& flag : kGridFlags) {
+  for (const GridFlag& flag : grid_flags()) {
     if (!is_one_of(flag.name, kNotInRecipes)) {
       add_repeatable(app, "--" + std::string(flag.name), arguments.axes[std::string(flag.name)],
                      "As in `querist run`");
@@ -230,7 +232,7 @@ void add_env(CLI::App& parent, Exit& status) {
   auto [app, arguments] =
       add_command(parent, "env", "Serves the environment over JSON Lines, to train with other tools",
                   env_command, status);
-  for (const GridFlag& flag : kGridFlags) {
+  for (const GridFlag& flag : grid_flags()) {
     if (!is_one_of(flag.name, "policy repeats name")) {
       add_repeatable(app, "--" + std::string(flag.name), arguments.axes[std::string(flag.name)],
                      std::string(flag.help));

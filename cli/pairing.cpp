@@ -28,11 +28,10 @@ std::map<std::string, double> margins_of(const Strings& given) {
 
 Matching matching_of(const std::string& over, bool on_common) {
   Matching matching{.over = over, .on_common = on_common};
-  // Not the whole registry, which would bring the model client into the Python module.
-  Catalog<SuiteEntry> suites("suite");
-  Catalog<PlayerEntry> players("policy");
-  register_suites(suites, players);
-  for (const SuiteEntry& suite : suites.entries()) {
+  // Only the suites, since the other entries would bring the model client into the Python module.
+  Catalogs catalogs;
+  register_suites(catalogs);
+  for (const SuiteEntry& suite : catalogs.suites.entries()) {
     for (const OptionSpec& option : suite.listing.options) {
       if (option.scoring_only) {
         matching.scoring_options.insert("suite." + option.name);
@@ -40,14 +39,6 @@ Matching matching_of(const std::string& over, bool on_common) {
     }
   }
   return matching;
-}
-
-std::vector<StoredRun> read_finished(const Strings& paths) {
-  try {
-    return read_runs(paths);
-  } catch (const Unfinished& error) {
-    throw Outage(error.what());
-  }
 }
 
 Gate gate_of(const PairArguments& arguments) {

@@ -64,7 +64,7 @@ class Checker {
       axes["suite"] = {"pacific", "abgcoqa", "ambignq", "docci", "movielens"};
     }
     for (const Cell& cell : expand({}, given_flags(axes, arguments.options))) {
-      cells_.push_back(complete(registry_, cell.settings));
+      cells_.push_back(complete(catalogs_, cell.settings));
     }
   }
 
@@ -120,11 +120,13 @@ class Checker {
   const Player& player_for(const Settings& settings, const World& world) {
     if (!player_ || (player_->plugin_slots == 0 && built_for_ != &world)) {
       player_.reset();
-      player_ = make_player(registry_, settings,
+      player_ = make_player(catalogs_, settings,
                             {.world = world,
                              .warn = warn_,
                              .log = [this](std::string_view text) { remember(text); },
                              .pads_turns = padded_});
+      // A kept reply would hide a model that does not repeat itself.
+      world.models->open_session({.mode = models::CallMode::kUnkept});
       built_for_ = &world;
     }
     return *player_;
@@ -148,7 +150,7 @@ class Checker {
 
   std::string play() {
     for (const Settings& settings : cells_) {
-      const World& world = worlds_.emplace_back(make_stage(registry_, settings, warn_).world);
+      const World& world = worlds_.emplace_back(make_stage(catalogs_, settings, warn_).world);
       try {
         for (const std::size_t position : choose_tasks(settings, world.suite)) {
           if (std::string failure = play_episode(settings, world, world.suite.tasks[position]);
@@ -215,7 +217,7 @@ class Checker {
     return play_episode(*first.settings, first.before.world(), task);
   }
 
-  Registry registry_;
+  Catalogs catalogs_ = built_in_catalogs();
   Warn warn_;
   std::mutex output_mutex_;
   std::string output_;

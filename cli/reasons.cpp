@@ -49,11 +49,11 @@ Strings reasons_of_judge(const Judge& judge, const Intent& intent, const Episode
 
 }  // namespace
 
-Reasons reasons_for(const Registry& registry, const StoredRun& run, const Task& task,
+Reasons reasons_for(const Catalogs& catalogs, const StoredRun& run, const Task& task,
                     const Episode& episode) {
   const Settings& settings = run.manifest.settings;
-  const SimulatorEntry<User>& user = registry.simulators.users.find(settings.user);
-  const SimulatorEntry<Judge>& judge = registry.simulators.judges.find(settings.judge);
+  const SimulatorEntry<User>& user = catalogs.users.find(settings.user);
+  const SimulatorEntry<Judge>& judge = catalogs.judges.find(settings.judge);
   if (!user.explains && !judge.explains) {
     throw InputError(
         fmt::format("{}: only the semantic user and judge give reasons, and this run has {} and {}",

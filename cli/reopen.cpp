@@ -6,7 +6,6 @@
 
 #include "cli/checkpoints.hpp"
 #include "harness/core/keys.hpp"
-#include "harness/text/words.hpp"
 
 namespace querist {
 
@@ -23,18 +22,17 @@ void check_data(const StoredRun& run, const Stage& stage) {
 
 }  // namespace
 
-Settings changed_settings(const Registry& registry, const Manifest& manifest, const Rescoring& changes) {
+Settings changed_settings(const Catalogs& catalogs, const Manifest& manifest, const Rescoring& changes) {
   Settings settings = manifest.settings;
   settings.options.insert(manifest.operation.begin(), manifest.operation.end());
-  for (const auto& [part, field] : kScoringParts) {
-    const auto wanted = changes.parts.find(part);
-    if (wanted != changes.parts.end() && !wanted->second.empty() && wanted->second != settings.*field) {
-      settings.*field = wanted->second == "none" ? "" : without_keys("--" + wanted->first, wanted->second);
-      std::erase_if(settings.options,
-                    [&](const auto& option) { return option.first.starts_with(wanted->first + "."); });
-    } else if (wanted != changes.parts.end() && is_checkpoint(wanted->second)) {
+  for (const auto& [role, wanted] : changes.parts) {
+    Spec& spec = settings.*find_role(role)->spec;
+    if (!wanted.empty() && wanted != spec.text()) {
+      spec = wanted == "none" && find_role(role)->is_optional() ? "" : without_keys("--" + role, wanted);
+      drop_options(settings.options, role);
+    } else if (is_checkpoint(wanted)) {
       // A checkpoint that is named again is the one that lies there now.
-      settings.options.erase(wanted->first + ".revision");
+      settings.options.erase(role + ".revision");
     }
   }
   if (changes.data.empty() && settings.split == kFileSplit && !fs::exists(settings.data)) {
@@ -43,27 +41,28 @@ Settings changed_settings(const Registry& registry, const Manifest& manifest, co
   if (settings.split != kSampleSplit && (!changes.data.empty() || !fs::exists(settings.data))) {
     settings.data = changes.data;
   }
-  const auto available = available_options(registry, settings);
+  const auto available = available_options(catalogs, settings);
   for (const auto& [axis, values] : given_flags({}, changes.options)) {
     const std::string key = axis.substr(axis.find('.') + 1);
+    const Role* role = find_role(part_of_option(key));
     if (available.contains(key) && !available.at(key).scoring_only && !available.at(key).operational &&
-        is_one_of(key.substr(0, key.find('.')), "suite policy user patience")) {
+        (role == nullptr || !role->only_scores)) {
       throw InputError(fmt::format("{} bears on the dialogues, so changing it needs a new run", key));
     }
     settings.options[key] = without_keys("--set " + key, values.back());
   }
-  return complete(registry, settings);
+  return complete(catalogs, settings);
 }
 
-Reopened reopen(const Registry& registry, const fs::path& folder, const Rescoring& changes,
+Reopened reopen(const Catalogs& catalogs, const fs::path& folder, const Rescoring& changes,
                 const Warn& warn) {
   Reopened opened{.run = read_run_to_rescore(folder)};
-  Settings settings = changed_settings(registry, opened.run.manifest, changes);
+  Settings settings = changed_settings(catalogs, opened.run.manifest, changes);
   pin_checkpoints(settings, warn);
   // The dialogues were played under the run's own rules, but any ROUGE is computed anew.
   Rules rules = opened.run.manifest.rules;
   rules.unicode_rouge = true;
-  opened.stage = make_stage(registry, settings, warn, rules);
+  opened.stage = make_stage(catalogs, settings, warn, rules);
   check_data(opened.run, opened.stage);
   const std::vector<Task>& tasks = opened.stage.world.suite.tasks;
   std::map<std::string_view, std::size_t> positions;
@@ -81,18 +80,17 @@ Reopened reopen(const Registry& registry, const fs::path& folder, const Rescorin
   return opened;
 }
 
-std::vector<Task> tasks_of(const Registry& registry, const StoredRun& run, const std::string& data) {
+std::vector<Task> tasks_of(const Catalogs& catalogs, const StoredRun& run, const std::string& data) {
   const Settings& stored = run.manifest.settings;
   Manifest bare{.settings = {.suite = stored.suite,
-                             .policy = "oracle",
                              .data = stored.data,
                              .split = stored.split,
                              .options = stored.options,
                              .encoding = stored.encoding}};
   std::erase_if(bare.settings.options,
-                [](const auto& option) { return !option.first.starts_with("suite."); });
+                [](const auto& option) { return part_of_option(option.first) != "suite"; });
   Stage stage =
-      make_stage(registry, changed_settings(registry, bare, {.data = data}), [](const std::string&) {});
+      make_stage(catalogs, changed_settings(catalogs, bare, {.data = data}), [](const std::string&) {});
   check_data(run, stage);
   return std::move(stage.world.suite.tasks);
 }

@@ -22,14 +22,14 @@ struct Reopened {
 };
 
 /// Refuses data that is not the run's own, and changes that bear on its dialogues.
-Reopened reopen(const Registry& registry, const std::filesystem::path& folder, const Rescoring& changes,
+Reopened reopen(const Catalogs& catalogs, const std::filesystem::path& folder, const Rescoring& changes,
                 const Warn& warn);
 
 /// The run's complete settings, with those changes.
-Settings changed_settings(const Registry& registry, const Manifest& manifest, const Rescoring& changes);
+Settings changed_settings(const Catalogs& catalogs, const Manifest& manifest, const Rescoring& changes);
 
 /// All the tasks of a run's data, which needs none of its models or prompts. `data` may say where that is
 /// now.
-std::vector<Task> tasks_of(const Registry& registry, const StoredRun& run, const std::string& data);
+std::vector<Task> tasks_of(const Catalogs& catalogs, const StoredRun& run, const std::string& data);
 
 }  // namespace querist

@@ -9,7 +9,8 @@
 #include "cli/reopen.hpp"
 #include "cli/revisions.hpp"
 #include "cli/runner.hpp"
-#include "harness/models/calls.hpp"
+#include "harness/models/model_pool.hpp"
+#include "harness/store/outputs.hpp"
 #include "harness/store/run_store.hpp"
 
 namespace querist {
@@ -52,10 +53,10 @@ fs::path place_below(const fs::path& run, const std::vector<std::string>& given)
   return given.size() == 1 ? run.lexically_relative(given.front()) : fs::canonical(run).filename();
 }
 
-RunResult rescore(const Registry& registry, const fs::path& folder, const fs::path& out,
+RunResult rescore(const Catalogs& catalogs, const fs::path& folder, const fs::path& out,
                   const RescoreArguments& arguments, const std::shared_ptr<models::CostBudget>& budget,
                   const Warn& warn) {
-  Reopened opened = reopen(registry, folder, arguments.changes, warn);
+  Reopened opened = reopen(catalogs, folder, arguments.changes, warn);
   StoredRun& run = opened.run;
   const World& world = opened.stage.world;
   const Manifest& wanted = opened.stage.manifest;
@@ -89,21 +90,19 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
   if (there > 0 && (there != run.episodes.size() || alike != there)) {
     throw InputError(fmt::format("{} holds other episodes. Choose another --out", out.string()));
   }
-  models::Calls& calls = *world.calls;
   if (!in_place && !arguments.resume && models::holds_replies(out)) {
     refuse_unknown(unknown_scorers(wanted), out, false);
   }
-  calls.keep_in(out);
-  if (!in_place) {
-    calls.take_from(folder, false, renewed);
-  }
-  if (!in_place && !calls.are_made() && fs::exists(folder / models::kCallsFile)) {
+  models::CallSession& calls = world.models->open_session({.folder = out,
+                                                           .inherits = in_place ? Paths{} : Paths{folder},
+                                                           .except_roles = renewed,
+                                                           .budget = budget});
+  if (!in_place && world.models->empty() && fs::exists(folder / models::kCallsFile)) {
     // No model scores it, but `verify` needs the policy's replies.
     models::CallStore(out / models::kCallsFile, false).absorb(folder / models::kCallsFile, renewed);
   }
-  calls.pay_from(budget);
   check_reference(world, writer);
-  work_through(run.episodes.size(), calls, arguments.threads, [&](std::size_t at) {
+  work_through(run.episodes.size(), *world.models, arguments.threads, [&](std::size_t at) {
     Episode& episode = run.episodes[at];
     const bool had_scores = episode.status != Status::kMissing;
     settle_scores(world, opened.task(at), episode);
@@ -126,18 +125,18 @@ RunResult rescore(const Registry& registry, const fs::path& folder, const fs::pa
 }  // namespace
 
 Exit rescore_command(const RescoreArguments& arguments) {
-  const Registry registry;
+  const Catalogs catalogs = built_in_catalogs();
   const std::vector<fs::path> folders = find_runs(arguments.runs);
   const bool is_grid = folders.size() > 1 || !fs::equivalent(folders.front(), arguments.runs.front());
   const Warn warn = make_warner();
-  const std::shared_ptr<models::CostBudget> budget = make_budget(arguments.max_cost);
+  const std::shared_ptr<models::CostBudget> budget = models::make_budget(arguments.max_cost);
   std::vector<RunResult> results;
   for (const fs::path& folder : folders) {
     fs::path out = folder;
     if (!arguments.out.empty()) {
       out = is_grid ? arguments.out / place_below(folder, arguments.runs) : fs::path(arguments.out);
     }
-    results.push_back(rescore(registry, folder, out, arguments, budget, warn));
+    results.push_back(rescore(catalogs, folder, out, arguments, budget, warn));
   }
   return report(results, is_grid, arguments.json);
 }

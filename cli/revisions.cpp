@@ -3,20 +3,12 @@
 #include <fmt/format.h>
 
 namespace querist {
-namespace {
-
-std::string revision_of(const Settings& settings, const std::string& role) {
-  const auto found = settings.options.find(role + ".revision");
-  return found == settings.options.end() ? "" : found->second;
-}
-
-}  // namespace
 
 std::vector<std::string> moved_roles(const Settings& before, const Settings& now) {
   const auto earlier = specs_by_role(before);
   std::vector<std::string> roles;
   for (const auto& [role, spec] : specs_by_role(now)) {
-    if (spec != earlier.at(role) && without_address(spec) == without_address(earlier.at(role))) {
+    if (spec != earlier.at(role) && spec.without_address() == earlier.at(role).without_address()) {
       roles.push_back(role);
     }
   }
@@ -40,12 +32,12 @@ void check_distinct_models(std::span<const Cell> cells) {
     for (const auto& [role, spec] : specs_by_role(cell.settings)) {
       const std::string revision = revision_of(cell.settings, role);
       const std::string& first =
-          seen.try_emplace({role, without_address(spec), revision}, spec).first->second;
-      if (!revision.empty() && first != spec) {
+          seen.try_emplace({role, spec.without_address(), revision}, spec.text()).first->second;
+      if (!revision.empty() && first != spec.text()) {
         throw InputError(
             fmt::format("{} and {} have one name and revision, so each would get the other's kept replies; "
                         "serve them under different names, or run them apart with different revisions",
-                        quote(first), quote(spec)));
+                        quote(first), quote(spec.text())));
       }
     }
   }

@@ -26,8 +26,8 @@ void begin(const std::vector<std::filesystem::path>& folders, const std::filesys
 }  // namespace
 
 Exit run_command(const RunArguments& arguments) {
-  const Registry registry;
-  auto [experiment, cells, is_grid] = grid_of(registry, arguments);
+  const Catalogs catalogs = built_in_catalogs();
+  auto [experiment, cells, is_grid] = grid_of(catalogs, arguments);
   const std::optional<Shard> shard = Shard::parse(arguments.shard);
   if (!shard && !arguments.shard.empty()) {
     throw InputError(fmt::format("--shard takes I/N, where I counts from 0 and N is at most {}, not {}",
@@ -53,12 +53,12 @@ Exit run_command(const RunArguments& arguments) {
       begin(folders, marker, arguments.reuse.overwrite);
     }
   };
-  Runner runner(registry, {.threads = experiment.threads,
+  Runner runner(catalogs, {.threads = experiment.threads,
                            .concurrency = experiment.concurrency,
                            .retry_failed = arguments.retry_failed,
                            .replay = arguments.replay,
                            .reuse = arguments.reuse,
-                           .budget = make_budget(arguments.max_cost)});
+                           .budget = models::make_budget(arguments.max_cost)});
   std::vector<RunResult> results;
   results.reserve(cells.size());
   try {

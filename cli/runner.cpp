@@ -14,7 +14,7 @@
 #include "harness/episode/play.hpp"
 #include "harness/io/limits.hpp"
 #include "harness/io/progress.hpp"
-#include "harness/models/calls.hpp"
+#include "harness/models/model_pool.hpp"
 #include "harness/store/episode_plan.hpp"
 #include "harness/store/outputs.hpp"
 
@@ -34,13 +34,9 @@ void describe_tasks(Manifest& manifest, const Suite& suite, const std::vector<st
   }
 }
 
-std::shared_ptr<models::CostBudget> make_budget(std::optional<double> limit) {
-  return limit ? std::make_shared<models::CostBudget>(*limit) : nullptr;
-}
-
-void work_through(std::size_t count, const models::Calls& calls, int at_once,
+void work_through(std::size_t count, const models::ModelPool& pool, int at_once,
                   const std::function<void(std::size_t)>& work) {
-  if (!calls.are_made()) {
+  if (pool.empty()) {
     parallel_for(count, at_once, work);
     return;
   }
@@ -66,13 +62,13 @@ void check_reference(const World& world, RunWriter& writer) {
   }
 }
 
-Runner::Runner(const Registry& registry, Pace pace)
-    : registry_(&registry), pace_(std::move(pace)), warn_(make_warner()) {}
+Runner::Runner(const Catalogs& catalogs, Pace pace)
+    : catalogs_(&catalogs), pace_(std::move(pace)), warn_(make_warner()) {}
 
 Player Runner::player_for(const Settings& settings, const World& world) {
-  std::string key = settings.policy;
+  std::string key = settings.policy.text();
   for (const auto& [name, value] : settings.options) {
-    key += name.starts_with("policy.") ? fmt::format("\n{}={}", name, value) : "";
+    key += part_of_option(name) == "policy" ? fmt::format("\n{}={}", name, value) : "";
   }
   if (plugin_ && key == plugin_key_) {
     return *plugin_;
@@ -80,7 +76,7 @@ Player Runner::player_for(const Settings& settings, const World& world) {
   plugin_.reset();
   log_.move_to(std::nullopt);
   Player player = make_player(
-      *registry_, settings,
+      *catalogs_, settings,
       {.world = world, .warn = warn_, .log = [this](std::string_view text) { log_.write(text); }});
   if (player.plugin_slots > 0) {
     plugin_ = player;
@@ -91,7 +87,7 @@ Player Runner::player_for(const Settings& settings, const World& world) {
 
 void Runner::schedule(const Settings& settings, const World& world, const Player& player, std::size_t jobs,
                       const std::string& label, const std::function<void(std::size_t)>& work) const {
-  if (registry_->simulators.users.find(settings.user).interactive) {
+  if (catalogs_->users.find(settings.user).interactive) {
     concurrent_for(jobs, 1, work);
     return;
   }
@@ -100,7 +96,7 @@ void Runner::schedule(const Settings& settings, const World& world, const Player
     work(at);
     progress.advance();
   };
-  if (world.calls->are_made()) {
+  if (!world.models->empty()) {
     concurrent_for(
         jobs, pace_.concurrency > 0 ? pace_.concurrency : std::max(player.plugin_slots, kUsualConcurrency),
         counted);
@@ -114,23 +110,23 @@ void Runner::schedule(const Settings& settings, const World& world, const Player
 }
 
 RunResult Runner::dry_run(const Settings& settings) const {
-  const Stage stage = make_stage(*registry_, settings, warn_);
+  const Stage stage = make_stage(*catalogs_, settings, warn_);
   const World& world = stage.world;
-  if (registry_->simulators.users.find(settings.user).interactive) {
+  if (catalogs_->users.find(settings.user).interactive) {
     throw InputError("--dry-run cannot stand in for a person; leave out --user");
   }
   const Player player =
-      settings.policy.starts_with("llm:")
-          ? make_player(*registry_, settings, {.world = world, .warn = warn_})
+      settings.policy.is_model()
+          ? make_player(*catalogs_, settings, {.world = world, .warn = warn_})
           : Player{.act = [](const Environment& environment) { return stand_in_move(environment.view()); }};
-  world.calls->dry_run();
+  models::CallSession& calls = world.models->open_session({.mode = models::CallMode::kDryRun});
   if (world.reference.check) {
     world.reference.check();
   }
   const EpisodePlan plan(settings, world.suite, choose_tasks(settings, world.suite));
-  parallel_for(world.calls->are_made() ? plan.size() : 0, pace_.threads,
+  parallel_for(world.models->empty() ? 0 : plan.size(), pace_.threads,
                [&](std::size_t slot) { play(world, player, plan.task(slot), plan.repeat(slot)); });
-  return {.summary = {.counts = {.episodes = plan.size()}}, .usage = world.calls->usage()};
+  return {.summary = {.counts = {.episodes = plan.size()}}, .usage = calls.usage()};
 }
 
 std::vector<std::filesystem::path> Runner::replayed_runs(const std::filesystem::path& folder) const {
@@ -152,7 +148,7 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
   } else if (!replayed.empty()) {
     rules = read_manifest(replayed.front()).rules;
   }
-  Stage stage = make_stage(*registry_, settings, warn_, rules);
+  Stage stage = make_stage(*catalogs_, settings, warn_, rules);
   const World& world = stage.world;
   const std::vector<std::size_t> tasks = choose_tasks(settings, world.suite);
   if (!world.suite.caveat.empty()) {
@@ -161,7 +157,7 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
   Player player = player_for(settings, world);
   player.privileged |= check_held_out(settings, world.suite, tasks, warn_);
   if (pace_.replay.empty()) {
-    world.calls->load_checkpoints();
+    world.models->start();
   }
   stage.manifest.policy_identity = player.identity;
   stage.manifest.privileged = player.privileged;
@@ -169,17 +165,17 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
   check_not_inputs(files_of_run(folder), inputs_of(stage.manifest));
   check_reusable(folder, stage.manifest, pace_.reuse);
   if (pace_.budget) {
-    world.calls->check_prices();
+    world.models->check_prices();
   }
   world.fetch();
   before_writing();
   RunWriter writer(folder, stage.manifest);
   log_.move_to(folder);
-  world.calls->keep_in(folder);
-  world.calls->pay_from(pace_.budget);
-  for (const std::filesystem::path& run : replayed) {
-    world.calls->take_from(run, true);
-  }
+  models::CallSession& calls = world.models->open_session(
+      {.mode = replayed.empty() ? models::CallMode::kLive : models::CallMode::kReplay,
+       .folder = folder,
+       .inherits = replayed,
+       .budget = pace_.budget});
 
   EpisodePlan plan(settings, world.suite, tasks);
   const std::vector<std::size_t> jobs = plan.resume(writer.journal(), pace_.retry_failed);
@@ -218,8 +214,8 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
                           ? ". Any output of the plugin is in log.txt, and --retry-failed plays them again"
                           : ""));
   }
-  writer.record_cost(policy_cost(stage.manifest, [&] { return world.calls->kept_tokens("policy"); }));
-  auto usage = std::async(std::launch::async, [&] { return world.calls->usage(); });
+  writer.record_cost(policy_cost(stage.manifest, [&] { return calls.kept_tokens("policy"); }));
+  auto usage = std::async(std::launch::async, [&] { return calls.usage(); });
   return {.folder = folder,
           .manifest = stage.manifest,
           .summary = writer.finish(plan.size(), pace_.threads, line_at),

@@ -5,10 +5,11 @@
 #include <vector>
 
 #include "cli/assembly.hpp"
-#include "harness/models/calls.hpp"
+#include "harness/models/model_pool.hpp"
 #include "harness/store/reuse.hpp"
 #include "harness/store/run_log.hpp"
 #include "harness/store/run_store.hpp"
+#include "harness/store/run_writer.hpp"
 #include "results/text_table.hpp"
 
 namespace querist {
@@ -25,10 +26,8 @@ struct Pace {
   std::shared_ptr<models::CostBudget> budget;
 };
 
-std::shared_ptr<models::CostBudget> make_budget(std::optional<double> limit);
-
-/// Does numbered work that may wait on these calls. With 0 for `at_once`, it takes the default.
-void work_through(std::size_t count, const models::Calls& calls, int at_once,
+/// Does numbered work that may wait on the pool's models. With 0 for `at_once`, it takes the default.
+void work_through(std::size_t count, const models::ModelPool& pool, int at_once,
                   const std::function<void(std::size_t)>& work);
 
 /// Adds what depends on the choice of tasks.
@@ -41,7 +40,7 @@ void check_reference(const World& world, RunWriter& writer);
 /// model.
 class Runner {
  public:
-  Runner(const Registry& registry, Pace pace);
+  Runner(const Catalogs& catalogs, Pace pace);
 
   /// Takes complete settings, and plays what the folder lacks. `before_writing` is called once nothing but
   /// the playing can fail, and before anything is changed.
@@ -57,7 +56,7 @@ class Runner {
   void schedule(const Settings& settings, const World& world, const Player& player, std::size_t jobs,
                 const std::string& label, const std::function<void(std::size_t)>& work) const;
 
-  const Registry* registry_;
+  const Catalogs* catalogs_;
   Pace pace_;
   Warn warn_;
   RunLog log_;

@@ -21,16 +21,16 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The flags that give a cell's settings whatever later becomes of its experiment file.
-std::string flags_of(const Registry& registry, const Settings& settings) {
+std::string flags_of(const Catalogs& catalogs, const Settings& settings) {
   std::map<std::string, std::string> flags = named_settings(settings);
   for (const auto& [role, spec] : specs_by_role(settings)) {
-    flags["--" + role] = spec;
+    flags["--" + role] = spec.text();
   }
   flags.insert({{"--data", settings.data}, {"--tasks", settings.tasks}, {"--encoding", settings.encoding}});
-  for (const auto& [key, spec] : available_options(registry, settings)) {
+  for (const auto& [key, spec] : available_options(catalogs, settings)) {
     // A checkpoint takes some defaults from its training, so its options are spelt out.
     const bool has_own_default =
-        is_checkpoint(settings.policy) && key.starts_with("policy.") && !spec.operational;
+        is_checkpoint(settings.policy) && part_of_option(key) == "policy" && !spec.operational;
     if (settings.options.at(key) == spec.fallback && !has_own_default) {
       flags.erase("--set " + key);
     }
@@ -50,22 +50,23 @@ std::string flags_of(const Registry& registry, const Settings& settings) {
 /// A cell's manifest, as far as it can be known here: a plugin may need a GPU, and is not started.
 class Expectation {
  public:
-  Expectation(const Registry& registry, const Settings& settings, bool has_cost_limit, const Warn& warn) {
-    const Stage stage = make_stage(registry, settings, warn);
+  Expectation(const Catalogs& catalogs, const Settings& settings, bool has_cost_limit, const Warn& warn) {
+    const Stage stage = make_stage(catalogs, settings, warn);
     // The nodes may have no network.
     stage.world.fetch();
     manifest_ = stage.manifest;
     describe_tasks(manifest_, stage.world.suite, choose_tasks(settings, stage.world.suite));
-    if (const std::string argument = argument_of(settings.policy); settings.policy.starts_with("exec:")) {
+    if (const std::string argument = settings.policy.argument();
+        settings.policy.kind() == Spec::Kind::kProgram) {
       plugin_files_ = plugins::checksums_of_named_files(argument);
-    } else if (settings.policy.starts_with("native:")) {
+    } else if (settings.policy.kind() == Spec::Kind::kLibrary) {
       plugin_files_ = plugins::checksum_of_named_file(argument, argument);
     } else {
       manifest_.policy_identity =
-          make_player(registry, settings, {.world = stage.world, .warn = warn}).identity;
+          make_player(catalogs, settings, {.world = stage.world, .warn = warn}).identity;
     }
     if (has_cost_limit) {
-      stage.world.calls->check_prices();
+      stage.world.models->check_prices();
     }
   }
 
@@ -146,9 +147,9 @@ std::string pace_flags(const Experiment& experiment, bool retries_failed) {
 
 class Submission {
  public:
-  Submission(const SubmitArguments& arguments, const Registry& registry, const Grid& grid)
+  Submission(const SubmitArguments& arguments, const Catalogs& catalogs, const Grid& grid)
       : arguments_(&arguments),
-        registry_(&registry),
+        catalogs_(&catalogs),
         grid_(&grid),
         out_(fs::weakly_canonical(fs::absolute(grid.experiment.out))) {
     batch_ = {.folder = out_ / ".slurm", .table = table_of(grid.experiment, arguments.slurm)};
@@ -168,7 +169,7 @@ class Submission {
     const Warn warn = make_warner();
     std::vector<fs::path> unfinished;
     for (const Cell& cell : grid_->cells) {
-      const Expectation expected(*registry_, cell.settings, arguments_->max_cost.has_value(), warn);
+      const Expectation expected(*catalogs_, cell.settings, arguments_->max_cost.has_value(), warn);
       expected.check(folder_of(cell), std::nullopt, arguments_->reuse);
       if (needs_playing(folder_of(cell))) {
         add(cell, expected);
@@ -230,7 +231,7 @@ class Submission {
       if (needs_playing(folder)) {
         // What is stored has just been checked, and a task that Slurm requeues meets only its own work.
         batch_.tasks.push_back(fmt::format(
-            "{} run{} --shard={} --out {} --resume{}", program, flags_of(*registry_, cell.settings),
+            "{} run{} --shard={} --out {} --resume{}", program, flags_of(*catalogs_, cell.settings),
             shard.text(), shell_quoted(folder), pace_flags(grid_->experiment, arguments_->retry_failed)));
         spenders_.push_back(
             {.spent = spent,
@@ -242,7 +243,7 @@ class Submission {
   }
 
   const SubmitArguments* arguments_;
-  const Registry* registry_;
+  const Catalogs* catalogs_;
   const Grid* grid_;
   fs::path out_;
   slurm::Batch batch_;
@@ -299,17 +300,17 @@ Exit report_grid(const Submission& submission, const Grid& grid, bool json) {
 }  // namespace
 
 Exit submit_command(const SubmitArguments& arguments) {
-  const Registry registry;
-  const Grid grid = grid_of(registry, arguments);
+  const Catalogs catalogs = built_in_catalogs();
+  const Grid grid = grid_of(catalogs, arguments);
   if (grid.experiment.out.empty()) {
     throw InputError("--out is required: a folder for the results that every node can reach");
   }
   for (const Cell& cell : grid.cells) {
-    if (registry.simulators.users.find(cell.settings.user).interactive) {
+    if (catalogs.users.find(cell.settings.user).interactive) {
       throw InputError("a batch job cannot ask a person; leave out --user");
     }
   }
-  Submission submission(arguments, registry, grid);
+  Submission submission(arguments, catalogs, grid);
   const slurm::Batch& batch = submission.batch();
   std::optional<FolderLock> lock;
   if (!arguments.dry_run) {

@@ -8,10 +8,10 @@
 #include "cli/runner.hpp"
 #include "harness/checkpoints/checkpoint.hpp"
 #include "harness/core/hash.hpp"
-#include "harness/io/folder_lock.hpp"
+#include "harness/models/model.hpp"
+#include "harness/store/work_folder.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
-#include "simulators/speaker.hpp"
 #include "suites/synthesis/recipes.hpp"
 
 namespace querist {
@@ -31,21 +31,20 @@ struct Plan {
   std::string model;
 };
 
-Plan plan_of(const Registry& registry, const SynthArguments& arguments) {
+Plan plan_of(const Catalogs& catalogs, const SynthArguments& arguments) {
   Axes flags = given_flags(arguments.axes, arguments.options);
-  Plan plan{.model = arguments.model.substr(arguments.model.starts_with("llm:") ? 4 : 0)};
-  flags["policy"] = {"oracle"};
+  Plan plan{.model = Spec::of_model(arguments.model).argument()};
   const bool judges_itself = flags.try_emplace("judge", Strings{"llm:" + plan.model}).second;
   Settings settings = only_cell(flags);
   choose("suite to synthesise", settings.suite, Strings{"docci", "movielens"});
   plan.writer = Options("writer", synthesis::Writer::options(), settings.options);
-  std::erase_if(settings.options, [](const auto& option) { return option.first.starts_with("writer."); });
+  drop_options(settings.options, "writer");
   for (const auto& [name, value] : plan.writer.values()) {
     if (judges_itself && !is_one_of(name, "prompt temperature top_p")) {
       settings.options.emplace("judge." + name, value);
     }
   }
-  plan.settings = complete(registry, settings);
+  plan.settings = complete(catalogs, settings);
   return plan;
 }
 
@@ -57,18 +56,28 @@ std::string instances_file(const Settings& settings) {
 }
 
 /// Records what the folder's instances are made from, and refuses to put others in their place.
-void claim(const fs::path& report, const fs::path& instances, const std::string& signature,
-           bool trusts_writer) {
-  if (fs::exists(report)
-          ? Json::parse(read_document(report))["signature"].text() != signature && fs::exists(instances)
-          : fs::exists(instances)) {
-    throw InputError(fmt::format("{} was written with other settings, data or prompts. Choose another --out",
-                                 instances.string()));
-  }
-  if (!trusts_writer && fs::exists(report) && models::holds_replies(report.parent_path())) {
-    refuse_unknown({"writer"}, report.parent_path(), false);
-  }
-  write_atomically(report, pretty({{"format", 1}, {"signature", signature}}));
+FolderClaim synthesis_claim(const fs::path& report, const fs::path& instances, const std::string& signature,
+                            bool trusts_writer) {
+  const auto check_unused = [=] {
+    if (fs::exists(instances)) {
+      throw InputError(fmt::format(
+          "{} was written with other settings, data or prompts. Choose another --out", instances.string()));
+    }
+  };
+  const auto resume = [=](const fs::path& earlier) {
+    if (Json::parse(read_document(earlier))["signature"].text() != signature) {
+      check_unused();
+    }
+    if (!trusts_writer && models::holds_replies(report.parent_path())) {
+      refuse_unknown({"writer"}, report.parent_path(), false);
+    }
+    return false;
+  };
+  return {.in_use = "another querist is writing here",
+          .record_name = report.filename(),
+          .record = pretty({{"format", 1}, {"signature", signature}}),
+          .check_unused = check_unused,
+          .resume = resume};
 }
 
 std::string yields_table(const JsonOutput& report) {
@@ -85,21 +94,20 @@ std::string yields_table(const JsonOutput& report) {
 }  // namespace
 
 Exit synth_command(const SynthArguments& arguments) {
-  const Registry registry;
+  const Catalogs catalogs = built_in_catalogs();
   const Warn warn = make_warner();
-  const Plan plan = plan_of(registry, arguments);
+  const Plan plan = plan_of(catalogs, arguments);
   Settings settings = plan.settings;
-  const Options suite_options("suite", registry.suites.find(settings.suite).listing.options,
+  const Options suite_options("suite", catalogs.suites.find(settings.suite).listing.options,
                               settings.options);
   if (settings.suite == "docci") {
     // The writer's details are counted, and not those that the rules would find.
     settings.options["suite.min_details"] = "0";
   }
-  const Stage stage = make_stage(registry, settings, warn);
+  const Stage stage = make_stage(catalogs, settings, warn);
   const Suite& suite = stage.world.suite;
-  models::Calls& calls = *stage.world.calls;
-  synthesis::Writer writer({.argument = plan.model, .options = plan.writer, .calls = stage.world.calls});
-  const auto write = [&, lexical = registry.simulators.judges.find("lexical").make({})](const Task& source) {
+  synthesis::Writer writer({.argument = plan.model, .options = plan.writer, .models = stage.world.models});
+  const auto write = [&, lexical = catalogs.judges.find("lexical").make({})](const Task& source) {
     return suite.kind == TaskKind::kProfile
                ? synthesis::funnel_instance(writer, source, suite)
                : synthesis::docci_instance(writer, source,
@@ -114,7 +122,6 @@ Exit synth_command(const SynthArguments& arguments) {
   std::erase_if(sources, [&](std::size_t at) { return !clusters.insert(suite.tasks[at].cluster).second; });
 
   const fs::path folder = arguments.out;
-  const FolderLock lock(folder, "another querist is writing here");
   const fs::path instances = folder / instances_file(stage.manifest.settings);
   const fs::path report_file =
       folder / fmt::format("synth.{}.{}.json", settings.suite, stage.manifest.settings.split);
@@ -122,17 +129,18 @@ Exit synth_command(const SynthArguments& arguments) {
       "{} {} {} {} {} {} {}", stage.manifest.signature, writer.identity(), sources, suite_options.values(),
       plan.writer.text("temperature"), plan.writer.text("top_p"), plan.writer.text("max_tokens")));
   const bool is_known = !plan.writer.text("revision").empty() || checkpoints::is_local(plan.model);
-  claim(report_file, instances, signature, is_known || arguments.resume);
-  calls.keep_in(folder);
-  calls.pay_from(make_budget(arguments.max_cost));
+  const WorkFolder claimed(folder,
+                           synthesis_claim(report_file, instances, signature, is_known || arguments.resume));
+  models::CallSession& calls =
+      stage.world.models->open_session({.folder = folder, .budget = models::make_budget(arguments.max_cost)});
 
   std::vector<Yield> yields(sources.size());
-  work_through(sources.size(), calls, arguments.concurrency, [&](std::size_t at) {
+  work_through(sources.size(), *stage.world.models, arguments.concurrency, [&](std::size_t at) {
     try {
       yields[at].line = write(suite.tasks[sources[at]]);
     } catch (const synthesis::Dropped& dropped) {
       yields[at].dropped = dropped.what();
-    } catch (const Unusable& error) {
+    } catch (const models::Unusable& error) {
       yields[at].dropped = error.what();
     } catch (const Outage& outage) {
       warn(fmt::format("{}: {}", suite.tasks[sources[at]].cluster, outage.what()));

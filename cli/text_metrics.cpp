@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 
+#include "harness/core/metric.hpp"
 #include "harness/core/numbers.hpp"
 #include "harness/core/parallel.hpp"
 #include "harness/io/limits.hpp"
@@ -165,8 +166,7 @@ std::vector<TextMetric> text_metrics(const ScoreArguments& arguments, std::span<
     }
   }
 
-  Strings names;
-  std::ranges::transform(score_metrics(), std::back_inserter(names), &Listing::name);
+  const Strings names = metric_names("score");
   std::vector<TextMetric> metrics;
   for (const std::string& name : arguments.metrics) {
     choose("metric", name, names);
@@ -188,17 +188,6 @@ std::vector<TextMetric> text_metrics(const ScoreArguments& arguments, std::span<
 }
 
 }  // namespace
-
-std::vector<Listing> score_metrics() {
-  return {{.name = "bleu", .about = "sacreBLEU's corpus BLEU, from 0 to 100"},
-          {.name = "rouge1", .about = "rouge-score's F-measure of words"},
-          {.name = "rouge2", .about = "The same of word pairs"},
-          {.name = "rougeL", .about = "The same of the longest common subsequence"},
-          {.name = "rougeLsum", .about = "The same, line by line"},
-          {.name = "em", .about = "Exact match with any reference, once normalised"},
-          {.name = "f1", .about = "The best token F1"},
-          {.name = "coqa_f1", .about = "CoQA's leave-one-out token F1"}};
-}
 
 std::vector<TextScore> score_texts(const ScoreArguments& arguments, std::span<const TextPair> pairs,
                                    const Warn& warn) {

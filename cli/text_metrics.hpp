@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
-#include "harness/core/catalog.hpp"
+#include "harness/core/errors.hpp"
 #include "metrics/text/unicode.hpp"
 
 // The metrics of `querist score`.
@@ -23,8 +23,6 @@ struct TextScore {
   double value = 0;
   std::vector<double> items;
 };
-
-std::vector<Listing> score_metrics();
 
 /// Scores at least one pair by the metrics that the arguments name. Warns where one would mislead on them.
 std::vector<TextScore> score_texts(const ScoreArguments& arguments, std::span<const TextPair> pairs,

@@ -5,7 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "harness/io/json.hpp"
-#include "harness/models/local_server.hpp"
+#include "harness/models/providers/local_server.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist {

@@ -101,9 +101,9 @@ Exit validate_command(const ValidateArguments& arguments) {
   if (rows.empty()) {
     throw InputError("found none of the data to validate on; " + advice);
   }
-  const std::string user = without_address(arguments.user);
-  const std::string judge = without_address(arguments.judge);
-  const std::string against = without_address(arguments.against);
+  const std::string user = Spec(arguments.user).without_address();
+  const std::string judge = Spec(arguments.judge).without_address();
+  const std::string against = Spec(arguments.against).without_address();
   if (arguments.json) {
     print(pretty({{"user", user},
                   {"judge", judge},

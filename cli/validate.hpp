@@ -9,8 +9,8 @@
 namespace querist {
 
 struct ValidateArguments {
-  std::string user = Settings{}.user;
-  std::string judge = Settings{}.judge;
+  std::string user = Settings{}.user.text();
+  std::string judge = Settings{}.judge.text();
   std::string against = "scripted";
   std::vector<std::string> options;
   std::vector<std::string> policies;

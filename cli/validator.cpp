@@ -30,33 +30,32 @@ void append_findings(validation::Findings& all, const validation::Findings& more
 Validator::Validator(ValidateArguments arguments, Warn warn)
     : arguments_(std::move(arguments)),
       warn_(std::move(warn)),
-      budget_(make_budget(arguments_.max_cost)),
+      budget_(models::make_budget(arguments_.max_cost)),
       labelled_{.half = choose_enum<validation::Half>("half", arguments_.half, validation::kHalfNames),
                 .limit = arguments_.limit.value_or(std::numeric_limits<std::size_t>::max()),
                 .work =
                     [threads = arguments_.threads](const World& world, std::size_t count,
                                                    const std::function<void(std::size_t)>& work) {
-                      work_through(count, *world.calls, threads, work);
+                      work_through(count, *world.models, threads, work);
                     },
                 .warn = warn_},
       played_(labelled_) {
   played_.limit = arguments_.limit.value_or(kPlayedTasks);
   for (const std::string& user : {arguments_.user, arguments_.against}) {
-    if (registry_.simulators.users.find(user).interactive) {
+    if (catalogs_.users.find(user).interactive) {
       throw InputError("validate asks thousands of questions, so a person cannot be its user");
     }
     // This checks every name and option before any data is read.
     std::ignore = settings_for("docci", std::string(kSampleSplit), user);
   }
   std::ranges::for_each(arguments_.policies,
-                        [&](const std::string& policy) { std::ignore = registry_.players.find(policy); });
+                        [&](const std::string& policy) { std::ignore = catalogs_.players.find(policy); });
 }
 
 Settings Validator::settings_for(const std::string& suite, const std::string& split,
                                  const std::string& user) const {
-  Axes flags = given_flags(
-      {{"suite", {suite}}, {"policy", {"oracle"}}, {"user", {user}}, {"judge", {arguments_.judge}}},
-      arguments_.options);
+  Axes flags =
+      given_flags({{"suite", {suite}}, {"user", {user}}, {"judge", {arguments_.judge}}}, arguments_.options);
   // The options of the user under test need not suit the one that it is compared with.
   std::erase_if(flags, [&](const auto& flag) {
     return user != arguments_.user && flag.first.starts_with("set.user.");
@@ -64,7 +63,7 @@ Settings Validator::settings_for(const std::string& suite, const std::string& sp
   Settings settings = only_cell(flags);
   settings.split = split;
   settings.data = split == kSampleSplit ? "" : arguments_.data;
-  return complete(registry_, settings);
+  return complete(catalogs_, settings);
 }
 
 std::optional<DataFiles> Validator::locate(const SuiteEntry& source, const std::string& split) const {
@@ -90,13 +89,13 @@ std::optional<DataFiles> Validator::find(const SuiteEntry& source, const std::st
 World Validator::ready_world(const Settings& settings) const {
   Settings pinned = settings;
   pin_checkpoints(pinned, warn_);
-  World world = make_stage(registry_, pinned, warn_).world;
+  World world = make_stage(catalogs_, pinned, warn_).world;
   prepare_models(world, "", budget_);
   return world;
 }
 
 std::optional<World> Validator::world_of(const std::string& suite, const std::string& split) {
-  if (!find(registry_.suites.find(suite), split)) {
+  if (!find(catalogs_.suites.find(suite), split)) {
     return std::nullopt;
   }
   return ready_world(settings_for(suite, split, arguments_.user));
@@ -118,7 +117,7 @@ validation::Conditions Validator::paper_runs() {
   validation::Conditions conditions =
       std::filesystem::exists(runs)
           ? validation::read_release(runs, files->read_main(),
-                                     make_stage(registry_, settings, warn_).world.suite.tasks)
+                                     make_stage(catalogs_, settings, warn_).world.suite.tasks)
           : validation::Conditions{};
   // The release has thirty files, and a download may have stopped among them.
   if ((2 * conditions.size()) + 1 < validation::clarifying_source().downloads.size()) {
@@ -152,7 +151,7 @@ validation::Findings Validator::second_annotation() {
   validation::Findings findings;
   for (const std::string split : {"val", "test"}) {
     const bool is_held_out = split == "test";
-    if (std::optional<DataFiles> files = locate(registry_.suites.find("abgcoqa"), split);
+    if (std::optional<DataFiles> files = locate(catalogs_.suites.find("abgcoqa"), split);
         files && (!is_held_out || labelled_.half != validation::Half::kTuning)) {
       append_findings(findings,
                       acceptance(whole, ready_world(settings_for("abgcoqa", split, arguments_.user)),
@@ -228,10 +227,10 @@ validation::Findings Validator::ranks_on(const World& world) {
   }
   specs.insert(specs.end(), arguments_.policies.begin(), arguments_.policies.end());
   for (const std::string& spec : specs) {
-    Settings settings = complete(registry_, {.suite = suite, .policy = spec});
+    Settings settings = complete(catalogs_, {.suite = suite, .policy = spec});
     pin_checkpoints(settings, warn_);
     players.emplace_back(policy_label(settings),
-                         make_player(registry_, settings, {.world = world, .warn = warn_}));
+                         make_player(catalogs_, settings, {.world = world, .warn = warn_}));
   }
   // A policy may have brought a model of its own.
   prepare_models(world, "", budget_);

@@ -45,7 +45,7 @@ class Validator {
 
   ValidateArguments arguments_;
   Warn warn_;
-  Registry registry_;
+  Catalogs catalogs_ = built_in_catalogs();
   std::shared_ptr<models::CostBudget> budget_;
   /// The labelled sets are taken whole, and the suites, on which many policies play, in part.
   validation::Bench labelled_;

@@ -10,7 +10,7 @@
 #include "harness/core/hash.hpp"
 #include "harness/core/parallel.hpp"
 #include "harness/episode/play.hpp"
-#include "harness/models/calls.hpp"
+#include "harness/models/model_pool.hpp"
 #include "harness/store/episode_lines.hpp"
 #include "metrics/text/unicode.hpp"
 #include "results/board/pins.hpp"
@@ -81,12 +81,12 @@ Episode replay(const World& world, const std::optional<Player>& player, const Ta
 }
 
 /// The policy itself, where it is built in or its replies were kept. No plugin is ever started.
-std::optional<Player> own_player(const Registry& registry, const Settings& settings, const World& world,
+std::optional<Player> own_player(const Catalogs& catalogs, const Settings& settings, const World& world,
                                  const Manifest& manifest) {
-  if (contains(settings.policy, ":") && !settings.policy.starts_with("llm:")) {
+  if (settings.policy.kind() != Spec::Kind::kBuiltIn && !settings.policy.is_model()) {
     return std::nullopt;
   }
-  Player player = make_player(registry, settings, {.world = world, .warn = [](const std::string&) {}});
+  Player player = make_player(catalogs, settings, {.world = world, .warn = [](const std::string&) {}});
   if (player.identity != manifest.policy_identity) {
     throw InputError(
         fmt::format("the policy is recorded as {}, but its settings give {}; it may have had another "
@@ -166,11 +166,11 @@ void check_manifest(const StoredRun& run, const Stage& stage, Findings& found) {
   }
 }
 
-void check_episodes(const Registry& registry, const StoredRun& run, const Stage& stage,
+void check_episodes(const Catalogs& catalogs, const StoredRun& run, const Stage& stage,
                     const Settings& settings, Findings& found) {
   const World& world = stage.world;
-  const std::optional<Player> player = own_player(registry, settings, world, run.manifest);
-  const bool has_person = registry.simulators.users.find(settings.user).interactive;
+  const std::optional<Player> player = own_player(catalogs, settings, world, run.manifest);
+  const bool has_person = catalogs.users.find(settings.user).interactive;
   if (!player || has_person) {
     found.trusted.emplace_back(has_person ? "a person's replies, and the policy's moves"
                                           : "the policy's moves");
@@ -179,11 +179,10 @@ void check_episodes(const Registry& registry, const StoredRun& run, const Stage&
   } else if (player->privileged != run.manifest.privileged) {
     found.faults.emplace_back("manifest.json: it misstates whether the policy is privileged");
   }
-  if (world.calls->are_made()) {
+  if (!world.models->empty()) {
     found.trusted.emplace_back("the models' replies in calls.sqlite");
   }
-  world.calls->keep_in("");
-  world.calls->take_from(run.folder, true);
+  world.models->open_session({.mode = models::CallMode::kReplay, .inherits = {run.folder}});
   std::map<std::string_view, const Task*> tasks;
   std::ranges::for_each(world.suite.tasks, [&](const Task& task) { tasks[task.id] = &task; });
   Strings faults(run.episodes.size());
@@ -209,19 +208,19 @@ void check_episodes(const Registry& registry, const StoredRun& run, const Stage&
   }
 }
 
-Findings verify(const Registry& registry, const fs::path& folder, const VerifyArguments& arguments,
+Findings verify(const Catalogs& catalogs, const fs::path& folder, const VerifyArguments& arguments,
                 const Warn& warn) {
   const StoredRun run = read_run_so_far(folder);
   check_scores(run);
   Findings found{.episodes = run.episodes.size(),
                  .missing = run.unplayed + summarize(run.episodes, t_estimate).counts.missing};
-  const Settings settings = changed_settings(registry, run.manifest, arguments.changes);
-  const Stage stage = make_stage(registry, settings, warn, run.manifest.rules);
+  const Settings settings = changed_settings(catalogs, run.manifest, arguments.changes);
+  const Stage stage = make_stage(catalogs, settings, warn, run.manifest.rules);
   if (stage.manifest.data_fingerprint != run.manifest.data_fingerprint) {
     found.faults.push_back(fmt::format("the run did not use the data in {}; --data names another copy",
                                        quote(stage.manifest.settings.data)));
   } else {
-    check_episodes(registry, run, stage, settings, found);
+    check_episodes(catalogs, run, stage, settings, found);
     check_manifest(run, stage, found);
   }
   check_files(run, found);
@@ -255,7 +254,7 @@ std::string findings_text(const fs::path& folder, const Findings& found, const s
 }  // namespace
 
 Exit verify_runs_command(const VerifyArguments& arguments) {
-  const Registry registry;
+  const Catalogs catalogs = built_in_catalogs();
   const Warn warn = make_warner();
   Exit status = Exit::kDone;
   JsonOutput runs;
@@ -263,7 +262,7 @@ Exit verify_runs_command(const VerifyArguments& arguments) {
   for (const fs::path& folder : find_runs(arguments.runs)) {
     Findings found;
     try {
-      found = verify(registry, folder, arguments, warn);
+      found = verify(catalogs, folder, arguments, warn);
     } catch (const NoEncoder&) {
       throw;
     } catch (const InputError& error) {

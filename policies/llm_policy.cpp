@@ -5,6 +5,7 @@
 #include "harness/checkpoints/provenance.hpp"
 #include "harness/core/episode.hpp"
 #include "harness/models/model.hpp"
+#include "harness/models/model_options.hpp"
 #include "harness/models/policy_chat.hpp"
 #include "harness/text/words.hpp"
 
@@ -82,7 +83,7 @@ PolicyEntry llm_policy() {
           .make = [](const Briefing& briefing) -> Policy {
             const Setup& setup = briefing.setup;
             const auto model =
-                std::make_shared<models::Model>("policy", setup.argument, setup.options, setup.calls);
+                std::make_shared<models::Model>("policy", setup.argument, setup.options, setup.models);
             const Prompting prompting(setup.options);
             setup.identify(model->identity() + " prompt " + prompting.checksum());
             return [model, prompting](const View& view) {

@@ -31,7 +31,7 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 # The module needs none of these, and some would need a newer C++ runtime than Python's process may have.
 foreach(unused IN ITEMS CURL::libcurl Eigen3::Eigen indicators::indicators LibArchive::LibArchive
-    nlohmann_json::nlohmann_json simdjson::simdjson SQLite3::SQLite3 TBB::tbb)
+    nlohmann_json::nlohmann_json simdjson::simdjson SQLite3::SQLite3 SQLiteCpp TBB::tbb)
   add_library(${unused} INTERFACE IMPORTED)
 endforeach()
 include(${root}/build/QueristTargets.cmake)

@@ -21,10 +21,10 @@ std::string split_label(const Manifest& manifest) {
   return manifest.settings.split + (manifest.data_is_altered ? " (altered)" : "");
 }
 
-bool is_fixture(const std::string& spec) { return spec == "scripted" || spec == "lexical"; }
+bool is_fixture(const Spec& spec) { return spec == "scripted" || spec == "lexical"; }
 
-std::string role_label(const std::string& spec) {
-  return without_address(spec) + (is_fixture(spec) ? " (fixture)" : "");
+std::string role_label(const Spec& spec) {
+  return spec.without_address() + (is_fixture(spec) ? " (fixture)" : "");
 }
 
 }  // namespace
@@ -61,8 +61,8 @@ std::vector<std::string> setting_notes(const std::vector<const Manifest*>& manif
 
 JsonOutput setting_json(const Manifest& manifest) {
   return {{"split", manifest.settings.split},
-          {"user", without_address(manifest.settings.user)},
-          {"judge", without_address(manifest.settings.judge)}};
+          {"user", manifest.settings.user.without_address()},
+          {"judge", manifest.settings.judge.without_address()}};
 }
 
 std::string failures_text(std::size_t policy_errors, std::size_t truncated) {

@@ -14,7 +14,7 @@ namespace {
 
 std::string marked_policy(const Manifest& manifest) {
   const Settings& settings = manifest.settings;
-  return (settings.name.empty() ? settings.policy : settings.name) +
+  return (settings.name.empty() ? settings.policy.text() : settings.name) +
          (manifest.privileged ? " (privileged)" : "");
 }
 
@@ -146,8 +146,8 @@ std::string runs_table(std::span<const RunResult> runs) {
         settings.ask,
         settings.ask == "none"
             ? "-"
-            : settings.patience +
-                  (settings.user == Settings{}.user ? "" : " " + without_address(settings.user)),
+            : settings.patience.text() +
+                  (settings.user == Settings{}.user ? "" : " " + settings.user.without_address()),
         run.manifest.headline};
     labels.insert(label);
     rows.push_back(joined(

@@ -50,18 +50,20 @@ class Describer {
                 {"suite", settings.suite},
                 {"protocol", run.manifest.protocol},
                 {"split", settings.split},
-                {"policy", settings.policy},
+                {"policy", settings.policy.text()},
                 {"privileged", run.manifest.privileged ? "1" : "0", kWhole},
-                {"user", settings.user},
-                {"judge", settings.judge},
-                {"patience", settings.patience},
+                {"user", settings.user.text()},
+                {"judge", settings.judge.text()},
+                {"patience", settings.patience.text()},
                 {"ask", settings.ask},
                 {"max_questions", cell(settings.max_questions), kWhole},
                 {"seed", std::to_string(settings.seed), kWhole},
-                {"signature", run.manifest.signature},
-                {"reference", settings.reference},
-                {"embedder", settings.embedder},
-                {"renderer", settings.renderer}};
+                {"signature", run.manifest.signature}};
+    for (const Role& role : kRoles) {
+      if (role.is_optional()) {
+        cells.emplace_back(std::string(role.name), (settings.*role.spec).text());
+      }
+    }
     cells.insert(cells.end(), own.begin(), own.end());
     for (const std::string& option : options_) {
       cells.emplace_back(option, cell(settings.options, option));

@@ -7,6 +7,7 @@
 #include "harness/core/replies.hpp"
 #include "harness/io/json.hpp"
 #include "harness/models/model.hpp"
+#include "harness/models/model_options.hpp"
 #include "harness/models/prompt_file.hpp"
 #include "metrics/answers/normalize.hpp"
 #include "metrics/text/unicode.hpp"

@@ -14,7 +14,7 @@
 
 namespace querist {
 
-void register_simulators(SimulatorCatalogs& catalogs) {
+void register_simulators(Catalogs& catalogs) {
   const auto encoders = std::make_shared<const semantic::Encoders>(
       [](const std::string& message) { std::cerr << message + "\n"; });
   catalogs.users.add(semantic_user(encoders));

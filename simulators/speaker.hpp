@@ -9,17 +9,12 @@
 
 namespace querist {
 
-/// The server is up, but its model does not do what was asked.
-struct Unusable : Outage {
-  using Outage::Outage;
-};
-
 /// A model with its role's prompt, whose unusable replies are an outage and never a result.
 class Speaker {
  public:
   Speaker(const std::string& role, const Setup& setup)
       : role_(role),
-        model_(role, setup.argument, setup.options, setup.calls),
+        model_(role, setup.argument, setup.options, setup.models),
         prompt_(role, setup.options.text("prompt")) {
     setup.identify(model_.identity() + " prompt " + prompt_.checksum());
   }
@@ -41,10 +36,10 @@ class Speaker {
         return reply.text;
       }
       if (reply.truncated) {
-        throw Unusable("the " + role_ + " used up " + role_ + ".max_tokens before it replied");
+        throw models::Unusable("the " + role_ + " used up " + role_ + ".max_tokens before it replied");
       }
     }
-    throw Unusable("the " + role_ + " gave no usable reply in three tries");
+    throw models::Unusable("the " + role_ + " gave no usable reply in three tries");
   }
 
  private:

@@ -2,17 +2,18 @@
 
 namespace querist {
 
-void register_suites(Catalog<SuiteEntry>& suites, Catalog<PlayerEntry>& players) {
-  suites.add(pacific_suite());
-  suites.add(abgcoqa_suite());
-  suites.add(ambignq_suite());
-  suites.add(docci_suite());
-  suites.add(movielens_suite());
-  suites.add(nq_open_suite());
-  suites.add(triviaqa_suite());
-  suites.add(custom_suite());
-  players.add(oracle_player());
-  players.add(predictions_player());
+void register_suites(Catalogs& catalogs) {
+  catalogs.suites.add(pacific_suite());
+  catalogs.suites.add(abgcoqa_suite());
+  catalogs.suites.add(ambignq_suite());
+  catalogs.suites.add(docci_suite());
+  catalogs.suites.add(movielens_suite());
+  catalogs.suites.add(nq_open_suite());
+  catalogs.suites.add(triviaqa_suite());
+  catalogs.suites.add(custom_suite());
+  catalogs.samples = bundled_samples();
+  catalogs.players.add(oracle_player());
+  catalogs.players.add(predictions_player());
 }
 
 }  // namespace querist

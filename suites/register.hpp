@@ -2,8 +2,7 @@
 
 #include <span>
 
-#include "harness/core/suite.hpp"
-#include "harness/episode/player.hpp"
+#include "harness/experiment/catalogs.hpp"
 
 namespace querist {
 
@@ -20,7 +19,7 @@ PlayerEntry oracle_player();
 PlayerEntry predictions_player();
 
 /// Also adds the players that a suite builds: the oracle, and stored predictions.
-void register_suites(Catalog<SuiteEntry>& suites, Catalog<PlayerEntry>& players);
+void register_suites(Catalogs& catalogs);
 
 /// The files of suites/*/sample/.
 std::span<const BundledFile> bundled_samples();

@@ -6,6 +6,7 @@
 #include <iostream>
 #include <set>
 
+#include "harness/core/metric.hpp"
 #include "harness/episode/play.hpp"
 #include "harness/io/json.hpp"
 #include "harness/store/episode_lines.hpp"
@@ -23,8 +24,8 @@ using test::ignore_warning;
 /// tests/end_to_end/test_models.py holds these to the contract, against a server.
 bool needs_server(const Listing& listing) { return listing.argument == "MODEL"; }
 
-template <typename Entry>
-std::vector<Settings> crossed(const std::vector<Settings>& cells, std::string Settings::* field,
+template <typename Field, typename Entry>
+std::vector<Settings> crossed(const std::vector<Settings>& cells, Field Settings::* field,
                               const Catalog<Entry>& catalog) {
   std::vector<Settings> result;
   for (const Settings& cell : cells) {
@@ -42,20 +43,28 @@ bool needs_encoders(const Settings& settings) {
   return settings.user == "semantic" || settings.judge == "semantic";
 }
 
-std::vector<Settings> every_world(const Registry& registry) {
+std::vector<Settings> every_world(const Catalogs& catalogs) {
   std::vector<Settings> cells;
   cells.reserve(kAskModeNames.size());
   for (const std::string_view ask : kAskModeNames) {
     cells.push_back({.policy = "oracle", .ask = std::string(ask), .split = "sample", .limit = kTasks});
   }
-  cells = crossed(cells, &Settings::suite, registry.suites);
-  cells = crossed(cells, &Settings::user, registry.simulators.users);
-  cells = crossed(cells, &Settings::judge, registry.simulators.judges);
-  return crossed(cells, &Settings::patience, registry.simulators.patiences);
+  cells = crossed(cells, &Settings::suite, catalogs.suites);
+  cells = crossed(cells, &Settings::user, catalogs.users);
+  cells = crossed(cells, &Settings::judge, catalogs.judges);
+  return crossed(cells, &Settings::patience, catalogs.patiences);
 }
 
 void check_episode(const World& world, const Task& task, const Episode& episode) {
   REQUIRE(episode.status == Status::kOk);
+  for (const auto& [metric, value] : episode.scores.values) {
+    CAPTURE(metric, value);
+    CHECK((is_declared_metric(metric) && value >= traits_of(metric).least &&
+           value <= traits_of(metric).most + 1e-9));
+  }
+  for (const auto& [metric, statistics] : episode.scores.statistics) {
+    CHECK(find_pooled_metric(metric) != nullptr);
+  }
   const int cap = world.ask == AskMode::kNone ? 0 : task.k * (world.ask == AskMode::kOpen ? 2 : 1);
   CHECK(episode.budget.value_or(cap) <= cap);
   CHECK(std::ssize(episode.dialogue) <= episode.budget.value_or(cap));
@@ -154,18 +163,18 @@ class Typist : std::streambuf {
 namespace {
 
 void check_contract(const std::function<bool(const Settings&)>& is_chosen) {
-  const Registry registry;
+  const Catalogs catalogs = built_in_catalogs();
   Typist typist;  // NOLINT(misc-const-correctness): the streams change it
   test::Scratch scratch;
   std::set<std::string> played;
-  for (Settings settings : every_world(registry)) {
+  for (Settings settings : every_world(catalogs)) {
     if (!is_chosen(settings)) {
       continue;
     }
-    settings = complete(registry, settings);
-    const World world = make_stage(registry, settings, ignore_warning).world;
+    settings = complete(catalogs, settings);
+    const World world = make_stage(catalogs, settings, ignore_warning).world;
     const std::vector<std::size_t> tasks = choose_tasks(settings, world.suite);
-    for (const PlayerEntry& entry : registry.players.entries()) {
+    for (const PlayerEntry& entry : catalogs.players.entries()) {
       if (needs_server(entry.listing)) {
         played.insert(entry.listing.name);
         continue;
@@ -174,14 +183,14 @@ void check_contract(const std::function<bool(const Settings&)>& is_chosen) {
       CAPTURE(settings.suite, settings.ask, settings.user, settings.patience, settings.judge,
               settings.policy);
       try {
-        check_player(world, make_player(registry, settings, {.world = world, .warn = ignore_warning}), tasks);
+        check_player(world, make_player(catalogs, settings, {.world = world, .warn = ignore_warning}), tasks);
         played.insert(entry.listing.name);
       } catch (const Unsuited&) {
         CHECK((world.suite.kind == TaskKind::kAnswer || world.ask == AskMode::kFixed));
       }
     }
   }
-  CHECK(played.size() == registry.players.entries().size());
+  CHECK(played.size() == catalogs.players.entries().size());
 }
 
 }  // namespace
@@ -197,8 +206,8 @@ TEST_CASE("The semantic user and judge keep that contract too", "[encoders]") {
 }
 
 TEST_CASE("Every suite's sample is solved by its oracle, and gives nothing to an open-ended question") {
-  const Registry registry;
-  for (const SuiteEntry& entry : registry.suites.entries()) {
+  const Catalogs catalogs = built_in_catalogs();
+  for (const SuiteEntry& entry : catalogs.suites.entries()) {
     const Settings settings{.suite = entry.listing.name, .policy = "oracle", .split = "sample"};
     CAPTURE(settings.suite);
     const World world = test::stage_of(settings).world;

@@ -22,21 +22,21 @@ std::string real_data(const std::string& relative) {
 }
 
 Stage stage_of(Settings settings) {
-  const Registry registry;
+  const Catalogs catalogs = built_in_catalogs();
   settings.policy = settings.policy.empty() ? "oracle" : settings.policy;
   settings.user = settings.user == "semantic" ? "scripted" : settings.user;
   settings.judge = settings.judge == "semantic" ? "lexical" : settings.judge;
-  return make_stage(registry, complete(registry, settings), ignore_warning);
+  return make_stage(catalogs, complete(catalogs, settings), ignore_warning);
 }
 
 World semantic_world(const std::string& suite, const std::string& relative) {
-  // The registry holds the models, which are slow to load.
-  static const Registry kRegistry;
+  // The catalogs hold the models, which are slow to load.
+  static const Catalogs kCatalogs = built_in_catalogs();
   const Settings settings{.suite = suite,
                           .policy = "oracle",
                           .data = relative.empty() ? "" : real_data(relative),
                           .split = relative.empty() ? "sample" : ""};
-  return make_stage(kRegistry, complete(kRegistry, settings), ignore_warning).world;
+  return make_stage(kCatalogs, complete(kCatalogs, settings), ignore_warning).world;
 }
 
 World real_world(const std::string& suite, const std::string& relative) {
@@ -53,7 +53,7 @@ std::vector<Episode> play_all(const World& world, const Player& player) {
 std::vector<Episode> play_all(const Settings& settings) {
   const Stage stage = stage_of(settings);
   return play_all(stage.world,
-                  make_player(Registry(), settings, {.world = stage.world, .warn = ignore_warning}));
+                  make_player(built_in_catalogs(), settings, {.world = stage.world, .warn = ignore_warning}));
 }
 
 Player stubborn(const std::string& question, const std::string& answer) {

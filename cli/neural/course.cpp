@@ -27,13 +27,13 @@ std::set<std::string> clusters_of(const std::vector<const Task*>& tasks) {
   return clusters;
 }
 
-Player seat_teacher(const Registry& registry, Settings settings, const std::string& spec, const World& world,
+Player seat_teacher(const Catalogs& catalogs, Settings settings, const std::string& spec, const World& world,
                     const Warn& warn) {
   settings.policy = spec;
-  std::erase_if(settings.options, [](const auto& option) { return option.first.starts_with("policy."); });
-  settings = complete(registry, settings);
+  drop_options(settings.options, "policy");
+  settings = complete(catalogs, settings);
   pin_checkpoints(settings, warn);
-  return make_player(registry, settings, {.world = world, .warn = warn});
+  return make_player(catalogs, settings, {.world = world, .warn = warn});
 }
 
 void check_method_applies(const neural::Recipe& recipe, const World& world,
@@ -61,17 +61,17 @@ void check_method_applies(const neural::Recipe& recipe, const World& world,
 
 }  // namespace
 
-TrainingSet::TrainingSet(const Registry& registry, const Settings& settings, const neural::Recipe& recipe,
+TrainingSet::TrainingSet(const Catalogs& catalogs, const Settings& settings, const neural::Recipe& recipe,
                          const checkpoints::SeenTasks& seen, int concurrency, const Warn& warn)
-    : stage_(make_stage(registry, settings, warn)),
-      tasks_(tasks_at(stage_.world.suite, choose_tasks(settings, stage_.world.suite))),
-      turnstile_(concurrency) {
+    : stage_(make_stage(catalogs, settings, warn)),
+      tasks_(tasks_at(stage_.world.suite, choose_tasks(settings, stage_.world.suite))) {
+  slots_.add(0, concurrency);
   const std::size_t wanted = recipe.validation.count("tasks");
   if (const std::string& split = recipe.validation.text("split"); !split.empty() && wanted > 0) {
     Settings other = settings;
     other.split = split;
     other.options["suite.share"] = "all";
-    other_split_.emplace(make_stage(registry, other, warn));
+    other_split_.emplace(make_stage(catalogs, other, warn));
   }
   if (wanted > 0) {
     const Suite& suite = validation_stage().world.suite;
@@ -97,17 +97,18 @@ TrainingSet::TrainingSet(const Registry& registry, const Settings& settings, con
   }
   check_method_applies(recipe, stage_.world, tasks_);
   if (recipe.warm_steps() > 0) {
-    teacher_ = seat_teacher(registry, settings, recipe.warm_start.text("teacher"), stage_.world, warn);
+    teacher_ = seat_teacher(catalogs, settings, recipe.warm_start.text("teacher"), stage_.world, warn);
   }
 }
 
 // A policy waits for all the others of its batch, so it gives up its place while it does.
 Episode TrainingSet::play_in_turn(const World& world, const Policy& policy, const Task& task,
                                   int repeat) const {
-  const std::scoped_lock place(turnstile_);
+  std::optional<Slots::Claim> place(slots_);
   const Player player{.act = [&](const Environment& environment) {
-    turnstile_.unlock();
-    const std::unique_ptr<Turnstile, decltype([](Turnstile* left) { left->lock(); })> absence(&turnstile_);
+    place.reset();
+    const auto return_to_place = [&](const World* /*unused*/) { place.emplace(slots_); };
+    const std::unique_ptr<const World, decltype(return_to_place)> absence(&world, return_to_place);
     return policy(environment.view());
   }};
   return play(world, player, task, repeat);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/assembly.hpp"
-#include "cli/neural/turnstile.hpp"
-#include "harness/models/calls.hpp"
+#include "harness/core/slots.hpp"
+#include "harness/models/model_pool.hpp"
 #include "policies/neural/training/trainer.hpp"
 
 namespace querist {
@@ -10,10 +10,10 @@ namespace querist {
 /// The worlds and tasks of one training, built from the very parts that `querist run` uses.
 class TrainingSet {
  public:
-  /// Takes complete settings. The registry must outlive it.
+  /// Takes complete settings. The catalogs must outlive it.
   /// `seen` are the clusters that the start was trained on, and `concurrency` episodes may wait on models at
   /// once.
-  TrainingSet(const Registry& registry, const Settings& settings, const neural::Recipe& recipe,
+  TrainingSet(const Catalogs& catalogs, const Settings& settings, const neural::Recipe& recipe,
               const checkpoints::SeenTasks& seen, int concurrency, const Warn& warn);
   TrainingSet(const TrainingSet&) = delete;
   TrainingSet(TrainingSet&&) = delete;
@@ -39,7 +39,8 @@ class TrainingSet {
   std::vector<const Task*> validation_tasks_;
   /// Unset for a recipe that has no warm start.
   Player teacher_;
-  mutable Turnstile turnstile_;
+  /// One for each episode that may wait on a served model at once.
+  mutable Slots slots_;
 };
 
 }  // namespace querist

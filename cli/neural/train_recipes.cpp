@@ -30,26 +30,26 @@ struct TrainOptions {
   std::shared_ptr<models::CostBudget> budget;
 };
 
-Plan make_plan(const Registry& registry, Settings settings, const fs::path& out, const Warn& warn) {
+Plan make_plan(const Catalogs& catalogs, Settings settings, const fs::path& out, const Warn& warn) {
   neural::Recipe recipe(settings.options);
-  if (!checkpoints::is_local(settings.policy)) {
+  if (!is_checkpoint(settings.policy)) {
     throw InputError(fmt::format("the model to train is a folder or hf:ORG/NAME, and {} is served",
-                                 quote(argument_of(settings.policy))));
+                                 quote(settings.policy.argument())));
   }
-  if (registry.simulators.users.find(settings.user).interactive) {
+  if (catalogs.users.find(settings.user).interactive) {
     throw InputError("a training plays many episodes at once, so its user cannot be a person");
   }
-  settings = complete(registry, settings);
+  settings = complete(catalogs, settings);
   // Elsewhere a suite's first split is the default, and that is the one to test on.
   if (settings.split.empty() &&
-      std::ranges::count(registry.suites.find(settings.suite).splits, "train", &Split::name) > 0) {
+      std::ranges::count(catalogs.suites.find(settings.suite).splits, "train", &Split::name) > 0) {
     settings.split = "train";
   }
   pin_checkpoints(settings, warn);
   return {.recipe = std::move(recipe),
           .settings = settings,
           .out = out,
-          .start = checkpoints::locate(argument_of(settings.policy), warn)};
+          .start = checkpoints::locate(settings.policy.argument(), warn)};
 }
 
 neural::Training make_training(const Plan& plan, const TrainingSet& training_set, const Warn& warn) {
@@ -75,9 +75,9 @@ neural::Training make_training(const Plan& plan, const TrainingSet& training_set
 }
 
 /// Returns what to print of it.
-std::string carry_out(const Registry& registry, const Plan& plan, const TrainOptions& options,
+std::string carry_out(const Catalogs& catalogs, const Plan& plan, const TrainOptions& options,
                       const Warn& warn) {
-  const TrainingSet training_set(registry, plan.settings, plan.recipe, plan.start.provenance.trained_on,
+  const TrainingSet training_set(catalogs, plan.settings, plan.recipe, plan.start.provenance.trained_on,
                                  options.concurrency, warn);
   neural::Training training = make_training(plan, training_set, warn);
   neural::TrainingFolder folder(plan.out, training.provenance.settings);
@@ -114,7 +114,7 @@ std::string carry_out(const Registry& registry, const Plan& plan, const TrainOpt
 }  // namespace
 
 void train_recipes(const Json& arguments) {
-  const Registry registry;
+  const Catalogs catalogs = built_in_catalogs();
   const Warn warn = make_warner();
   const Document file = read_document(arguments["recipe"].text());
   const Experiment experiment = parse_recipe(file);
@@ -130,7 +130,7 @@ void train_recipes(const Json& arguments) {
   try {
     const std::vector<Cell> cells = expand(experiment, flags);
     std::ranges::transform(cells, std::back_inserter(plans), [&](const Cell& cell) {
-      return make_plan(registry, cell.settings, cells.size() > 1 ? out / cell.folder : out, warn);
+      return make_plan(catalogs, cell.settings, cells.size() > 1 ? out / cell.folder : out, warn);
     });
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", file.name, error.what()));
@@ -139,12 +139,13 @@ void train_recipes(const Json& arguments) {
   const auto threads = static_cast<int>(arguments["threads"].integer());
   neural::start_runtime(threads > 0 ? threads : experiment.threads);
   const std::optional<Json> limit = arguments.find("max_cost");
-  const TrainOptions options{.as_json = arguments["json"].boolean(),
-                             .concurrency = static_cast<int>(arguments["concurrency"].integer()),
-                             .budget = make_budget(limit ? std::optional(limit->number()) : std::nullopt)};
+  const TrainOptions options{
+      .as_json = arguments["json"].boolean(),
+      .concurrency = static_cast<int>(arguments["concurrency"].integer()),
+      .budget = models::make_budget(limit ? std::optional(limit->number()) : std::nullopt)};
   Strings results;
   std::ranges::transform(plans, std::back_inserter(results),
-                         [&](const Plan& plan) { return carry_out(registry, plan, options, warn); });
+                         [&](const Plan& plan) { return carry_out(catalogs, plan, options, warn); });
   print(options.as_json ? fmt::format("{{\"trainings\":[{}]}}\n", join(results, ",")) : join(results, ""));
 }
 

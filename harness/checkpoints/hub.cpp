@@ -1,18 +1,16 @@
 #include "harness/checkpoints/hub.hpp"
 
-#include <curl/curl.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <memory>
 #include <thread>
 #include <utility>
 
 #include "harness/core/hash.hpp"
 #include "harness/core/numbers.hpp"
-#include "harness/io/certificates.hpp"
 #include "harness/io/files.hpp"
+#include "harness/io/http.hpp"
 #include "harness/io/json.hpp"
 #include "harness/io/progress.hpp"
 #include "harness/text/words.hpp"
@@ -79,69 +77,22 @@ bool is_read_by_decoder(const std::string& name) {
                                   "adapter_config.json querist_training.json"));
 }
 
-struct Sink {
-  std::function<void(std::string_view)> take;
-  std::exception_ptr failure;
-};
-
-std::size_t pour(const char* bytes, std::size_t /*one*/, std::size_t count, void* target) noexcept {
-  auto& sink = *static_cast<Sink*>(target);
-  try {
-    sink.take({bytes, count});
-    return count;
-  } catch (...) {
-    sink.failure = std::current_exception();
-    return 0;
-  }
-}
-
-/// The hub names a large file's checksum before it redirects, and a small one's in its last reply.
-std::string entity_tag(CURL* curl) {
-  curl_header* header = nullptr;
-  for (const auto& [name, request] : {std::pair{"x-linked-etag", 0}, {"x-linked-etag", 1}, {"etag", -1}}) {
-    if (curl_easy_header(curl, name, 0, CURLH_HEADER, request, &header) == CURLHE_OK) {
-      return replace_all(replace_all(header->value, "W/", ""), "\"", "");
-    }
-  }
-  return "";
-}
-
-/// Returns the entity tag. libcurl keeps the token from any other host that a redirect names.
-std::string hub_get(const std::string& route, std::function<void(std::string_view)> take) {
+/// Returns the entity tag.
+std::string hub_get(const std::string& route, const std::function<void(std::string_view)>& take) {
   const std::string endpoint = environment_variable("HF_ENDPOINT").value_or("https://huggingface.co");
   const std::string url = endpoint.substr(0, endpoint.find_last_not_of('/') + 1) + route;
-  const long patience = parse_number<long>(first_set({"HF_HUB_DOWNLOAD_TIMEOUT"}).value_or("")).value_or(60);
-  const std::unique_ptr<CURL, void (*)(CURL*)> curl(curl_easy_init(), curl_easy_cleanup);
-  Sink sink{.take = std::move(take)};
-  curl_easy_setopt(curl.get(), CURLOPT_URL, url.c_str());
-  curl_easy_setopt(curl.get(), CURLOPT_PROTOCOLS_STR, "http,https");
-  curl_easy_setopt(curl.get(), CURLOPT_FOLLOWLOCATION, 1L);
-  curl_easy_setopt(curl.get(), CURLOPT_FAILONERROR, 1L);
-  curl_easy_setopt(curl.get(), CURLOPT_CONNECTTIMEOUT, 10L);
-  curl_easy_setopt(curl.get(), CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(curl.get(), CURLOPT_LOW_SPEED_TIME, patience);
-  curl_easy_setopt(curl.get(), CURLOPT_USERAGENT, "querist");
-  curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, pour);
-  curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &sink);
-  choose_certificates(curl.get());
-  if (const std::string token = hub_token(); !token.empty()) {
-    curl_easy_setopt(curl.get(), CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-    curl_easy_setopt(curl.get(), CURLOPT_XOAUTH2_BEARER, token.c_str());
+  const long timeout = parse_number<long>(first_set({"HF_HUB_DOWNLOAD_TIMEOUT"}).value_or("")).value_or(60);
+  const DownloadResult result =
+      http_get({.url = url, .token = hub_token(), .connect_seconds = 10, .stall_seconds = timeout}, take);
+  if (result.status == 401 || result.status == 403 || result.status == 404) {
+    throw InputError(
+        fmt::format("{}: HTTP {}: there is no such model or revision, or it needs a token in HF_TOKEN", url,
+                    result.status));
   }
-  const CURLcode code = curl_easy_perform(curl.get());
-  long status = 0;
-  curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
-  if (sink.failure) {
-    std::rethrow_exception(sink.failure);
+  if (!result.failure.empty()) {
+    throw Outage(fmt::format("{}: download failed: {}", url, result.failure));
   }
-  if (status == 401 || status == 403 || status == 404) {
-    throw InputError(fmt::format(
-        "{}: HTTP {}: there is no such model or revision, or it needs a token in HF_TOKEN", url, status));
-  }
-  if (code != CURLE_OK) {
-    throw Outage(fmt::format("{}: download failed: {}", url, curl_easy_strerror(code)));
-  }
-  return entity_tag(curl.get());
+  return result.entity_tag;
 }
 
 class Repository {

@@ -2,18 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
+
+#include "harness/io/json_output.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist::checkpoints {
 namespace {
-
-std::string clusters_json(const BySuite& clusters) {
-  Strings fields;
-  for (const auto& [suite, ids] : clusters) {
-    fields.push_back(json_text(suite) + ": " + json_list({ids.begin(), ids.end()}));
-  }
-  return "{" + join(fields, ", ") + "}";
-}
 
 BySuite read_clusters(const Json& object) {
   BySuite clusters;
@@ -55,17 +50,14 @@ OptionSpec on_trained_option() {
 }
 
 std::string provenance_json(const Provenance& provenance) {
-  Strings settings;
-  for (const auto& [flag, value] : provenance.settings) {
-    settings.push_back(fmt::format("\n    {}: {}", json_text(flag), json_text(value)));
-  }
-  return fmt::format(
-      "{{\n  \"format\": {},\n  \"base\": {},\n  \"step\": {},\n  \"settings\": {{{}\n  }},\n"
-      "  \"trained_on\": {},\n  \"validated_on\": {},\n"
-      "  \"trained_on_contents\": {},\n  \"validated_on_contents\": {}\n}}\n",
-      kTrainingFormat, json_text(provenance.base_identity), provenance.step, join(settings, ","),
-      clusters_json(provenance.trained_on.clusters), clusters_json(provenance.validated_on.clusters),
-      clusters_json(provenance.trained_on.contents), clusters_json(provenance.validated_on.contents));
+  return pretty({{"format", kTrainingFormat},
+                 {"base", provenance.base_identity},
+                 {"step", provenance.step},
+                 {"settings", provenance.settings},
+                 {"trained_on", provenance.trained_on.clusters},
+                 {"validated_on", provenance.validated_on.clusters},
+                 {"trained_on_contents", provenance.trained_on.contents},
+                 {"validated_on_contents", provenance.validated_on.contents}});
 }
 
 void check_training_format(const Json& record) {

@@ -2,19 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "harness/checkpoints/provenance.hpp"
+#include "harness/io/json_output.hpp"
 
 namespace querist::checkpoints {
 
 std::string log_line(const LogRecord& record) {
-  std::string line = fmt::format(R"({{"format":{},"step":{},"phase":{})", kTrainingFormat, record.step,
-                                 json_text(record.phase));
+  JsonOutput line{{"format", kTrainingFormat}, {"step", record.step}, {"phase", record.phase}};
   for (const auto& [name, value] : record.values) {
-    line += fmt::format(",{}:{}", json_text(name), std::isfinite(value) ? fmt::format("{}", value) : "null");
+    line[name] = plain_number(value);
   }
-  return line + "}\n";
+  return one_line(line);
 }
 
 std::vector<LogRecord> read_log(const std::filesystem::path& folder) {

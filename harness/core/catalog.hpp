@@ -9,7 +9,10 @@
 
 #include "harness/core/errors.hpp"
 #include "harness/core/options.hpp"
+#include "harness/core/spec.hpp"
 
+// A catalog holds the choices for one role, or the suites. Each entry describes itself for `querist list`,
+// and builds its part from a Setup.
 namespace querist {
 
 /// How a suite, user, patience, judge or policy presents itself.
@@ -23,13 +26,8 @@ struct Listing {
   [[nodiscard]] std::string spelling() const { return argument.empty() ? name : name + ":" + argument; }
 };
 
-inline std::string argument_of(std::string_view spec) {
-  const std::size_t colon = spec.find(':');
-  return std::string(colon == std::string_view::npos ? "" : spec.substr(colon + 1));
-}
-
 namespace models {
-class Calls;
+class ModelPool;
 }
 
 /// What a user, judge or policy is built from.
@@ -37,7 +35,8 @@ struct Setup {
   /// What follows the colon in its SPEC.
   std::string argument;
   Options options;
-  std::shared_ptr<models::Calls> calls;
+  /// Connects the part to its model, if it has one.
+  std::shared_ptr<models::ModelPool> models;
   /// The suite's requests are about a table or story, which a user may read.
   bool offers_context = false;
   /// Takes whatever else its behaviour depends on, such as a model's name and its prompt.
@@ -52,19 +51,21 @@ class Catalog {
 
   void add(Entry entry) { entries_.push_back(std::move(entry)); }
 
+  /// What its entries are, such as "suite". For a role, it is the name in kRoles.
+  [[nodiscard]] const std::string& kind() const { return kind_; }
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
   /// Takes NAME or NAME:ARGUMENT. Throws an InputError that lists the valid names.
-  [[nodiscard]] const Entry& find(std::string_view spec) const {
+  [[nodiscard]] const Entry& find(const Spec& spec) const {
     std::vector<std::string_view> names;
     names.reserve(entries_.size());
     for (const Entry& entry : entries_) {
       names.emplace_back(entry.listing.name);
     }
-    const Entry& entry = entries_[choose(kind_, spec.substr(0, spec.find(':')), names)];
+    const Entry& entry = entries_[choose(kind_, spec.name(), names)];
     const Listing& listing = entry.listing;
-    if (listing.argument.empty() ? spec != listing.name : argument_of(spec).empty()) {
-      throw InputError("the " + kind_ + " " + quote(spec) + " is written " + listing.spelling());
+    if (listing.argument.empty() ? spec.text() != listing.name : spec.argument().empty()) {
+      throw InputError("the " + kind_ + " " + quote(spec.text()) + " is written " + listing.spelling());
     }
     return entry;
   }

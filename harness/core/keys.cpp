@@ -9,6 +9,7 @@
 #include <map>
 
 #include "harness/core/errors.hpp"
+#include "harness/core/spec.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist {
@@ -155,7 +156,7 @@ std::string without_keys(const std::string& flag, const std::string& value) {
   }
   std::string stored = value;
   for (const auto& [key, variable] : keys_in(value)) {
-    if (variable.empty() || !value.starts_with("exec:")) {
+    if (variable.empty() || Spec(value).kind() != Spec::Kind::kProgram) {
       throw InputError(fmt::format(
           "{} holds a word of {} characters that looks like a key, and a run's settings are stored and "
           "printed. Put the key in an environment variable: a plugin's command can name that as $NAME, and a "

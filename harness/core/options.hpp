@@ -26,6 +26,14 @@ struct OptionSpec {
 
 using OptionValues = std::map<std::string, std::string>;
 
+/// The PART of a key "PART.OPTION".
+inline std::string_view part_of_option(std::string_view key) { return key.substr(0, key.find('.')); }
+
+/// Removes one part's options from those that are keyed by "PART.OPTION".
+inline void drop_options(OptionValues& options, std::string_view part) {
+  std::erase_if(options, [&](const auto& option) { return part_of_option(option.first) == part; });
+}
+
 /// One part's options: checked, completed with defaults, and spelt one way so that they hash alike.
 class Options {
  public:

@@ -11,6 +11,8 @@
 #include "harness/core/simulators.hpp"
 #include "harness/core/suite.hpp"
 
+// The environment is the one state machine under `run`, the trainer and `querist env`. A caller reads
+// `view()` and calls `step` until `done()`; play.hpp has that loop.
 namespace querist {
 
 enum class AskMode : std::uint8_t { kOpen, kFixed, kNone };
@@ -34,7 +36,7 @@ struct World {
   std::uint64_t seed = 0;
   /// What `utility` subtracts from the headline for each question.
   double question_cost = 0;
-  std::shared_ptr<models::Calls> calls;
+  std::shared_ptr<models::ModelPool> models;
   Rules rules;
   /// Downloads what the user and the judge will need, so that a lack shows before any episode is played.
   std::function<void()> fetch = [] {};
@@ -76,7 +78,7 @@ class Environment {
 /// The scores of a recorded episode. A missing one has none.
 Scores score_episode(const World& world, const Task& task, const Episode& episode);
 
-/// Sets them. An outage leaves the episode missing, and a later call mends that.
+/// Sets the episode's scores. An outage leaves the episode missing, and a later call mends that.
 void settle_scores(const World& world, const Task& task, Episode& episode);
 
 }  // namespace querist

@@ -2,18 +2,16 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <curl/curl.h>
 #include <fmt/format.h>
 
-#include <array>
 #include <map>
 #include <memory>
 
 #include "harness/core/errors.hpp"
 #include "harness/core/hash.hpp"
-#include "harness/io/certificates.hpp"
 #include "harness/io/document.hpp"
 #include "harness/io/files.hpp"
+#include "harness/io/http.hpp"
 #include "harness/io/limits.hpp"
 
 namespace querist {
@@ -21,34 +19,19 @@ namespace {
 
 using Contents = std::map<std::string, std::string>;
 
-std::size_t keep_bytes(const char* bytes, std::size_t /*one*/, std::size_t count, void* body) noexcept {
-  try {
-    return static_cast<std::string*>(body)->append(bytes, count).size() <= kLargestFile ? count : 0;
-  } catch (const std::bad_alloc&) {
-    return 0;
-  }
-}
-
-std::string http_get(const std::string& url) {
-  constexpr long kPatienceSeconds = 60;
-  const std::unique_ptr<CURL, void (*)(CURL*)> curl(curl_easy_init(), curl_easy_cleanup);
+std::string download_whole(const std::string& url) {
   std::string body;
-  std::array<char, CURL_ERROR_SIZE> cause{};
-  curl_easy_setopt(curl.get(), CURLOPT_URL, url.c_str());
-  curl_easy_setopt(curl.get(), CURLOPT_PROTOCOLS_STR, "http,https");
-  curl_easy_setopt(curl.get(), CURLOPT_FOLLOWLOCATION, 1L);
-  curl_easy_setopt(curl.get(), CURLOPT_FAILONERROR, 1L);
-  curl_easy_setopt(curl.get(), CURLOPT_CONNECTTIMEOUT, kPatienceSeconds);
-  curl_easy_setopt(curl.get(), CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(curl.get(), CURLOPT_LOW_SPEED_TIME, kPatienceSeconds);
-  curl_easy_setopt(curl.get(), CURLOPT_USERAGENT, "querist");
-  curl_easy_setopt(curl.get(), CURLOPT_ERRORBUFFER, cause.data());
-  curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, keep_bytes);
-  curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &body);
-  choose_certificates(curl.get());
-  if (const CURLcode status = curl_easy_perform(curl.get()); status != CURLE_OK) {
-    throw Outage(fmt::format("{}: download failed: {}", url,
-                             cause[0] == '\0' ? curl_easy_strerror(status) : cause.data()));
+  const auto fail = [&](const std::string& cause) {
+    throw Outage(fmt::format("{}: download failed: {}", url, cause));
+  };
+  const DownloadResult result = http_get({.url = url}, [&](std::string_view bytes) {
+    if (body.size() + bytes.size() > kLargestFile) {
+      fail(fmt::format("it holds over {} MiB, which is the limit for a file", kLargestFile / kMebibyte));
+    }
+    body += bytes;
+  });
+  if (!result.failure.empty()) {
+    fail(result.failure);
   }
   return body;
 }
@@ -107,7 +90,7 @@ FileState verify(const DataFile& file, const std::filesystem::path& folder) {
 }
 
 void fetch(const Download& download, const std::filesystem::path& folder) {
-  std::string body = http_get(download.url);
+  std::string body = download_whole(download.url);
   Contents contents;
   if (download.url.ends_with(".zip") || download.url.ends_with(".tar.gz")) {
     contents = unpack(download, body);

@@ -9,9 +9,14 @@ namespace querist {
 
 using JsonOutput = nlohmann::ordered_json;
 
-/// Both end with a line break.
+/// These two end with a line break.
 std::string pretty(const JsonOutput& value);
 std::string one_line(const JsonOutput& value);
+/// Gives the text with no spaces and no line break.
+std::string compact(const JsonOutput& value);
+
+/// A number that is written as 16, and not as 16.0, where it is whole.
+JsonOutput plain_number(double value);
 
 template <typename Value, typename Output = JsonOutput>
 Output or_null(const std::optional<Value>& value) {

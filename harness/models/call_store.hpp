@@ -1,19 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "harness/models/chat.hpp"
-
-struct sqlite3;
-struct sqlite3_stmt;
 
 namespace querist::models {
 
@@ -38,7 +32,7 @@ class CallStore {
   CallStore(const std::filesystem::path& path, bool shared);
 
   std::optional<std::string> find(const std::string& key);
-  bool is_empty() { return query("SELECT 1 FROM calls LIMIT 1").empty(); }
+  bool is_empty();
 
   /// Returns the reply that stands under this key: the first, where two equal requests raced.
   std::string keep(const std::string& key, const std::string& request, const std::string& reply);
@@ -46,36 +40,37 @@ class CallStore {
   /// For a shared store: keeps a reply, and with it a name for the run that it came from.
   void keep_from(const std::string& origin, const std::string& key, const std::string& request,
                  const std::string& reply);
-  /// Empty where none was recorded.
+  /// The run that a reply came from; empty where none was recorded.
   std::string origin_of(const std::string& key);
 
   /// Copies another store's replies, but not its usage.
   void absorb(const std::filesystem::path& other, const std::vector<std::string>& except_roles);
 
-  /// Takes their replies, and their usage in place of its own unless that is more.
+  /// Takes the other stores' replies, and their usage in place of its own unless that is more.
   void become_union_of(const std::vector<std::filesystem::path>& others);
 
   void add_usage(const std::string& role, const Usage& usage);
   std::map<std::string, Usage> usage();
-  /// Those of a role's kept replies, paid for or reused. Unset where one has no count.
+  /// The tokens of a role's kept replies, paid for or reused. Unset where one has no count.
   std::optional<Tokens> kept_tokens(const std::string& role);
   /// The sum of the costs that are known.
   double spent();
 
  private:
-  using Value = std::variant<std::monostate, double, std::string>;
-  using Row = std::vector<Value>;
-  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+  class Database;
 
-  std::vector<Row> query(const char* statement, const Row& parameters = {});
   /// False where the key has a reply already.
   bool insert(const std::string& key, const std::string& request, const std::string& reply);
 
-  std::string name_;
-  std::mutex mutex_;
-  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
-  /// By their text, which is always a literal.
-  std::map<std::string_view, Statement> prepared_;
+  std::shared_ptr<Database> database_;
 };
+
+/// The store in a run's folder.
+constexpr const char* kCallsFile = "calls.sqlite";
+
+/// Whether the folder's store has any reply.
+bool holds_replies(const std::filesystem::path& folder);
+/// What the calls in the folder's store have cost, as far as that is known.
+double spent_in(const std::filesystem::path& folder);
 
 }  // namespace querist::models

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "harness/core/errors.hpp"
 #include "harness/io/json.hpp"
@@ -62,13 +63,12 @@ std::optional<ChatReply> parse_chat_reply(const std::string& body) {
   }
 }
 
-std::string messages_json(const std::vector<Message>& messages) {
-  Strings items;
+JsonOutput messages_json(const std::vector<Message>& messages) {
+  JsonOutput items = JsonOutput::array();
   for (const Message& message : messages) {
-    items.push_back(
-        fmt::format(R"({{"role":{},"content":{}}})", json_text(message.role), json_text(message.content)));
+    items.push_back({{"role", message.role}, {"content", message.content}});
   }
-  return "[" + join(items, ",") + "]";
+  return items;
 }
 
 std::optional<Tokens> parse_tokens(const std::string& body) {
@@ -95,18 +95,17 @@ std::optional<Json> json_in(const std::string& text) {
 
 std::string object_schema(const std::vector<Field>& fields) {
   Strings names;
-  Strings properties;
+  JsonOutput properties = JsonOutput::object();
   for (const auto& [name, schema] : fields) {
-    names.push_back(json_text(name));
-    properties.push_back(json_text(name) + ":" + schema);
+    names.push_back(name);
+    properties[name] = JsonOutput::parse(schema);
   }
-  return fmt::format(
-      R"({{"type":"object","properties":{{{}}},"required":[{}],"additionalProperties":false}})",
-      join(properties, ","), join(names, ","));
+  return compact(
+      {{"type", "object"}, {"properties", properties}, {"required", names}, {"additionalProperties", false}});
 }
 
 std::string list_schema(const std::string& item) {
-  return fmt::format(R"({{"type":"array","items":{}}})", item);
+  return compact({{"type", "array"}, {"items", JsonOutput::parse(item)}});
 }
 
 }  // namespace querist::models

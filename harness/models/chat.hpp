@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "harness/io/json.hpp"
+#include "harness/io/json_output.hpp"
 
+// The requests and replies of OpenAI's chat protocol, which every provider is spoken to in.
 namespace querist::models {
 
 struct Message {
@@ -40,13 +42,13 @@ struct ChatReply {
   std::string finish_reason;
 };
 
-/// None for a body that is no chat completion, or one that the server cut off or aborted.
+/// Returns nothing for a body that is no chat completion, or one that the server cut off or aborted.
 std::optional<ChatReply> parse_chat_reply(const std::string& body);
 
 /// What follows the reasoning in `<think>A</think>B` and in `A</think>B`. Of `<think>A`, nothing.
 std::string without_reasoning(std::string_view text);
 
-std::string messages_json(const std::vector<Message>& messages);
+JsonOutput messages_json(const std::vector<Message>& messages);
 
 /// What a reply to any route says that it used.
 std::optional<Tokens> parse_tokens(const std::string& body);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "harness/io/json.hpp"
@@ -66,7 +67,7 @@ bool is_whole(const ScoredText& scored, const std::string& text) {
   });
 }
 
-CachePolicy worth_of_echo(const std::string& body, const std::string& text) {
+CachePolicy echo_cache_policy(const std::string& body, const std::string& text) {
   if (!Json::try_parse(body)) {
     return CachePolicy::kBroken;
   }
@@ -76,12 +77,12 @@ CachePolicy worth_of_echo(const std::string& body, const std::string& text) {
 
 std::optional<ScoredText> echo(Model& model, const std::string& text) {
   // Several servers take a cap of 0 to mean none.
-  const std::optional<std::string> body = model.call(
-      {.route = "/completions",
-       .fields = fmt::format(R"("prompt":{},"echo":true,"logprobs":1,"max_tokens":1,"temperature":0)",
-                             json_text(text)),
-       .worth = [&](const std::string& reply) { return worth_of_echo(reply, text); },
-       .input = text});
+  const std::optional<std::string> body =
+      model.call({.route = "/completions",
+
+                  .cache_policy = [&](const std::string& reply) { return echo_cache_policy(reply, text); },
+                  .input = text},
+                 {{"prompt", text}, {"echo", true}, {"logprobs", 1}, {"max_tokens", 1}, {"temperature", 0}});
   std::optional<ScoredText> scored = body ? parse_echo(*body) : std::nullopt;
   if (body && !scored) {
     throw InputError(

@@ -11,18 +11,22 @@
 
 #include "harness/core/options.hpp"
 #include "harness/core/view.hpp"
-#include "harness/models/calls.hpp"
 #include "harness/models/chat.hpp"
 #include "harness/models/cut_prompts.hpp"
+#include "harness/models/model_pool.hpp"
+#include "harness/models/price.hpp"
 #include "harness/models/spot_check.hpp"
 
+// What a policy, user or judge calls to hear from its model:
+//
+//   Model model("user", setup.argument, setup.options, setup.models);
+//   const std::string text = model.chat({.messages = {{"user", "Hello."}}}).text;
 namespace querist::models {
 
-/// The options of a served model in any role.
-std::vector<OptionSpec> server_options();
-/// With those of one that chats, and its role's default cap on tokens.
-std::vector<OptionSpec> model_options(const std::string& max_tokens);
-OptionSpec prompt_option();
+/// The server is up, but its model does not do what was asked.
+struct Unusable : Outage {
+  using Outage::Outage;
+};
 
 /// How long a reply deserves to be kept.
 enum class CachePolicy : std::uint8_t {
@@ -34,63 +38,50 @@ enum class CachePolicy : std::uint8_t {
 
 struct Call {
   std::string route;
-  /// The body's fields after "model", as JSON.
-  std::string fields;
   std::uint32_t seed = 0;
-  std::function<CachePolicy(const std::string& reply)> worth;
+  std::function<CachePolicy(const std::string& reply)> cache_policy;
   /// What the model reads, for estimates.
   std::string input;
-  /// The fields with a text put before the prompt. Unset for a route that has no prefix cache.
-  std::function<std::string(const std::string& prefix)> fields_behind;
+  /// Gives the request's body with a text put before the prompt. Unset for a route that has no prefix cache.
+  std::function<std::string(const std::string& prefix)> body_behind;
 };
 
-/// A checkpoint, or a model behind an OpenAI-compatible server, in one role of one run. Safe from many
-/// threads.
+/// One role's model. It answers a request from the run's own calls, else from the cache across runs, else
+/// from its provider. Safe from many threads.
 class Model {
  public:
-  /// `spec` is NAME@URL, hf:ORG/NAME or a folder.
-  Model(std::string role, const std::string& spec, Options options, std::shared_ptr<Calls> calls);
+  /// `model` is NAME@URL, hf:ORG/NAME or a folder.
+  Model(std::string role, const std::string& model, Options options, std::shared_ptr<ModelPool> pool);
 
   /// Its name and declared revision, but not its address.
   [[nodiscard]] std::string identity() const;
-  [[nodiscard]] bool is_checkpoint() const { return local_ != nullptr; }
-  /// The reply's body, from the run's calls, the cache or the server. In a dry run there is none.
-  std::optional<std::string> call(const Call& call);
+  [[nodiscard]] bool is_checkpoint() const { return provider_.is_checkpoint; }
+  /// Sends these fields after "model", and returns the reply's body. A dry run returns nothing.
+  std::optional<std::string> call(const Call& call, const JsonOutput& fields);
   /// A reply that is not `usable` is not kept.
   ChatReply chat(const ChatRequest& request, const std::function<bool(const ChatReply&)>& usable = {});
   /// A policy's words as this model may be shown them. A checkpoint's tokenizer keeps any text plain itself.
   [[nodiscard]] std::string as_plain_text(std::string_view text) const;
   [[nodiscard]] View with_plain_questions(View view) const;
   /// Posts once to a route of the server, with "model" added to these fields, and keeps nothing.
-  HttpReply probe(const std::string& route, const std::string& fields);
+  [[nodiscard]] HttpReply probe(const std::string& route, const JsonOutput& fields) const;
   /// The fields that `chat` sends, after "model".
-  [[nodiscard]] std::string chat_fields(const ChatRequest& request) const;
+  [[nodiscard]] JsonOutput chat_fields(const ChatRequest& request) const;
 
  private:
-  struct Address {
-    std::string name;
-    std::string base_url;
-    /// "openai", "gemini" or "other".
-    std::string dialect;
-  };
-
-  static Address parse_spec(const std::string& spec, const Options& options);
-  [[nodiscard]] std::string read_key() const;
-  /// The key is read only now, so that a replay needs none.
   struct Posted {
     std::string reply;
     std::optional<Tokens> tokens;
   };
 
-  Http& http();
   [[nodiscard]] std::size_t token_cap() const;
-  [[nodiscard]] std::string body_with(const std::string& fields) const;
+  [[nodiscard]] std::string body_with(const JsonOutput& fields) const;
   Posted post(const Call& call, const std::string& body);
   /// The reply to a call that the run has not made yet, from the cache or the server.
   std::string obtain(const Call& call, const std::string& key, const std::string& body);
   SpotCheck& spot_check_of(const std::string& origin);
   [[nodiscard]] bool reads_control_tokens() const {
-    return !is_checkpoint() && calls_->rules().strict_replies;
+    return !is_checkpoint() && pool_->rules().strict_replies;
   }
   std::string ask_server(const Call& call, const std::string& key, const std::string& body);
   /// Throws an Outage where the server did not read the whole prompt.
@@ -100,14 +91,10 @@ class Model {
 
   std::string role_;
   Options options_;
-  Address address_;
-  std::shared_ptr<Calls> calls_;
-  std::string revision_;
-  /// One of these two is set.
-  Endpoint* endpoint_ = nullptr;
-  LocalServer* local_ = nullptr;
+  std::shared_ptr<ModelPool> pool_;
+  Provider provider_;
+  std::optional<Price> price_;
   std::mutex mutex_;
-  std::optional<Http> http_;
   /// By the origin of the cached replies.
   std::map<std::string, SpotCheck> spot_checks_;
   CutPromptCheck cut_prompts_;

@@ -1,6 +1,7 @@
 #include "harness/models/policy_chat.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <optional>
 
 #include "harness/core/errors.hpp"
@@ -99,7 +100,7 @@ std::vector<Message> policy_messages(const PromptFile& prompt, const View& view,
 }
 
 std::string outside_messages_json(const PromptFile& prompt, const View& view) {
-  return messages_json(policy_messages(prompt, without_control_tokens(view)));
+  return compact(messages_json(policy_messages(prompt, without_control_tokens(view))));
 }
 
 Move parse_move(std::string_view text, const View& view) {

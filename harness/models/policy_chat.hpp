@@ -16,8 +16,8 @@ namespace querist::models {
 std::vector<Message> policy_messages(const PromptFile& prompt, const View& view,
                                      const std::string& choice = "");
 
-/// The same as JSON, for a model that runs outside Querist. No control token that the policy wrote is left in
-/// it.
+/// Those messages as JSON, for a model that runs outside Querist. No control token that the policy wrote is
+/// left in it.
 std::string outside_messages_json(const PromptFile& prompt, const View& view);
 
 /// Tolerates what small models write. Throws a PolicyError where there is nothing but reasoning.

@@ -6,11 +6,11 @@
 
 #include "harness/checkpoints/provenance.hpp"
 #include "harness/core/keys.hpp"
+#include "harness/core/slots.hpp"
 #include "harness/plugin/named_files.hpp"
 #include "harness/plugin/plugins.hpp"
 #include "harness/plugin/seat.hpp"
 #include "harness/plugin/session.hpp"
-#include "harness/plugin/slots.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist {

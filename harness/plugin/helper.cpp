@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
+
 #include "harness/core/hash.hpp"
-#include "harness/models/calls.hpp"
+#include "harness/models/model_pool.hpp"
 #include "harness/plugin/named_files.hpp"
 
 namespace querist::plugins {
@@ -13,8 +15,8 @@ Helper::Helper(std::string role, const Setup& setup)
       command_(setup.argument),
       identity_(checksums_of_named_files(command_) + command_),
       timeout_(setup.options.amount("timeout")),
-      calls_(setup.calls) {
-  calls_->enrol(role_, true);
+      models_(setup.models) {
+  models_->enrol(role_, true);
   setup.identify(identity_);
 }
 
@@ -26,19 +28,22 @@ OptionSpec Helper::timeout_option() {
           .operational = true};
 }
 
-std::optional<Json> Helper::ask(const std::string& fields, const std::string& wanted,
+std::optional<Json> Helper::ask(const JsonOutput& request, const std::string& wanted,
                                 bool (*is_sound)(const Json&)) {
   constexpr std::size_t kLongestKeptRequest = 20'000;
-  if (calls_->is_dry_run()) {
+  models::CallSession& calls = models_->session();
+  if (calls.is_dry_run()) {
     return std::nullopt;
   }
+  // Stored keys hash the request without its braces.
+  const std::string body = compact(request);
+  const std::string fields = body.substr(1, body.size() - 2);
   const std::string key = role_ + ":" + Digest().add(identity_).add(fields).hex();
-  const std::string request = fields.size() > kLongestKeptRequest ? "" : "{" + fields + "}";
   const std::scoped_lock guard(mutex_);
-  std::optional<std::string> kept = calls_->find(key);
+  std::optional<std::string> kept = calls.find(key);
   if (!kept) {
-    calls_->permit_call(role_);
-    const Json reply = exchange(fields);
+    calls.permit_call(role_);
+    const Json reply = exchange(request);
     if (const std::optional<Json> error = reply.find("error")) {
       throw Outage(fmt::format("the {} failed: {}", role_, error->dump()));
     }
@@ -46,18 +51,20 @@ std::optional<Json> Helper::ask(const std::string& fields, const std::string& wa
       throw Outage(fmt::format("the {} gave an unusable {}", role_, wanted));
     }
     const std::string value = reply[wanted].dump();
-    calls_->add_usage(role_, {.tokens = models::Tokens{}, .cost = 0});
-    kept = calls_->keep(key, request, value);
+    calls.add_usage(role_, {.tokens = models::Tokens{}, .cost = 0});
+    kept = calls.keep(key, fields.size() > kLongestKeptRequest ? "" : body, value);
   }
   return Json::parse({.name = fmt::format("the {}'s {}", role_, wanted), .text = *kept});
 }
 
-Json Helper::exchange(const std::string& fields) {
+Json Helper::exchange(const JsonOutput& request) {
   if (!child_) {
     child_.emplace(command_, [](std::string_view) {});
   }
-  const std::string id = std::to_string(++sent_);
-  child_->send(fmt::format(R"({{"id":{},{}}})", id, fields));
+  JsonOutput message{{"id", ++sent_}};
+  message.update(request);
+  child_->send(compact(message));
+  const std::string id = std::to_string(sent_);
   const Clock::time_point deadline =
       Clock::now() + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(timeout_));
   while (!failure_) {

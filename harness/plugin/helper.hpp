@@ -8,6 +8,7 @@
 
 #include "harness/core/catalog.hpp"
 #include "harness/io/json.hpp"
+#include "harness/io/json_output.hpp"
 #include "harness/plugin/child.hpp"
 
 namespace querist::plugins {
@@ -20,18 +21,18 @@ class Helper {
 
   static OptionSpec timeout_option();
 
-  /// Sends these fields, and returns that field of the reply. In a dry run there is none.
-  std::optional<Json> ask(const std::string& fields, const std::string& wanted,
+  /// Sends the request, and returns the `wanted` field of the reply. In a dry run there is none.
+  std::optional<Json> ask(const JsonOutput& request, const std::string& wanted,
                           bool (*is_sound)(const Json&));
 
  private:
-  Json exchange(const std::string& fields);
+  Json exchange(const JsonOutput& request);
 
   std::string role_;
   std::string command_;
   std::string identity_;
   double timeout_;
-  std::shared_ptr<models::Calls> calls_;
+  std::shared_ptr<models::ModelPool> models_;
   std::mutex mutex_;
   std::optional<Child> child_;
   std::int64_t sent_ = 0;

@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <memory>
 
+#include "harness/core/slots.hpp"
 #include "harness/plugin/named_files.hpp"
 #include "harness/plugin/plugins.hpp"
 #include "harness/plugin/protocol.hpp"
 #include "harness/plugin/seat.hpp"
-#include "harness/plugin/slots.hpp"
 
 namespace querist {
 namespace plugins {

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <nlohmann/json.hpp>
 
 #include "harness/core/episode.hpp"
@@ -89,12 +88,20 @@ std::optional<Hello> parse_hello(std::string_view line) {
   return hello;
 }
 
-void Response::set_error_kind(std::string_view name) {
-  if (kind == Kind::kPolicyError && name == "outage") {
-    kind = Kind::kOutage;
-  } else if (kind == Kind::kPolicyError && name == "truncated") {
-    text = kTruncated;
+std::vector<Response> moves_in(const std::function<std::optional<std::string>(const char* key)>& text_of,
+                               std::string_view error_kind) {
+  using enum Response::Kind;
+  std::vector<Response> moves;
+  for (const auto& [key, kind] : {std::pair{"ask", kAsk}, {"answer", kAnswer}, {"text", kText}}) {
+    if (std::optional<std::string> text = text_of(key)) {
+      moves.push_back({.kind = kind, .text = std::move(*text)});
+    }
   }
+  if (const std::optional<std::string> error = text_of("error")) {
+    moves.push_back({.kind = error_kind == "outage" ? kOutage : kPolicyError,
+                     .text = error_kind == "truncated" ? kTruncated : *error});
+  }
+  return moves;
 }
 
 Move Response::move(const View& view) const {
@@ -120,35 +127,30 @@ std::optional<Response> parse_response(std::string_view line) {
     }
     return std::nullopt;
   }
-  constexpr std::array kKeys{"ask", "answer", "text", "error"};
-  Response response;
-  int moves = 0;
-  for (std::size_t at = 0; at < kKeys.size(); ++at) {
-    if (nlohmann::json* value = field(reply, kKeys.at(at))) {
-      if (!value->is_string()) {
-        reject(fmt::format(R"("{}" must be a string, not {})", kKeys.at(at), value->type_name()));
-      }
-      response = {.kind = static_cast<Response::Kind>(at), .text = std::move(value->get_ref<std::string&>())};
-      ++moves;
+  const auto text_of = [&](const char* key) -> std::optional<std::string> {
+    nlohmann::json* value = field(reply, key);
+    if (value != nullptr && !value->is_string()) {
+      reject(fmt::format(R"("{}" must be a string, not {})", key, value->type_name()));
     }
-  }
+    return value == nullptr ? std::nullopt : std::optional(std::move(value->get_ref<std::string&>()));
+  };
+  const nlohmann::json* kind = field(reply, "kind");
+  std::vector<Response> moves =
+      moves_in(text_of, kind != nullptr && kind->is_string() ? kind->get<std::string>() : "");
   const nlohmann::json* id = field(reply, "id");
   // A turn that was printed to debug it has an id too.
-  if (id == nullptr ? moves == 0 || response.kind == Response::Kind::kText
-                    : moves == 0 && reply.contains("request")) {
+  if (id == nullptr ? moves.empty() || moves.back().kind == Response::Kind::kText
+                    : moves.empty() && reply.contains("request")) {
     return std::nullopt;
   }
   if (id == nullptr || !id->is_number_integer()) {
     reject(R"(it needs the turn's "id", as a number)");
   }
-  if (moves != 1) {
-    reject(R"(it needs exactly one of "ask", "answer", "text" and "error")");
+  if (moves.size() != 1) {
+    reject(fmt::format("it {}", kNeedsOneMove));
   }
-  response.id = id->get<std::int64_t>();
-  if (const nlohmann::json* kind = field(reply, "kind"); kind != nullptr && kind->is_string()) {
-    response.set_error_kind(kind->get<std::string>());
-  }
-  return response;
+  moves.front().id = id->get<std::int64_t>();
+  return std::move(moves.front());
 }
 
 }  // namespace querist::plugins

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "harness/core/errors.hpp"
 #include "harness/core/view.hpp"
@@ -45,12 +47,18 @@ struct Response {
   Kind kind = Kind::kAnswer;
   std::string text;
 
-  /// Takes the "kind" that came with an "error": "outage", "truncated", or any other for a plain failure.
-  void set_error_kind(std::string_view name);
-
   /// Throws the PolicyError or Outage that the plugin reported.
   [[nodiscard]] Move move(const View& view) const;
 };
+
+/// The moves that a plugin's reply, or a step of `querist env`, holds; a sound message has exactly one.
+/// `text_of` gives a field's text, or nothing where it is absent. `error_kind` is the field "kind":
+/// "outage", "truncated", or any other for the policy's own failure.
+std::vector<Response> moves_in(const std::function<std::optional<std::string>(const char* key)>& text_of,
+                               std::string_view error_kind);
+
+/// What a message is refused with, unless it holds exactly one move.
+constexpr std::string_view kNeedsOneMove = R"(needs exactly one of "ask", "answer", "text" and "error")";
 
 /// The plugin broke the protocol, crashed or hung.
 struct Fault : PolicyError {

@@ -4,15 +4,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "harness/core/catalog.hpp"
 #include "harness/core/errors.hpp"
 #include "harness/core/keys.hpp"
-#include "harness/core/numbers.hpp"
 #include "harness/io/json.hpp"
 #include "harness/io/json_output.hpp"
 #include "harness/io/limits.hpp"
 #include "harness/plugin/named_files.hpp"
-#include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist {
@@ -32,10 +29,6 @@ std::optional<int> read_count(const std::optional<Json>& number) {
   return number ? std::optional(static_cast<int>(number->integer())) : std::nullopt;
 }
 
-std::string optional_text(const Json& object, const char* key) {
-  return object.has(key) ? object[key].text() : "";
-}
-
 std::optional<Shard> read_shard(const std::optional<Json>& text) {
   const std::optional<Shard> shard = text ? Shard::parse(text->text()) : std::nullopt;
   if (text && !shard) {
@@ -53,8 +46,6 @@ std::size_t read_positive(const Json& number) {
 
 std::string shown(const std::string& value) { return value.empty() ? "unset" : quote(value); }
 
-bool is_plugin(const std::string& spec) { return spec.starts_with("exec:") || spec.starts_with("native:"); }
-
 /// Format 1 read tables as Windows-1252 where they were not UTF-8, and left a plugin's arguments out of its
 /// identity. It may hold a key in that command.
 void upgrade_format_1(Manifest& manifest) {
@@ -63,9 +54,9 @@ void upgrade_format_1(Manifest& manifest) {
   manifest.rules = {.unicode_rouge = false, .strict_replies = false, .user_reads_context = false};
   manifest.tasks_available = settings.limit || !settings.tasks.empty() ? 0 : manifest.task_count;
   if (const std::size_t hello = manifest.policy_identity.find("hello name=");
-      settings.policy.starts_with("exec:") && hello != std::string::npos) {
-    settings.policy = with_keys_hidden(settings.policy);
-    manifest.policy_identity.insert(hello, plugins::checksum_of_command(argument_of(settings.policy)));
+      settings.policy.kind() == Spec::Kind::kProgram && hello != std::string::npos) {
+    settings.policy = with_keys_hidden(settings.policy.text());
+    manifest.policy_identity.insert(hello, plugins::checksum_of_command(settings.policy.argument()));
   }
 }
 
@@ -78,76 +69,50 @@ void read_format_2(const Json& root, Manifest& manifest) {
   manifest.data_is_altered = root["data"]["altered"].boolean();
 }
 
-}  // namespace
-
-std::optional<Shard> Shard::parse(std::string_view text) {
-  const std::size_t slash = text.find('/');
-  const auto index = parse_number<std::size_t>(text.substr(0, slash));
-  const auto count = parse_number<std::size_t>(text.substr(slash + 1));
-  return index && count && *index < *count && *count <= kMostShards ? std::optional(Shard{*index, *count})
-                                                                    : std::nullopt;
+JsonOutput settings_json(const Settings& settings) {
+  JsonOutput json{{"suite", settings.suite}};
+  // Stored manifests have the roles that a model may play first.
+  for (const bool takes_model : {true, false}) {
+    for (const Role& role : kRoles) {
+      if (role.takes_model == takes_model) {
+        json[role.name] = (settings.*role.spec).text();
+      }
+    }
+  }
+  json.update({{"ask", settings.ask},
+               {"max_questions", or_null(settings.max_questions)},
+               {"data", settings.data},
+               {"encoding", settings.encoding},
+               {"split", settings.split},
+               {"limit", or_null(settings.limit)},
+               {"tasks", settings.tasks},
+               {"seed", settings.seed},
+               {"repeats", settings.repeats},
+               {"shard", settings.shard ? JsonOutput(settings.shard->text()) : nullptr},
+               {"name", settings.name},
+               {"set", settings.options}});
+  return json;
 }
 
-std::string Shard::text() const { return fmt::format("{}/{}", index, count); }
+}  // namespace
 
 std::size_t episode_count(const Manifest& manifest) {
   return manifest.settings.shard.value_or(Shard{}).share_of(manifest.task_count) *
          static_cast<std::size_t>(manifest.settings.repeats);
 }
 
-std::map<std::string, std::string> specs_by_role(const Settings& settings) {
-  std::map<std::string, std::string> specs{{"policy", settings.policy}, {"user", settings.user}};
-  for (const auto& [role, field] : kScoringParts) {
-    specs[role] = settings.*field;
-  }
-  return specs;
-}
-
 std::set<std::string> unknown_roles(const Manifest& manifest) {
-  const OptionValues& options = manifest.settings.options;
   std::set<std::string> roles;
   for (const auto& [role, spec] : specs_by_role(manifest.settings)) {
-    const auto revision = options.find(role + ".revision");
-    const bool is_in_hello = role == "policy" && is_plugin(spec) &&
+    const bool is_in_hello = role == "policy" && spec.is_plugin() &&
                              contains(manifest.policy_identity, "hello name=") &&
                              !contains(manifest.policy_identity, R"( revision="")");
-    if ((spec.starts_with("llm:") || is_plugin(spec)) && !is_in_hello &&
-        (revision == options.end() || revision->second.empty())) {
+    if ((spec.is_model() || spec.is_plugin()) && !is_in_hello &&
+        revision_of(manifest.settings, role).empty()) {
       roles.insert(role);
     }
   }
   return roles;
-}
-
-std::string without_address(const std::string& spec) {
-  return spec.starts_with("llm:") ? spec.substr(0, spec.rfind("@http")) : spec;
-}
-
-Fields named_settings(const Settings& settings) {
-  Fields fields{{"--suite", settings.suite},
-                {"--policy", without_address(settings.policy)},
-                {"--user", without_address(settings.user)},
-                {"--patience", settings.patience},
-                {"--ask", settings.ask},
-                {"--max-questions", settings.max_questions ? std::to_string(*settings.max_questions) : ""},
-                {"--split", settings.split},
-                {"--limit", settings.limit ? std::to_string(*settings.limit) : ""},
-                {"--seed", std::to_string(settings.seed)},
-                {"--repeats", std::to_string(settings.repeats)},
-                {"--name", settings.name}};
-  for (const auto& [part, field] : kScoringParts) {
-    fields[fmt::format("--{}", part)] = without_address(settings.*field);
-  }
-  if (settings.shard) {
-    fields["--shard"] = settings.shard->text();
-  }
-  for (const auto& [key, value] : settings.tags) {
-    fields["--tag " + key] = value;
-  }
-  for (const auto& [key, value] : settings.options) {
-    fields["--set " + key] = value;
-  }
-  return fields;
 }
 
 std::string manifest_json(const Manifest& manifest) {
@@ -155,27 +120,7 @@ std::string manifest_json(const Manifest& manifest) {
   return pretty(
       {{"format", kRunFormat},
        {"version", manifest.version},
-       {"settings",
-        {{"suite", settings.suite},
-         {"policy", settings.policy},
-         {"user", settings.user},
-         {"judge", settings.judge},
-         {"reference", settings.reference},
-         {"embedder", settings.embedder},
-         {"renderer", settings.renderer},
-         {"patience", settings.patience},
-         {"ask", settings.ask},
-         {"max_questions", or_null(settings.max_questions)},
-         {"data", settings.data},
-         {"encoding", settings.encoding},
-         {"split", settings.split},
-         {"limit", or_null(settings.limit)},
-         {"tasks", settings.tasks},
-         {"seed", settings.seed},
-         {"repeats", settings.repeats},
-         {"shard", settings.shard ? JsonOutput(settings.shard->text()) : nullptr},
-         {"name", settings.name},
-         {"set", settings.options}}},
+       {"settings", settings_json(settings)},
        {"operation", manifest.operation},
        {"tags", settings.tags},
        {"policy", {{"identity", manifest.policy_identity}, {"privileged", manifest.privileged}}},
@@ -206,13 +151,6 @@ Manifest parse_manifest(const Document& document) {
   }
   const Json settings = root["settings"];
   Manifest manifest{.settings = {.suite = settings["suite"].text(),
-                                 .policy = settings["policy"].text(),
-                                 .user = settings["user"].text(),
-                                 .judge = settings["judge"].text(),
-                                 .reference = optional_text(settings, "reference"),
-                                 .embedder = optional_text(settings, "embedder"),
-                                 .renderer = optional_text(settings, "renderer"),
-                                 .patience = settings["patience"].text(),
                                  .ask = settings["ask"].text(),
                                  .max_questions = read_count(settings.find("max_questions")),
                                  .data = settings["data"].text(),
@@ -237,6 +175,11 @@ Manifest parse_manifest(const Document& document) {
                     .data_checksums = read_fields(root["data"]["checksums"]),
                     .task_count = read_positive(root["tasks"]["count"]),
                     .tasks_fingerprint = root["tasks"]["fingerprint"].text()};
+  for (const Role& role : kRoles) {
+    if (const std::string key(role.name); settings.has(key) || !role.is_optional()) {
+      manifest.settings.*role.spec = settings[key].text();
+    }
+  }
   if (format == 1) {
     upgrade_format_1(manifest);
   } else {
@@ -272,22 +215,6 @@ std::vector<std::string> changes(const Manifest& stored, const Manifest& wanted)
     found.emplace_back("a prompt, file or image of the reference, embedder or renderer differs");
   }
   return found;
-}
-
-std::string policy_label(const Settings& settings) {
-  if (!settings.name.empty()) {
-    return settings.name;
-  }
-  return settings.policy.starts_with("llm:") ? without_address(settings.policy).substr(4) : settings.policy;
-}
-
-std::string condition_label(const Settings& settings) {
-  return settings.ask == "none" ? "no asking" : settings.ask + ", " + settings.patience;
-}
-
-bool shapes_environment(const std::string& flag) {
-  const std::string part = flag.starts_with("--set ") ? flag.substr(6, flag.find('.') - 6) : flag.substr(2);
-  return is_one_of(part, "suite user judge patience ask max-questions seed split");
 }
 
 }  // namespace querist

@@ -7,9 +7,10 @@
 #include <unordered_set>
 
 #include "harness/core/hash.hpp"
-#include "harness/models/calls.hpp"
+#include "harness/models/call_store.hpp"
 #include "harness/store/run_log.hpp"
 #include "harness/store/run_store.hpp"
+#include "harness/store/run_writer.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist {

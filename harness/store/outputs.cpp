@@ -7,6 +7,7 @@
 #include "harness/checkpoints/checkpoint.hpp"
 #include "harness/checkpoints/training_log.hpp"
 #include "harness/core/catalog.hpp"
+#include "harness/io/files.hpp"
 #include "harness/plugin/named_files.hpp"
 #include "harness/store/run_store.hpp"
 
@@ -36,7 +37,7 @@ Paths stored_files_in(const fs::path& folder) {
 
 Paths inputs_of(const Manifest& manifest) {
   const Settings& settings = manifest.settings;
-  Paths inputs{settings.data, settings.tasks, argument_of(settings.policy)};
+  Paths inputs{settings.data, settings.tasks, settings.policy.argument()};
   if (!settings.data.empty()) {
     for (const auto& [name, checksum] : manifest.data_checksums) {
       const fs::path beside = fs::path(settings.data).parent_path() / name;
@@ -48,8 +49,8 @@ Paths inputs_of(const Manifest& manifest) {
       inputs.emplace_back(value);
     }
   }
-  if (settings.policy.starts_with("exec:")) {
-    std::ranges::copy(plugins::named_paths(argument_of(settings.policy)), std::back_inserter(inputs));
+  if (settings.policy.kind() == Spec::Kind::kProgram) {
+    std::ranges::copy(plugins::named_paths(settings.policy.argument()), std::back_inserter(inputs));
   }
   return inputs;
 }

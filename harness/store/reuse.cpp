@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "harness/io/folder_lock.hpp"
 #include "harness/store/run_store.hpp"
 #include "metrics/text/unicode.hpp"
 

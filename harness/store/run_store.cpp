@@ -3,16 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "harness/core/errors.hpp"
 #include "harness/core/hash.hpp"
-#include "harness/core/numbers.hpp"
-#include "harness/core/parallel.hpp"
+#include "harness/io/folder_lock.hpp"
 #include "harness/io/json.hpp"
-#include "harness/models/calls.hpp"
+#include "harness/models/call_store.hpp"
 #include "harness/store/episode_lines.hpp"
+#include "harness/store/journal.hpp"
 #include "harness/store/possible_scores.hpp"
 #include "harness/store/run_log.hpp"
 #include "metrics/text/unicode.hpp"
@@ -21,9 +20,6 @@ namespace querist {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kSummary = "summary.json";
-constexpr const char* kCost = "cost.json";
 
 /// A killed writer may have left half a line.
 std::string whole_lines(const fs::path& path) {
@@ -39,8 +35,8 @@ StoredRun read_lines(const fs::path& folder, std::string lines) {
                                  folder.string(), shard->text()));
   }
   run.episodes = parse_episodes(make_document(folder / kEpisodesFile, std::move(lines)));
-  if (fs::exists(folder / kCost)) {
-    run.policy_cost = Json::parse(read_document(folder / kCost))["policy"].number();
+  if (fs::exists(folder / kCostFile)) {
+    run.policy_cost = Json::parse(read_document(folder / kCostFile))["policy"].number();
   }
   return run;
 }
@@ -53,7 +49,8 @@ void check_is_finished(const fs::path& folder) {
 }
 
 bool summary_describes(const fs::path& folder, const std::string& checksum) {
-  const std::optional<Json> written = Json::parse(read_document(folder / kSummary)).find("episodes_sha256");
+  const std::optional<Json> written =
+      Json::parse(read_document(folder / kSummaryFile)).find("episodes_sha256");
   return written && written->text() == checksum;
 }
 
@@ -63,99 +60,6 @@ InputError edited(const fs::path& folder) {
 }
 
 }  // namespace
-
-RunWriter::RunWriter(const fs::path& folder, const Manifest& manifest)
-    : folder_(folder), lock_(folder, kRunIsInUse), rules_(manifest.rules), journal_(folder / kEpisodesFile) {
-  if (fs::exists(folder / kManifestFile)) {
-    earlier_ = read_manifest(folder);
-    check_is_same_run(folder, *earlier_, manifest, "Choose another --out");
-  } else if (fs::exists(folder / kEpisodesFile) || fs::exists(folder / kSummary)) {
-    throw InputError(
-        fmt::format("{} holds results but no {}, so they cannot be resumed. Choose another --out",
-                    folder.string(), kManifestFile));
-  } else {
-    write_atomically(folder / kManifestFile, manifest_json(manifest));
-  }
-}
-
-LinePlace RunWriter::append(const Episode& episode) {
-  std::call_once(reopened_, [this] { mark_unfinished(folder_); });
-  return journal_.append(episode);
-}
-
-void RunWriter::discard() {
-  for (const char* file : {kSummary, kEpisodesFile, kManifestFile}) {
-    fs::remove(folder_ / file);
-  }
-}
-
-Summary RunWriter::finish(std::size_t count, int threads,
-                          const std::function<EpisodeLine(std::size_t)>& line_at) {
-  constexpr std::size_t kBatch = 1024;
-  const Replacement file(folder_ / kEpisodesFile);
-  Summarizer summarizer;
-  Sha256 checksum;
-  const auto put_out = [&](const std::vector<EpisodeLine>& lines) {
-    std::string text;
-    for (const EpisodeLine& line : lines) {
-      summarizer.add(line.episode);
-      text += line.text;
-    }
-    checksum.add(text);
-    file.write(text);
-  };
-  std::vector<EpisodeLine> ready;
-  std::vector<EpisodeLine> next;
-  with_threads(threads, [&] {
-    // Sums must be taken in order, so one thread puts a batch out while the others read the next.
-    for (std::size_t first = 0; first < count; first += kBatch, ready.swap(next)) {
-      next.resize(std::min(kBatch, count - first));
-      in_parallel(next.size() + 1, [&](std::size_t at) {
-        if (at == 0) {
-          put_out(ready);
-        } else {
-          next[at - 1] = line_at(first + at - 1);
-        }
-      });
-    }
-  });
-  put_out(ready);
-  Summary summary = summarizer.summary();
-  JsonOutput json = summary_json(summary, rules_);
-  json["episodes_sha256"] = std::move(checksum).hex();
-  // Both are written before either takes its place, so a full disk cannot leave them at odds.
-  const Replacement summary_file(folder_ / kSummary);
-  summary_file.write(pretty(json));
-  file.commit();
-  summary_file.commit();
-  return summary;
-}
-
-Summary RunWriter::finish(std::span<const Episode> episodes, int threads) {
-  return finish(episodes.size(), threads, [&](std::size_t at) {
-    return EpisodeLine{.text = episode_line(episodes[at]), .episode = episodes[at]};
-  });
-}
-
-void RunWriter::replace_manifest(const Manifest& manifest) {
-  write_atomically(folder_ / kManifestFile, manifest_json(manifest));
-}
-
-void RunWriter::record_cost(std::optional<double> policy_cost) {
-  if (policy_cost) {
-    write_atomically(folder_ / kCost, pretty({{"format", 1}, {"policy", *policy_cost}}));
-  }
-}
-
-std::optional<double> policy_cost(const Manifest& manifest,
-                                  const std::function<std::optional<models::Tokens>()>& count_tokens) {
-  OptionValues options = manifest.operation;
-  options.insert(manifest.settings.options.begin(), manifest.settings.options.end());
-  const std::optional<double> input = parse_number<double>(options["policy.input_price"]);
-  const double output = parse_number<double>(options["policy.output_price"]).value_or(0);
-  const std::optional<models::Tokens> tokens = input ? count_tokens() : std::nullopt;
-  return tokens ? std::optional(((*input * tokens->input) + (output * tokens->output)) / 1e6) : std::nullopt;
-}
 
 Manifest read_manifest(const fs::path& folder) {
   return parse_manifest(read_document(folder / kManifestFile));
@@ -173,8 +77,8 @@ std::vector<fs::path> files_of_run(const fs::path& folder) {
   // The summary goes first and the manifest last, so that a run that is half removed is merely unfinished.
   const std::string calls = models::kCallsFile;
   std::vector<fs::path> files;
-  for (const std::string& name : Strings{kSummary, kEpisodesFile, calls + "-wal", calls, kCost, kRunLogFile,
-                                         kShardsFolder, kManifestFile}) {
+  for (const std::string& name : Strings{kSummaryFile, kEpisodesFile, calls + "-wal", calls, kCostFile,
+                                         kRunLogFile, kShardsFolder, kManifestFile}) {
     files.push_back(folder / name);
   }
   return files;
@@ -254,12 +158,12 @@ bool has_own_episodes(const StoredRun& run) {
   return summary_describes(run.folder, std::move(rewritten).hex());
 }
 
-bool is_finished(const fs::path& folder) { return fs::exists(folder / kSummary); }
+bool is_finished(const fs::path& folder) { return fs::exists(folder / kSummaryFile); }
 
-void mark_unfinished(const fs::path& folder) { fs::remove(folder / kSummary); }
+void mark_unfinished(const fs::path& folder) { fs::remove(folder / kSummaryFile); }
 
 Counts read_counts(const fs::path& folder) {
-  const Json counts = Json::parse(read_document(folder / kSummary))["counts"];
+  const Json counts = Json::parse(read_document(folder / kSummaryFile))["counts"];
   const auto count = [&](const char* key) { return static_cast<std::size_t>(counts[key].integer()); };
   return {.tasks = count("tasks"),
           .episodes = count("episodes"),
@@ -332,6 +236,14 @@ std::vector<StoredRun> read_runs(std::span<const std::string> paths) {
   std::vector<StoredRun> runs;
   std::ranges::transform(find_runs(paths), std::back_inserter(runs), read_run);
   return runs;
+}
+
+std::vector<StoredRun> read_finished(const Strings& paths) {
+  try {
+    return read_runs(paths);
+  } catch (const Unfinished& error) {
+    throw Outage(error.what());
+  }
 }
 
 }  // namespace querist

@@ -7,6 +7,7 @@
 #include "harness/core/metric.hpp"
 #include "harness/core/numbers.hpp"
 #include "harness/store/manifest.hpp"
+#include "metrics/text/bleu.hpp"
 #include "metrics/text/rouge.hpp"
 #include "metrics/text/unicode.hpp"
 

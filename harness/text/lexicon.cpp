@@ -138,8 +138,8 @@ Lemma read_content_word(const std::string& word) {
 std::unordered_map<std::string, Lemma> read_small_words() {
   std::unordered_map<std::string, Lemma> lemmas;
   for (const auto& [list, role] :
-       {std::pair{kFunctionWords, Role::kFunction}, std::pair{kNegators, Role::kNegator},
-        std::pair{kFramingWords, Role::kFraming}}) {
+       {std::pair{kFunctionWords, WordRole::kFunction}, std::pair{kNegators, WordRole::kNegator},
+        std::pair{kFramingWords, WordRole::kFraming}}) {
     for (const std::string& word : split_words(list)) {
       lemmas[word] = read_content_word(word);
       lemmas[word].sense.role = role;

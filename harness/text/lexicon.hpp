@@ -7,7 +7,7 @@
 // the scripted user, the lexical judge and the baseline, and a new protocol for rule-built DOCCI.
 namespace querist {
 
-enum class Role : std::uint8_t {
+enum class WordRole : std::uint8_t {
   kContent,
   kFunction,  ///< the, of, is
   kNegator,   ///< not, without
@@ -37,7 +37,7 @@ constexpr Topics kPerson = 1U << 15U;
 }  // namespace topic
 
 struct Sense {
-  Role role = Role::kContent;
+  WordRole role = WordRole::kContent;
   /// The topics that the word asks about: colour for "shade".
   Topics names = 0;
   /// The topics that it is a value of: colour for "red".

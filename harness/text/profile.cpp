@@ -120,8 +120,8 @@ Profile fill_profile(Profile profile, std::string_view text) {
 }
 
 Guesses commonest_values(const std::vector<Profile>& profiles) {
-  using Counts = std::map<std::string, int>;
-  std::map<std::string, Counts> counts;
+  using ValueCounts = std::map<std::string, int>;
+  std::map<std::string, ValueCounts> counts;
   for (const Profile& profile : profiles) {
     for (const ProfileEntry& entry : profile) {
       ++counts[entry.key][entry.value];
@@ -129,7 +129,7 @@ Guesses commonest_values(const std::vector<Profile>& profiles) {
   }
   Guesses commonest;
   for (const auto& [key, values] : counts) {
-    commonest[key] = std::ranges::max_element(values, {}, &Counts::value_type::second)->first;
+    commonest[key] = std::ranges::max_element(values, {}, &ValueCounts::value_type::second)->first;
   }
   return commonest;
 }

@@ -26,7 +26,7 @@ struct Word {
   std::size_t begin = 0;
   std::size_t end = 0;
 
-  [[nodiscard]] bool is_content() const { return sense.role == Role::kContent; }
+  [[nodiscard]] bool is_content() const { return sense.role == WordRole::kContent; }
 };
 
 using Words = std::vector<Word>;

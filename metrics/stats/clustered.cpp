@@ -33,7 +33,7 @@ Estimate linear_estimate(std::span<const ClusterSum> clusters, const ClusterSum&
   }
   const double se = std::sqrt(variance);
   const double df = 1 / squares;
-  const double reach = t_quantile(df, 1 - (kAlpha / 2)) * se;
+  const double reach = margin_of_error(se, df);
   estimate.uncertainty = {.se = se, .df = df, .low = value - reach, .high = value + reach};
   return estimate;
 }

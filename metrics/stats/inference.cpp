@@ -23,8 +23,10 @@ double t_quantile(double df, double probability) {
   return boost::math::quantile(boost::math::students_t(df), probability);
 }
 
+double margin_of_error(double se, double df) { return t_quantile(df, 1 - (kAlpha / 2)) * se; }
+
 Inference t_inference(double estimate, double se, double df) {
-  const double reach = t_quantile(df, 1 - (kAlpha / 2)) * se;
+  const double reach = margin_of_error(se, df);
   return {.low = estimate - reach,
           .high = estimate + reach,
           .p = 2 * boost::math::cdf(boost::math::students_t(df), -std::abs(estimate) / se)};

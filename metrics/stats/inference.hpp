@@ -12,6 +12,9 @@ constexpr double kAlpha = 0.05;
 /// Infinite `df` gives the normal distribution's.
 double t_quantile(double df, double probability);
 
+/// Half the width of the t interval around an estimate with this standard error.
+double margin_of_error(double se, double df);
+
 /// An interval, and the p-value against 0.
 struct Inference {
   double low = 0;

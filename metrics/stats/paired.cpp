@@ -168,7 +168,7 @@ Inference for_gate(const Difference& difference, bool higher_is_better,
   if (const VarianceTerm other = combined(others); other.variance > 0) {
     const VarianceTerm total = combined(std::array{other, difference.tasks});
     found = hull(found, t_inference(difference.value, std::sqrt(total.variance), total.df));
-    const double reach = t_quantile(other.df, 1 - (kAlpha / 2)) * std::sqrt(other.variance);
+    const double reach = margin_of_error(std::sqrt(other.variance), other.df);
     sure = {.low = difference.value - std::hypot(difference.value - sure.low, reach),
             .high = difference.value + std::hypot(sure.high - difference.value, reach)};
   }

@@ -1,12 +1,14 @@
 #include "policies/neural/server.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 
 #include <iostream>
+#include <nlohmann/json.hpp>
 
-#include "harness/models/endpoint.hpp"
+#include "harness/io/json_output.hpp"
+#include "harness/models/provider.hpp"
 #include "metrics/text/unicode.hpp"
 #include "policies/neural/model/language_model.hpp"
 #include "policies/neural/model/sampler.hpp"
@@ -15,15 +17,12 @@
 namespace querist::neural {
 namespace {
 
-void send(std::int64_t id, const std::string& fields) {
-  std::cout << fmt::format(R"({{"id":{},{}}})", id, fields) << '\n' << std::flush;
-}
+void send(const JsonOutput& message) { std::cout << one_line(message) << std::flush; }
 
-void send_choice(std::int64_t id, const std::string& choice, std::size_t read, std::size_t written) {
-  send(id,
-       R"("text":)" + json_text(fmt::format(
-                          R"({{"choices":[{{{}}}],"usage":{{"prompt_tokens":{},"completion_tokens":{}}}}})",
-                          choice, read, written)));
+void send_choice(std::int64_t id, const JsonOutput& choice, std::size_t read, std::size_t written) {
+  const JsonOutput body{{"choices", JsonOutput::array({choice})},
+                        {"usage", {{"prompt_tokens", read}, {"completion_tokens", written}}}};
+  send({{"id", id}, {"text", compact(body)}});
 }
 
 /// Whether a line comes within that time.
@@ -40,7 +39,7 @@ class Server {
     try {
       if (route == "/load") {
         load(request["body"]);
-        send(id, R"("text":)" + json_text(model_->warning));
+        send({{"id", id}, {"text", model_->warning}});
       } else if (route == "/chat/completions") {
         chat(id, request["body"]);
       } else if (route == "/completions") {
@@ -50,9 +49,9 @@ class Server {
             fmt::format("{} is not supported for a checkpoint; {}", route, checkpoints::kServeInstead));
       }
     } catch (const models::Rejected& rejected) {
-      send(id, R"("kind":"policy","error":)" + json_text(rejected.what()));
+      send({{"id", id}, {"kind", "policy"}, {"error", rejected.what()}});
     } catch (const std::runtime_error& error) {
-      send(id, R"("kind":"outage","error":)" + json_text(error.what()));
+      send({{"id", id}, {"kind", "outage"}, {"error", error.what()}});
     }
   }
 
@@ -68,11 +67,11 @@ class Server {
       for (const Token token : echoes_[at].tokens) {
         spellings.emplace_back(model_->tokenizer.bytes_of(token));
       }
-      send_choice(
-          echo_ids_[at],
-          fmt::format(R"("logprobs":{{"tokens":{},"token_logprobs":[null{}{}]}})", json_list(spellings),
-                      values[at].empty() ? "" : ",", fmt::join(values[at], ",")),
-          spellings.size(), 0);
+      // The first token follows nothing, so it has no probability.
+      JsonOutput numbers = values[at];
+      numbers.insert(numbers.begin(), nullptr);
+      send_choice(echo_ids_[at], {{"logprobs", {{"tokens", spellings}, {"token_logprobs", numbers}}}},
+                  spellings.size(), 0);
     }
     echoes_.clear();
     echo_ids_.clear();
@@ -121,11 +120,11 @@ class Server {
     }
     const Tokens prompt = request.prompt;
     sampler_->add(std::move(request), [this, id, prompt](const Completion& completion) {
-      send_choice(id,
-                  fmt::format(R"("message":{{"role":"assistant","content":{}}},"finish_reason":"{}")",
-                              json_text(format_->text_of(prompt, completion.tokens)),
-                              completion.truncated ? "length" : "stop"),
-                  prompt.size(), completion.tokens.size());
+      send_choice(
+          id,
+          {{"message", {{"role", "assistant"}, {"content", format_->text_of(prompt, completion.tokens)}}},
+           {"finish_reason", completion.truncated ? "length" : "stop"}},
+          prompt.size(), completion.tokens.size());
     });
   }
 
@@ -149,7 +148,7 @@ void serve() {
   std::ios::sync_with_stdio(false);
   std::string line;
   std::getline(std::cin, line);
-  std::cout << R"({"type":"hello","protocol":1,"name":"querist-neural"})" << '\n' << std::flush;
+  send({{"type", "hello"}, {"protocol", 1}, {"name", "querist-neural"}});
   Server server;
   while (true) {
     // Requests that are sent together should share their first step, so an idle server waits for stragglers.

@@ -24,7 +24,7 @@ std::vector<Runs> by_column(std::span<const StoredRun> runs) {
   for (const StoredRun& run : runs) {
     const Settings& settings = run.manifest.settings;
     groups[{settings.suite, settings.ask != "none", settings.ask, settings.patience != "patient",
-            settings.patience, run.manifest.signature, run.manifest.tasks_fingerprint}]
+            settings.patience.text(), run.manifest.signature, run.manifest.tasks_fingerprint}]
         .push_back(&run);
   }
   std::vector<Runs> columns;
@@ -80,15 +80,15 @@ std::string row_of(const StoredRun& run, const BoardOptions& options) {
   if (settings.tags.contains(options.group_by)) {
     return settings.tags.at(options.group_by);
   }
-  const bool is_file = settings.name.empty() && settings.policy.starts_with("predictions:");
-  return is_file ? std::filesystem::path(argument_of(settings.policy)).filename().string()
+  const bool is_file = settings.name.empty() && settings.policy.kind() == Spec::Kind::kPredictions;
+  return is_file ? std::filesystem::path(settings.policy.argument()).filename().string()
                  : policy_label(settings);
 }
 
 Fields policy_fields(const Settings& settings) {
   Fields fields = settings.tags;
   std::ranges::copy_if(settings.options, std::inserter(fields, fields.end()),
-                       [](const auto& option) { return option.first.starts_with("policy."); });
+                       [](const auto& option) { return part_of_option(option.first) == "policy"; });
   return fields;
 }
 
@@ -106,7 +106,7 @@ std::map<const StoredRun*, std::string> rows_of(std::span<const StoredRun> runs,
       const Settings& settings = run->manifest.settings;
       const bool is_named = !settings.name.empty() || settings.tags.contains(options.group_by);
       std::erase_if(fields.emplace_back(settings.options), [&](const auto& option) {
-        return is_named || !option.first.starts_with("policy.") ||
+        return is_named || part_of_option(option.first) != "policy" ||
                (option.first == "policy.revision" && !options.over.empty());
       });
     }
@@ -144,7 +144,7 @@ void measure(Entry& entry, const std::string& metric) {
     const VarianceTerm total =
         combined(std::array{VarianceTerm{std::pow(estimate.uncertainty->se, 2), estimate.uncertainty->df},
                             VarianceTerm{sample_variance(by_seed) / seeds, seeds - 1}});
-    const double reach = t_quantile(total.df, 1 - (kAlpha / 2)) * std::sqrt(total.variance);
+    const double reach = margin_of_error(std::sqrt(total.variance), total.df);
     const MetricTraits traits = traits_of(metric);
     const Uncertainty tasks = *estimate.uncertainty;
     estimate.uncertainty = {.se = std::sqrt(total.variance),
@@ -183,7 +183,7 @@ std::vector<Entry> entries_of(const Runs& runs, const std::map<const StoredRun*,
 /// Whether SUITE[/ASK[/PATIENCE]] names this environment.
 bool is_named(const Settings& settings, const std::string& pattern) {
   const Strings wanted = split(pattern, "/");
-  const Strings own{settings.suite, settings.ask, settings.patience};
+  const Strings own{settings.suite, settings.ask, settings.patience.text()};
   return pattern.empty() ||
          (wanted.size() <= own.size() && std::equal(wanted.begin(), wanted.end(), own.begin()));
 }
@@ -196,7 +196,8 @@ std::vector<Column> chosen_columns(std::span<const StoredRun> runs, const BoardO
     bool is_met = false;
     for (const Runs& group : by_column(runs)) {
       const Manifest& manifest = group.front()->manifest;
-      const std::string metric = contains(wanted, ":") ? argument_of(wanted) : manifest.headline;
+      const std::string metric =
+          contains(wanted, ":") ? wanted.substr(wanted.find(':') + 1) : manifest.headline;
       if (is_named(manifest.settings, wanted.substr(0, wanted.find(':'))) &&
           (metric == manifest.headline || metrics_of({group}).contains(metric))) {
         is_met = true;

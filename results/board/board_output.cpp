@@ -218,8 +218,9 @@ Strings entry_cells(const Board& board, const Column& column, const Entry& entry
                          [&](const std::string& name) { return number(name, value_of(entry, name)); });
   const Settings& settings = column.manifest().settings;
   const Failures failures = entry.side.failures();
-  cells.insert(cells.end(), {settings.split, without_address(settings.user), without_address(settings.judge),
-                             std::to_string(failures.policy_errors), std::to_string(failures.truncated)});
+  cells.insert(cells.end(),
+               {settings.split, settings.user.without_address(), settings.judge.without_address(),
+                std::to_string(failures.policy_errors), std::to_string(failures.truncated)});
   return cells;
 }
 
@@ -333,7 +334,7 @@ std::string board_json(const Board& board, const BoardStyle& style) {
                                {"suite", manifest.settings.suite},
                                {"metric", column.metric},
                                {"ask", manifest.settings.ask},
-                               {"patience", manifest.settings.patience},
+                               {"patience", manifest.settings.patience.text()},
                                {"protocol", manifest.protocol},
                                {"signature", manifest.signature},
                                {"tasks", manifest.task_count},

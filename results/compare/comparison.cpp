@@ -158,7 +158,7 @@ bool is_same_policy(const Matchup& matchup) {
     }
     std::error_code unreadable;
     const bool is_known = !unknown_roles(base->manifest).contains("policy") &&
-                          !base->manifest.settings.policy.starts_with("predictions:");
+                          base->manifest.settings.policy.kind() != Spec::Kind::kPredictions;
     return (is_known || std::filesystem::equivalent(base->folder, candidate->folder, unreadable)) &&
            base->manifest.policy_identity == candidate->manifest.policy_identity &&
            confounds(base->manifest, candidate->manifest).empty() &&

@@ -201,7 +201,7 @@ std::vector<std::string> confounds(const Manifest& base, const Manifest& candida
   const std::string ours = prompt_in(base.policy_identity);
   const std::string theirs = prompt_in(candidate.policy_identity);
   const auto parser = [](const Manifest& manifest) {
-    return manifest.settings.policy.starts_with("llm:")
+    return manifest.settings.policy.is_model()
                ? manifest.policy_identity.substr(0, manifest.policy_identity.find(' '))
                : "";
   };
@@ -214,8 +214,8 @@ std::vector<std::string> confounds(const Manifest& base, const Manifest& candida
   }
   for (const auto& [key, value] : base.settings.options) {
     const auto other = candidate.settings.options.find(key);
-    if (key.starts_with("policy.") && key != "policy.revision" && other != candidate.settings.options.end() &&
-        other->second != value) {
+    if (part_of_option(key) == "policy" && key != "policy.revision" &&
+        other != candidate.settings.options.end() && other->second != value) {
       found.push_back(fmt::format("{} ({} against {})", key, value, other->second));
     }
   }

@@ -51,12 +51,12 @@ std::vector<Family> families_of(const Board& board) {
   std::map<Strings, std::size_t> places;
   for (const Column& column : board.columns) {
     const Manifest& manifest = column.manifest();
-    const std::size_t place =
-        places
-            .try_emplace({manifest.data_fingerprint, manifest.tasks_fingerprint, column.metric,
-                          without_address(manifest.settings.user), without_address(manifest.settings.judge)},
-                         places.size())
-            .first->second;
+    const std::size_t place = places
+                                  .try_emplace({manifest.data_fingerprint, manifest.tasks_fingerprint,
+                                                column.metric, manifest.settings.user.without_address(),
+                                                manifest.settings.judge.without_address()},
+                                               places.size())
+                                  .first->second;
     families.resize(places.size());
     families[place].push_back(&column);
   }
@@ -101,7 +101,7 @@ Chart by_patience(const Board& board, const Family& family, const std::string& a
               .x_label = family.front()->metric};
   for (const Column* column : family) {
     const Settings& settings = column->manifest().settings;
-    Series series{.name = settings.patience, .look = chart.series.size()};
+    Series series{.name = settings.patience.text(), .look = chart.series.size()};
     for (const std::string& row : settings.ask == ask ? board.rows : Strings{}) {
       if (const Entry* entry = column->find(row); is_shown(entry, *column)) {
         const std::string name = row + (entry->rank ? "" : " (privileged)");

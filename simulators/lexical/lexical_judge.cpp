@@ -25,7 +25,7 @@ class Claim {
   explicit Claim(std::string_view text) : words_(words_of(text)) {
     const bool names_time_of_day = contains(lower(text), "time of day is");
     for (const Word& word : words_) {
-      negated_ = negated_ || word.sense.role == Role::kNegator;
+      negated_ = negated_ || word.sense.role == WordRole::kNegator;
       if (!is_key(word) || (names_time_of_day && word.text == "day")) {
         continue;
       }

@@ -13,7 +13,7 @@ bool in_sentence_of(const Words& text, std::size_t at, std::size_t other) {
   return at < text.size() && text[at].sentence == text[other].sentence;
 }
 
-bool is_negator(const Word& word) { return word.sense.role == Role::kNegator; }
+bool is_negator(const Word& word) { return word.sense.role == WordRole::kNegator; }
 
 /// "No clouds in the blue sky" leaves the sky alone, but "no dogs, birds or cats" reaches the cats.
 bool is_negated_before(const Words& text, std::size_t first) {
@@ -74,7 +74,7 @@ bool is_in_word_list(const Window& window) {
   std::size_t astray = 0;
   for (std::size_t at = wide.first; at <= wide.last; ++at) {
     if (is_article(window.text[at])) {
-      ++(in_clause_of(window.text, at + 1, at) && window.text[at + 1].sense.role != Role::kFunction
+      ++(in_clause_of(window.text, at + 1, at) && window.text[at + 1].sense.role != WordRole::kFunction
              ? in_phrases
              : astray);
     }

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 
 #include "harness/core/hash.hpp"
 #include "harness/io/json.hpp"
 #include "harness/models/model.hpp"
+#include "harness/models/model_options.hpp"
 #include "harness/plugin/helper.hpp"
 #include "harness/plugin/seat.hpp"
 #include "harness/text/words.hpp"
@@ -44,16 +46,17 @@ std::optional<Json> payload(const std::string& body, const std::string& field) {
   }
 }
 
-/// None in a dry run.
-std::optional<Json> fetch_payload(models::Model& model, models::Call call, const std::string& field) {
-  call.worth = [&](const std::string& body) {
+/// Makes the call, and returns that field of its reply; in a dry run, nothing.
+std::optional<Json> fetch_payload(models::Model& model, models::Call call, const JsonOutput& request,
+                                  const std::string& field) {
+  call.cache_policy = [&](const std::string& body) {
     if (!Json::try_parse(body)) {
       return models::CachePolicy::kBroken;
     }
     const std::optional<Json> value = payload(body, field);
     return value && is_sound(*value) ? models::CachePolicy::kEveryRun : models::CachePolicy::kUnusable;
   };
-  const std::optional<std::string> body = model.call(call);
+  const std::optional<std::string> body = model.call(call, request);
   if (body && !payload(*body, field)) {
     throw InputError(
         fmt::format("the server's reply to {} has no data[0].{}: {}", call.route, field, quote(*body)));
@@ -91,37 +94,34 @@ Embedder with_photos(Embedder embedder, const Setup& setup) {
 }
 
 Embedder served_embedder(const Setup& setup) {
-  const auto model = std::make_shared<models::Model>("embedder", setup.argument, setup.options, setup.calls);
+  const auto model = std::make_shared<models::Model>("embedder", setup.argument, setup.options, setup.models);
   setup.identify(model->identity());
-  const auto embed = [model](const std::string& fields, const std::string& input) {
+  const auto embed = [model](const JsonOutput& request, const std::string& input) {
     const std::optional<Json> list =
-        fetch_payload(*model, {.route = "/embeddings", .fields = fields, .input = input}, "embedding");
+        fetch_payload(*model, {.route = "/embeddings", .input = input}, request, "embedding");
     return list ? numbers_in(*list) : Embedding{1};
   };
   return with_photos(
       {.of_text =
            [embed, model](const std::string& text) {
-             return embed(fmt::format(R"("input":[{}])", json_text(model->as_plain_text(text))), text);
+             return embed({{"input", Strings{model->as_plain_text(text)}}}, text);
            },
        // OpenAI's route takes no images. This is vLLM's form of it.
        .of_image =
            [embed](const std::string& image) {
              const std::string url =
                  fmt::format("data:image/{};base64,{}", image.starts_with("/9j/") ? "jpeg" : "png", image);
-             return embed(
-                 fmt::format(
-                     R"("messages":[{{"role":"user","content":[{{"type":"image_url","image_url":{{"url":{}}}}}]}}])",
-                     json_text(url)),
-                 "");
+             const JsonOutput part{{"type", "image_url"}, {"image_url", {{"url", url}}}};
+             const JsonOutput message{{"role", "user"}, {"content", JsonOutput::array({part})}};
+             return embed({{"messages", JsonOutput::array({message})}}, "");
            }},
       setup);
 }
 
 Embedder child_embedder(const Setup& setup) {
   const auto helper = std::make_shared<plugins::Helper>("embedder", setup);
-  const auto embed = [helper](std::string_view form, const std::string& input) {
-    const std::optional<Json> list =
-        helper->ask(fmt::format(R"("{}":{})", form, json_text(input)), "embedding", is_sound);
+  const auto embed = [helper](const char* form, const std::string& input) {
+    const std::optional<Json> list = helper->ask({{form, input}}, "embedding", is_sound);
     return list ? numbers_in(*list) : Embedding{1};
   };
   return with_photos({.of_text = std::bind_front(embed, "text"), .of_image = std::bind_front(embed, "image")},
@@ -129,19 +129,16 @@ Embedder child_embedder(const Setup& setup) {
 }
 
 Renderer served_renderer(const Setup& setup) {
-  const auto model = std::make_shared<models::Model>("renderer", setup.argument, setup.options, setup.calls);
+  const auto model = std::make_shared<models::Model>("renderer", setup.argument, setup.options, setup.models);
   setup.identify(model->identity());
-  // GPT image models always send base64, and refuse to be asked for it.
-  const std::string settings =
-      fmt::format(R"("n":1,"size":{}{})", json_text(setup.options.text("size")),
-                  contains(model->identity(), "gpt-image") ? "" : R"(,"response_format":"b64_json")");
-  return [model, settings](const std::string& text) {
-    const std::optional<Json> image = fetch_payload(
-        *model,
-        {.route = "/images/generations",
-         .fields = fmt::format(R"("prompt":{},{})", json_text(model->as_plain_text(text)), settings),
-         .input = text},
-        "b64_json");
+  return [model, size = setup.options.text("size")](const std::string& text) {
+    JsonOutput request{{"prompt", model->as_plain_text(text)}, {"n", 1}, {"size", size}};
+    // GPT image models always send base64, and refuse to be asked for it.
+    if (!contains(model->identity(), "gpt-image")) {
+      request["response_format"] = "b64_json";
+    }
+    const std::optional<Json> image =
+        fetch_payload(*model, {.route = "/images/generations", .input = text}, request, "b64_json");
     return image ? image->text() : "";
   };
 }
@@ -149,8 +146,7 @@ Renderer served_renderer(const Setup& setup) {
 Renderer child_renderer(const Setup& setup) {
   return [helper = std::make_shared<plugins::Helper>("renderer", setup),
           size = setup.options.text("size")](const std::string& text) {
-    const std::optional<Json> image = helper->ask(
-        fmt::format(R"("render":{},"size":{})", json_text(text), json_text(size)), "image", is_sound);
+    const std::optional<Json> image = helper->ask({{"render", text}, {"size", size}}, "image", is_sound);
     return image ? image->text() : "";
   };
 }

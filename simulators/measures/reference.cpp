@@ -1,6 +1,7 @@
 #include "simulators/measures/reference.hpp"
 
 #include "harness/models/likelihood.hpp"
+#include "harness/models/model_options.hpp"
 #include "harness/models/prompt_file.hpp"
 #include "harness/models/reference_text.hpp"
 
@@ -8,7 +9,8 @@ namespace querist {
 namespace {
 
 Reference make_reference(const Setup& setup) {
-  const auto model = std::make_shared<models::Model>("reference", setup.argument, setup.options, setup.calls);
+  const auto model =
+      std::make_shared<models::Model>("reference", setup.argument, setup.options, setup.models);
   const models::PromptFile prompt("reference", setup.options.text("prompt"));
   setup.identify(model->identity() + " prompt " + prompt.checksum());
   return {.check = [model] { models::check_likelihoods(*model); },

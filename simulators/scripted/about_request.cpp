@@ -159,7 +159,7 @@ std::string self_contained(const Detail& detail) {
   }
   const Words question = words_of(detail.question);
   const auto subject = std::ranges::find_if(question, [](const Word& word) {
-    return word.sense.role != Role::kFraming && !is_one_of(word.text, "do are would you to about");
+    return word.sense.role != WordRole::kFraming && !is_one_of(word.text, "do are would you to about");
   });
   std::string meant = detail.question.substr(subject == question.end() ? 0 : subject->begin);
   std::erase(meant, '?');

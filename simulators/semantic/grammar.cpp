@@ -19,7 +19,7 @@ bool is_misplaced(const Word& first, const Word& second) {
     return false;
   }
   if (is_one_of(first.text, "a an the")) {
-    return second.sense.role == Role::kFunction && !is_one_of(second.text, "very us s e");
+    return second.sense.role == WordRole::kFunction && !is_one_of(second.text, "very us s e");
   }
   return (is_question_word(first) && is_question_word(second)) ||
          (is_one_of(first.text, "its their your") && is_one_of(second.text, kPrepositions)) ||

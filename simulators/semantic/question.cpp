@@ -257,7 +257,7 @@ std::vector<Question> separate_questions(const Question& question) {
 std::string gist_of(std::string_view text) {
   const Words words = words_of(text);
   const auto start = std::ranges::find_if(words, [](const Word& word) {
-    const bool is_frame = word.sense.role == Role::kFraming || (word.is_content() && !is_term(word));
+    const bool is_frame = word.sense.role == WordRole::kFraming || (word.is_content() && !is_term(word));
     return (!is_frame || asks_for_kind(word)) && !is_auxiliary(word) &&
            !is_one_of(word.text, "yes no i you me to about in for if whether that more assume");
   });

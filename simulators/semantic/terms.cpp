@@ -126,7 +126,7 @@ std::string spelled(std::span<const Word> words) {
 }
 
 bool is_negative(std::span<const Word> words) {
-  return std::ranges::any_of(words, [](const Word& word) { return word.sense.role == Role::kNegator; });
+  return std::ranges::any_of(words, [](const Word& word) { return word.sense.role == WordRole::kNegator; });
 }
 
 }  // namespace querist::semantic

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "harness/core/errors.hpp"
 #include "harness/core/random.hpp"
 #include "harness/core/simulators.hpp"
+#include "harness/io/json_output.hpp"
 #include "metrics/text/unicode.hpp"
 #include "suites/common/recovery_scores.hpp"
 
@@ -79,22 +81,28 @@ Task build_instance(const std::string& source, const std::string& description, s
 
 std::string instance_line(const Task& task, const std::string& split, const std::string& writer) {
   const Intent& intent = task.intents.front();
-  Strings details;
-  Strings redacted;
+  JsonOutput details = JsonOutput::array();
+  std::vector<std::size_t> redacted;
   for (const Detail& detail : intent.details) {
-    const std::string id = std::to_string(details.size());
-    details.push_back(fmt::format(R"({{"id":{},"text":{},"category":{},"importance":{},"check":{}}})", id,
-                                  json_text(detail.text), json_text(detail.category), detail.importance,
-                                  json_text(detail.question)));
     if (detail.hidden) {
-      redacted.push_back(id);
+      redacted.push_back(details.size());
     }
+    details.push_back({{"id", details.size()},
+                       {"text", detail.text},
+                       {"category", detail.category},
+                       {"importance", plain_number(detail.importance)},
+                       {"check", detail.question}});
   }
-  return fmt::format(
-      R"({{"format":1,"instance_id":{},"task":"image-gen","source_id":{},"full_spec":{},"details":[{}],)"
-      R"("redacted_ids":[{}],"eroded_prompt":{},"split":{},"writer":{}}}{})",
-      json_text(task.id), json_text(task.cluster), json_text(intent.description), join(details, ","),
-      join(redacted, ","), json_text(task.prompt.request), json_text(split), json_text(writer), '\n');
+  return one_line({{"format", 1},
+                   {"instance_id", task.id},
+                   {"task", "image-gen"},
+                   {"source_id", task.cluster},
+                   {"full_spec", intent.description},
+                   {"details", details},
+                   {"redacted_ids", redacted},
+                   {"eroded_prompt", task.prompt.request},
+                   {"split", split},
+                   {"writer", writer}});
 }
 
 }  // namespace querist::docci

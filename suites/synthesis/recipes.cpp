@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <set>
 
+#include "harness/io/json_output.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
 #include "suites/common/recovery_scores.hpp"
@@ -102,6 +104,7 @@ std::string write_request(Writer& writer, const Intent& intent, const std::vecto
   return request;
 }
 
+/// The spaces after the marks are part of the prompt, and so of the key of every stored reply.
 std::string profile_json(const std::vector<Detail>& entries) {
   Strings members;
   for (const Detail& entry : entries) {
@@ -128,8 +131,8 @@ std::vector<Detail> rank_tags(Writer& writer, const std::vector<Detail>& entries
 }
 
 /// Gives each entry its question, and returns the pairs as JSON.
-std::string read_funnel(const Json& reply, std::vector<Detail>& ranked) {
-  Strings pairs;
+JsonOutput read_funnel(const Json& reply, std::vector<Detail>& ranked) {
+  JsonOutput pairs = JsonOutput::array();
   auto next = ranked.begin();
   for (const Json& pair : shaped([&] { return reply["pairs"].items(); })) {
     const Strings tags = shaped([&] { return pair["tags"].texts(); });
@@ -147,13 +150,12 @@ std::string read_funnel(const Json& reply, std::vector<Detail>& ranked) {
         throw Dropped("a question states its answer");
       }
     }
-    pairs.push_back(fmt::format(R"({{"tags":{},"question":{},"answer":{}}})", json_list(tags),
-                                json_text(said(pair, "question")), json_text(said(pair, "answer"))));
+    pairs.push_back({{"tags", tags}, {"question", said(pair, "question")}, {"answer", said(pair, "answer")}});
   }
   if (next != ranked.end()) {
     throw Dropped("the questions do not follow the ranking");
   }
-  return "[" + join(pairs, ",") + "]";
+  return pairs;
 }
 
 }  // namespace
@@ -174,7 +176,7 @@ std::string docci_instance(Writer& writer, const Task& source, const Redaction& 
 
 std::string funnel_instance(Writer& writer, const Task& source, const Suite& suite) {
   std::vector<Detail> ranked = rank_tags(writer, source.intents.front().details);
-  std::string funnel;
+  JsonOutput funnel;
   writer.write([&] { return writer.prompt().fill("funnel", {{"profile", profile_json(ranked)}}); },
                object_schema(
                    {{"pairs", list_schema(object_schema(
@@ -183,9 +185,9 @@ std::string funnel_instance(Writer& writer, const Task& source, const Suite& sui
   const Suite one{.kind = suite.kind,
                   .instructions = suite.instructions,
                   .tasks = {recovery_task(source, {.kind = suite.kind, .details = ranked})}};
-  const std::string line = custom::write_task_lines(one, {0});
-  return fmt::format("{},\"meta\":{{\"writer\":{},\"funnel\":{}}}}}\n", line.substr(0, line.rfind('}')),
-                     json_text(writer.identity()), funnel);
+  JsonOutput line = JsonOutput::parse(custom::write_task_lines(one, {0}));
+  line["meta"] = {{"writer", writer.identity()}, {"funnel", funnel}};
+  return one_line(line);
 }
 
 }  // namespace querist::synthesis

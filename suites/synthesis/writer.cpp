@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "harness/models/model_options.hpp"
+
 namespace querist::synthesis {
 
 Writer::Writer(const Setup& setup)
-    : model_("writer", setup.argument, setup.options, setup.calls),
+    : model_("writer", setup.argument, setup.options, setup.models),
       prompt_("writer", setup.options.text("prompt")) {}
 
 std::vector<OptionSpec> Writer::options() {

@@ -44,17 +44,17 @@ void ignore(const std::string& /*warning*/) {}
 Document document_of(const std::string& bytes) { return make_document("input", bytes, "windows-1252"); }
 
 Stage sample_stage(const std::string& suite, const std::string& policy = "oracle") {
-  const Registry registry;
+  const Catalogs catalogs = built_in_catalogs();
   return make_stage(
-      registry,
-      complete(registry,
+      catalogs,
+      complete(catalogs,
                {.suite = suite, .policy = policy, .user = "scripted", .judge = "lexical", .split = "sample"}),
       ignore);
 }
 
 std::vector<World> sample_worlds() {
   std::vector<World> worlds;
-  for (const Registry registry; const SuiteEntry& entry : registry.suites.entries()) {
+  for (const Catalogs catalogs = built_in_catalogs(); const SuiteEntry& entry : catalogs.suites.entries()) {
     worlds.push_back(sample_stage(entry.listing.name).world);
   }
   return worlds;
@@ -83,17 +83,17 @@ Target suite_files() {
   }
   World base = sample_stage("custom").world;
   base.suite = {};
-  target.read = [registry = std::make_shared<Registry>(), base](const std::string& input) {
+  target.read = [catalogs = std::make_shared<Catalogs>(built_in_catalogs()), base](const std::string& input) {
     std::vector bundle(bundled_samples().begin(), bundled_samples().end());
     BundledFile& file = bundle[choice_in(input, bundle.size())];
     file.bytes = std::string_view(input).substr(1);
     const std::string name(file.name.substr(0, file.name.find('/')));
-    const SuiteEntry& entry = registry->suites.find(name);
+    const SuiteEntry& entry = catalogs->suites.find(name);
     DataFiles files({.suite = name, .split = "sample"}, entry.splits, bundle);
     World world = base;
     world.suite = entry.load(files, Options("suite", entry.listing.options, {}), ignore);
     data_fingerprint(world.suite);
-    const Player oracle = make_player(*registry, {.policy = "oracle"}, {.world = world, .warn = ignore});
+    const Player oracle = make_player(*catalogs, {.policy = "oracle"}, {.world = world, .warn = ignore});
     for (const Task& task :
          std::span(world.suite.tasks).first(std::min<std::size_t>(3, world.suite.tasks.size()))) {
       play(world, oracle, task, 0);
@@ -158,7 +158,8 @@ void read_table(const std::string& input) {
 Target run_files() {
   Stage stage = sample_stage("pacific");
   stage.manifest.task_count = 1;
-  const Player oracle = make_player(Registry(), {.policy = "oracle"}, {.world = stage.world, .warn = ignore});
+  const Player oracle =
+      make_player(built_in_catalogs(), {.policy = "oracle"}, {.world = stage.world, .warn = ignore});
   return {.seeds = {"0" + manifest_json(stage.manifest),
                     "1" + episode_line(play(stage.world, oracle, stage.world.suite.tasks[0], 0)) +
                         episode_line(play(stage.world, oracle, stage.world.suite.tasks.back(), 0))},

@@ -4,6 +4,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "harness/store/episode_lines.hpp"
+#include "harness/store/run_writer.hpp"
 #include "results/text_table.hpp"
 #include "results/tidy_csv.hpp"
 #include "tests/support.hpp"

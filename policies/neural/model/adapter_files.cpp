@@ -1,8 +1,11 @@
 #include <ATen/ATen.h>
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
+
 #include "harness/checkpoints/checkpoint.hpp"
 #include "harness/io/files.hpp"
+#include "harness/io/json_output.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
 #include "policies/neural/model/adapter.hpp"
@@ -69,25 +72,19 @@ void Adapter::write(const std::filesystem::path& folder, const checkpoints::Chec
     }
   }
   write_tensors(folder / checkpoints::kAdapterWeights, names_, parameters_, {});
-  write_atomically(folder / checkpoints::kAdapterConfig,
-                   fmt::format(R"({{
-  "peft_type": "LORA",
-  "task_type": "CAUSAL_LM",
-  "base_model_name_or_path": {},
-  "revision": {},
-  "r": {},
-  "lora_alpha": {},
-  "use_rslora": {},
-  "lora_dropout": 0.0,
-  "bias": "none",
-  "inference_mode": true,
-  "target_modules": {}
-}}
-)",
-                               json_text(start.base_name),
-                               start.base_commit.empty() ? "null" : json_text(start.base_commit),
-                               settings_.rank, settings_.alpha, settings_.is_rank_stabilized,
-                               json_list(start.adapter.empty() ? settings_.targets : modules)));
+  write_atomically(
+      folder / checkpoints::kAdapterConfig,
+      pretty({{"peft_type", "LORA"},
+              {"task_type", "CAUSAL_LM"},
+              {"base_model_name_or_path", start.base_name},
+              {"revision", start.base_commit.empty() ? JsonOutput() : JsonOutput(start.base_commit)},
+              {"r", settings_.rank},
+              {"lora_alpha", plain_number(settings_.alpha)},
+              {"use_rslora", settings_.is_rank_stabilized},
+              {"lora_dropout", 0.0},
+              {"bias", "none"},
+              {"inference_mode", true},
+              {"target_modules", start.adapter.empty() ? settings_.targets : modules}}));
 }
 
 }  // namespace querist::neural

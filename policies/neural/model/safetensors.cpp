@@ -5,8 +5,10 @@
 
 #include <bit>
 #include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "harness/io/files.hpp"
+#include "harness/io/json_output.hpp"
 #include "metrics/text/unicode.hpp"
 #include "policies/neural/unsupported.hpp"
 
@@ -83,19 +85,17 @@ void TensorFiles::expect_all_taken() const {
 
 void write_tensors(const std::filesystem::path& file, const std::vector<std::string>& names,
                    const std::vector<at::Tensor>& tensors, const Metadata& metadata) {
-  std::string header = R"({"__metadata__":{"format":"pt")";
-  for (const auto& [key, value] : metadata) {
-    header += fmt::format(",{}:{}", json_text(key), json_text(value));
-  }
-  header += "}";
+  JsonOutput entries{{"__metadata__", {{"format", "pt"}}}};
+  entries["__metadata__"].update(JsonOutput(metadata));
   std::string data;
   for (std::size_t at = 0; at < names.size(); ++at) {
     const at::Tensor tensor = tensors[at].detach().to(at::kCPU, at::kFloat).contiguous();
-    header += fmt::format(R"(,{}:{{"dtype":"F32","shape":{},"data_offsets":[{},{}]}})", json_text(names[at]),
-                          tensor.sizes().vec(), data.size(), data.size() + tensor.nbytes());
+    entries[names[at]] = {{"dtype", "F32"},
+                          {"shape", tensor.sizes().vec()},
+                          {"data_offsets", {data.size(), data.size() + tensor.nbytes()}}};
     data.append(static_cast<const char*>(tensor.const_data_ptr()), tensor.nbytes());
   }
-  header += "}";
+  std::string header = compact(entries);
   header.resize((header.size() + 7) / 8 * 8, ' ');
   const auto length = std::bit_cast<LengthBytes>(std::ssize(header));
   write_atomically(file, data.insert(0, std::string(length.begin(), length.end()) + header));

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "harness/models/endpoint.hpp"
+#include "harness/models/providers/endpoint.hpp"
 #include "policies/neural/training/lockstep.hpp"
 
 namespace querist::neural {

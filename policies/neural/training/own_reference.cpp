@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "harness/models/endpoint.hpp"
+#include "harness/models/providers/endpoint.hpp"
 #include "harness/models/reference_text.hpp"
 
 namespace querist::neural {

@@ -4,24 +4,17 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "harness/checkpoints/checkpoint.hpp"
+#include "harness/io/json_output.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist::neural {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string recipe_json(const OptionValues& settings) {
-  Strings lines;
-  for (const auto& [flag, value] : settings) {
-    lines.push_back(fmt::format("    {}: {}", json_text(flag), json_text(value)));
-  }
-  return fmt::format("{{\n  \"format\": {},\n  \"settings\": {{\n{}\n  }}\n}}\n",
-                     checkpoints::kTrainingFormat, join(lines, ",\n"));
-}
 
 // A setting that the file lacks is newer than it, and so is passed over.
 void check_same(const fs::path& file, const OptionValues& settings) {
@@ -40,28 +33,41 @@ void check_same(const fs::path& file, const OptionValues& settings) {
   }
 }
 
-}  // namespace
-
-TrainingFolder::TrainingFolder(const fs::path& path, const OptionValues& settings)
-    : path_(path), lock_(path, "the folder is in use by another training") {
-  const fs::path file = path / checkpoints::kRecipeFile;
+void check_is_empty(const fs::path& path) {
   const auto is_foreign = [](const fs::directory_entry& entry) {
     const std::string name = entry.path().filename();
     return !contains(name, checkpoints::kRecipeFile) && name != FolderLock::kFile;
   };
-  if (!fs::exists(file) && std::ranges::any_of(fs::directory_iterator(path), is_foreign)) {
+  if (std::ranges::any_of(fs::directory_iterator(path), is_foreign)) {
     throw InputError(
         fmt::format("{} is not empty, and holds no training. Choose another --out", path.string()));
   }
-  log_ = checkpoints::read_log(path);
-  // One that failed before its first step holds nothing to lose, so a mended recipe may take its place.
-  if ((!log_.empty() && log_.back().step > 0) || !folders_with(path, checkpoints::kAdapterWeights).empty()) {
-    check_same(file, settings);
-  } else {
-    fs::remove(state_file());
-    write_atomically(file, recipe_json(settings));
-  }
 }
+
+FolderClaim training_claim(const fs::path& path, const fs::path& state_file, const OptionValues& settings) {
+  const auto resume = [=](const fs::path& record) {
+    // A training that failed before its first step holds nothing to lose, so a mended recipe may replace it.
+    const std::vector<checkpoints::LogRecord> log = checkpoints::read_log(path);
+    if ((log.empty() || log.back().step == 0) && folders_with(path, checkpoints::kAdapterWeights).empty()) {
+      fs::remove(state_file);
+      return false;
+    }
+    check_same(record, settings);
+    return true;
+  };
+  return {.in_use = "the folder is in use by another training",
+          .record_name = checkpoints::kRecipeFile,
+          .record = pretty({{"format", checkpoints::kTrainingFormat}, {"settings", settings}}),
+          .check_unused = [=] { check_is_empty(path); },
+          .resume = resume};
+}
+
+}  // namespace
+
+TrainingFolder::TrainingFolder(const fs::path& path, const OptionValues& settings)
+    : path_(path),
+      claim_(path, training_claim(path, state_file(), settings)),
+      log_(checkpoints::read_log(path)) {}
 
 fs::path TrainingFolder::checkpoint(std::size_t step) const { return path_ / fmt::format("step-{}", step); }
 

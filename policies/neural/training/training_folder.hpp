@@ -4,7 +4,7 @@
 
 #include "harness/checkpoints/provenance.hpp"
 #include "harness/checkpoints/training_log.hpp"
-#include "harness/io/folder_lock.hpp"
+#include "harness/store/work_folder.hpp"
 
 namespace querist::neural {
 
@@ -28,7 +28,7 @@ class TrainingFolder {
 
  private:
   std::filesystem::path path_;
-  FolderLock lock_;
+  WorkFolder claim_;
   std::vector<checkpoints::LogRecord> log_;
 };
 

@@ -1,4 +1,4 @@
-#include "harness/models/endpoint.hpp"
+#include "harness/models/providers/endpoint.hpp"
 
 #include <fmt/format.h>
 
@@ -54,8 +54,8 @@ bool mentions(const std::string& body, std::initializer_list<std::string_view> s
 Endpoint::Endpoint(std::string base_url, Warn warn)
     : base_url_(std::move(base_url)), warn_(std::move(warn)) {}
 
-std::string Endpoint::post(Http& http, const std::string& route, const std::string& body, std::size_t retries,
-                           const std::function<bool(const std::string&)>& is_whole) {
+std::string Endpoint::post(JsonClient& http, const std::string& route, const std::string& body,
+                           std::size_t retries, const std::function<bool(const std::string&)>& is_whole) {
   HttpReply reply;
   for (std::size_t attempt = 0; attempt <= retries; ++attempt) {
     // From a quarter of a second to eight, spread so that calls that failed together come back apart.

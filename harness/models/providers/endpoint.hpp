@@ -9,18 +9,10 @@
 #include <string>
 
 #include "harness/core/errors.hpp"
-#include "harness/models/http.hpp"
+#include "harness/io/http.hpp"
+#include "harness/models/provider.hpp"
 
 namespace querist::models {
-
-/// This one request can never succeed, as when its prompt is longer than the model's context.
-struct Rejected : Outage {
-  using Outage::Outage;
-};
-
-struct ServerDown : Interrupted {
-  using Interrupted::Interrupted;
-};
 
 /// One server, as all of a run's roles share it: they cool down together, and give up on it together.
 class Endpoint {
@@ -30,7 +22,7 @@ class Endpoint {
   /// The body of a reply that `is_whole`, after bounded retries. It throws Rejected or Outage for one lost
   /// call, InputError for a wrong key, model or setting, Interrupted for a used-up quota, and ServerDown once
   /// the server seems to be down.
-  std::string post(Http& http, const std::string& route, const std::string& body, std::size_t retries,
+  std::string post(JsonClient& http, const std::string& route, const std::string& body, std::size_t retries,
                    const std::function<bool(const std::string&)>& is_whole);
 
   /// Lets calls through again after a ServerDown, unless the server asked for a longer wait.

@@ -1,9 +1,11 @@
-#include "harness/models/local_server.hpp"
+#include "harness/models/providers/local_server.hpp"
 
 #include <fmt/format.h>
 
-#include "harness/io/json.hpp"
-#include "harness/models/endpoint.hpp"
+#include <nlohmann/json.hpp>
+
+#include "harness/io/json_output.hpp"
+#include "harness/models/provider.hpp"
 
 namespace querist::models {
 
@@ -36,9 +38,9 @@ void LocalServer::start() {
     session_.emplace(launch_).await_hello();
   }
   if (!is_loaded_) {
-    const std::string warning =
-        exchange("/load", fmt::format(R"({{"model":{},"identity":{},"device":{},"chats":{}}})",
-                                      json_text(model_), json_text(identity_), json_text(device_), chats_));
+    const std::string warning = exchange(
+        "/load",
+        compact({{"model", model_}, {"identity", identity_}, {"device", device_}, {"chats", chats_}}));
     if (!warning.empty()) {
       launch_.warn(warning);
     }
@@ -56,8 +58,8 @@ std::string LocalServer::exchange(const std::string& route, const std::string& b
   const std::int64_t id = ++sent_;
   plugins::Response response;
   try {
-    response = session_->exchange(
-        id, fmt::format(R"({{"id":{},"route":{},"body":{}}})", id, json_text(route), body));
+    response =
+        session_->exchange(id, compact({{"id", id}, {"route", route}, {"body", JsonOutput::parse(body)}}));
   } catch (const plugins::Fault& fault) {
     const std::string cause = fault.what();
     throw Interrupted(

@@ -20,7 +20,7 @@ class LocalServer {
  public:
   LocalServer(std::string model, std::string identity, std::string device, Warn warn);
 
-  /// Before it starts: has its chat template checked as it loads.
+  /// Has the chat template checked when the checkpoint loads.
   void expect_chats() { chats_ = true; }
   /// Loads the checkpoint, unless that is done. Throws an InputError if it is damaged, or has another
   /// identity.

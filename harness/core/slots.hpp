@@ -5,12 +5,13 @@
 #include <deque>
 #include <mutex>
 
-namespace querist::plugins {
+namespace querist {
 
-/// Keeps the turns in flight within what each hello allows.
+/// A semaphore whose slots each have an owner, such as one of a plugin's workers. GCC's counting_semaphore
+/// can lose a wake-up.
 class Slots {
  public:
-  /// Before any claim.
+  /// Call it before any slot is claimed.
   void add(std::size_t owner, int count) {
     free_.insert(free_.end(), static_cast<std::size_t>(count), owner);
   }
@@ -47,4 +48,4 @@ class Slots {
   std::deque<std::size_t> free_;
 };
 
-}  // namespace querist::plugins
+}  // namespace querist

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/core/rules.hpp"
+#include "harness/models/call_session.hpp"
+#include "harness/models/provider.hpp"
+
+// The models that one world's roles are played by. A run's folder can be claimed only once its roles are
+// built and have said who they are, so a command builds them first, and then opens the session for their
+// calls:
+//
+//   const Stage stage = make_stage(catalogs, settings, warn);
+//   CallSession& calls = stage.world.models->open_session({.folder = out});
+namespace querist::models {
+
+class ModelPool {
+ public:
+  explicit ModelPool(Warn warn, const Rules& rules = {}) : warn_(std::move(warn)), rules_(rules) {}
+
+  [[nodiscard]] const Warn& warn() const { return warn_; }
+  [[nodiscard]] const Rules& rules() const { return rules_; }
+  /// Whether no role is played by a model.
+  [[nodiscard]] bool empty() const { return is_priced_.empty(); }
+
+  /// Finds the provider for what follows "llm:" in a role's SPEC.
+  Provider connect(const std::string& role, const std::string& model, const Options& options);
+  /// Notes that a role makes calls.
+  void enrol(const std::string& role, bool is_priced) { is_priced_[role] = is_priced; }
+  /// Throws an InputError unless every such role has its prices, as a limit on the cost needs.
+  void check_prices() const;
+
+  /// Loads every checkpoint now, and not at its first call.
+  void start() const;
+  /// Lets calls through to servers that were given up on.
+  void try_again() const;
+
+  /// Replaces any earlier session. An empty pool makes no calls, and so leaves no file.
+  CallSession& open_session(const CallPlan& plan);
+  /// Throws std::logic_error where none was opened, since a reply would then be paid for and lost.
+  CallSession& session();
+
+ private:
+  Warn warn_;
+  Rules rules_;
+  /// By role.
+  std::map<std::string, bool> is_priced_;
+  Connections connections_;
+  std::vector<Provider> providers_;
+  std::optional<CallSession> session_;
+};
+
+}  // namespace querist::models
