@@ -3,10 +3,11 @@
 #include <cstddef>
 #include <functional>
 
-// The only door to oneTBB. The Python module has its own version of these two, on plain threads.
+// The metrics library's only use of oneTBB. The Python module has its own version of these two functions, on
+// plain threads.
 namespace querist {
 
-/// Limits `in_parallel` to so many threads during the work. 0 means every core.
+/// Runs `work`, during which `in_parallel` uses at most `threads` threads. 0 means every core.
 void with_threads(int threads, const std::function<void()>& work);
 
 /// Calls `work` with 0 to count - 1, in any order.

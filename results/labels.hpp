@@ -12,10 +12,10 @@ namespace querist {
 /// Sentences that name these runs' splits, users and judges, and that warn of any sample among them.
 std::vector<std::string> setting_notes(const std::vector<const Manifest*>& manifests);
 
-/// The same for one run, as the fields "split", "user" and "judge".
+/// Returns one run's split, user and judge, as JSON fields of those names.
 JsonOutput setting_json(const Manifest& manifest);
 
-/// Such as "3 policy errors (2 truncated)"; empty where there are none.
+/// Returns text such as "3 policy errors (2 truncated)", or "" if there are no errors.
 std::string failures_text(std::size_t policy_errors, std::size_t truncated);
 
 }  // namespace querist

@@ -9,7 +9,7 @@ namespace querist {
 
 using NaturalKey = std::pair<std::optional<double>, std::string>;
 
-/// Puts step-9 before step-10, and 0.25 before 0.5.
+/// Returns a sort key that puts step-9 before step-10, and 0.25 before 0.5.
 NaturalKey natural_key(std::string_view text);
 
 }  // namespace querist

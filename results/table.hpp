@@ -5,11 +5,12 @@
 #include <string_view>
 #include <vector>
 
-// One table in several formats. Whatever its cells hold stays text.
+// Prints one table as plain text, Markdown, LaTeX or HTML. Cells are escaped, so none is read as markup.
 namespace querist {
 
 struct Table {
-  /// The first is the header. A cell's later lines are set smaller below its first, where the format allows.
+  /// The first row is the header. A cell's later lines are set smaller below its first, where the format
+  /// allows.
   std::vector<std::vector<std::string>> rows;
   std::vector<std::string> notes;
   /// From this column on, cells are aligned as numbers whatever they hold.
@@ -25,10 +26,10 @@ std::string html(const Table& table);
 
 std::string markdown_text(std::string_view text);
 std::string latex_text(std::string_view text);
-/// For HTML too, in an element or a quoted attribute.
+/// Escapes text for XML or HTML, in an element or a quoted attribute.
 std::string xml_text(std::string_view text);
 
-/// With so many decimals, and never "-0.00".
+/// Formats a number with `digits` decimals, and never as "-0.00".
 std::string decimals(double value, int digits);
 std::string interval_text(double low, double high, int digits);
 std::string p_text(double p);

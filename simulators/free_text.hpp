@@ -9,12 +9,13 @@
 
 namespace querist {
 
-/// The one detail that a free reply gives, if any, as far as its words tell: it must bring one of the
-/// detail's own, and with the question cover half of them.
+/// Returns the position of the one detail that a free-text reply gives, if any, judging by its words. The
+/// reply must hold at least one of the detail's content words, and the question and the reply together (with
+/// the request, in question answering) at least half of them.
 std::vector<std::size_t> details_in(const Conversation& conversation, std::string_view question,
                                     const std::string& reply);
 
-/// As much of an output as a judge reads. Words count as people count them, between spaces.
+/// Returns the part of an output that a judge reads: its first kJudgedWords words, counted between spaces.
 std::string judged_text(std::string_view output);
 
 }  // namespace querist

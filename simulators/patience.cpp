@@ -12,7 +12,8 @@ namespace {
 
 bool never(const Conversation& /*conversation*/) { return false; }
 
-/// The least t with (t / cap)^exponent >= u. At repeat 0, u is Learning to Clarify's own draw.
+/// Draws a budget: the least t with (t / cap)^exponent >= u, for a uniform u. At repeat 0, u is Learning to
+/// Clarify's own draw.
 int drawn_budget(int cap, const EpisodeKey& key, double exponent) {
   Random random = key.repeat == 0 ? Random(fmt::format("{}:{}", key.seed, key.task)) : key.stream("patience");
   const double draw = random.uniform();

@@ -9,17 +9,18 @@
 #include "harness/checkpoints/provenance.hpp"
 #include "harness/core/errors.hpp"
 
-// What can be known of a Hugging Face folder without loading its weights.
+// Finds a local model's files and identifies them, without loading its weights. The harness uses this to name
+// the model in a run, and the neural code to know which files to load.
 namespace querist::checkpoints {
 
 constexpr const char* kAdapterConfig = "adapter_config.json";
 constexpr const char* kAdapterWeights = "adapter_model.safetensors";
 constexpr const char* kWeightsIndex = "model.safetensors.index.json";
-/// With the weights, these decide a checkpoint's replies. An adapter may bring its own.
+/// The files that, together with the weights, decide a checkpoint's replies. An adapter may bring its own.
 constexpr std::array kSettingsFiles{
     "config.json",           "generation_config.json",  "tokenizer.json",
     "tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja"};
-/// Closes the refusal of whatever the built-in decoder cannot do.
+/// The advice that ends every error about something that the built-in decoder cannot do.
 constexpr std::string_view kServeInstead =
     "serve the model with vLLM or llama-server, and name it as NAME@URL";
 
@@ -38,14 +39,14 @@ struct Checkpoint {
   /// "sha256:" and a hash of the files that decide its replies, wherever they lie.
   std::string identity;
   std::string base_identity;
-  /// Empty unless Querist trained it.
+  /// Empty unless Querist trained the checkpoint.
   Provenance provenance;
 
   /// The adapter's file of that name if it has one, else the base's.
   [[nodiscard]] std::optional<std::filesystem::path> find(const std::string& name) const;
 };
 
-/// Takes a folder, or hf:ORG/NAME, which it downloads.
+/// Finds the checkpoint in a folder, or downloads the one that hf:ORG/NAME names.
 Checkpoint locate(const std::string& model, const Warn& warn);
 
 /// The safetensors files of a whole model.

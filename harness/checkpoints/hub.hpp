@@ -26,8 +26,8 @@ struct PinnedModel {
   std::vector<PinnedFile> files;
 };
 
-/// The snapshot of that commit in the same cache. It downloads the files that are missing, and keeps only
-/// those that arrive with their checksums. When none is missing, it makes no network call.
+/// Returns the folder of the model's commit in the Hugging Face cache. It downloads the files that are
+/// missing, and keeps only those whose checksums match. When none is missing, it makes no network call.
 std::filesystem::path pinned_snapshot(const PinnedModel& model, const Warn& warn);
 
 /// The folder of the cache that holds all of ORG/NAME, whether or not it exists yet.

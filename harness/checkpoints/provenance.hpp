@@ -11,7 +11,7 @@
 namespace querist::checkpoints {
 
 constexpr const char* kProvenanceFile = "querist_training.json";
-/// The version of that file, and of the others in a training's folder.
+/// The format version of kProvenanceFile, and of the other files in a training's folder.
 constexpr int kTrainingFormat = 1;
 
 using BySuite = std::map<std::string, std::set<std::string>>;
@@ -19,35 +19,35 @@ using BySuite = std::map<std::string, std::set<std::string>>;
 /// Tasks that a checkpoint has met.
 struct SeenTasks {
   BySuite clusters;
-  /// Hashes of what those tasks say, by which they are known under any name.
+  /// Hashes of the tasks' texts, by which a task is recognised under any id or suite name.
   BySuite contents;
 };
 
-/// Stands among a suite's contents where some of its clusters were recorded by their ids alone.
+/// A marker in `SeenTasks::contents`, for a suite of which some clusters were recorded by their ids alone.
 constexpr const char* kByIdAlone = "ids";
 
 /// How a checkpoint came about.
 struct Provenance {
   std::string base_identity;
   std::size_t step = 0;
-  /// By flag, as in "--set policy.history".
+  /// The training's settings, keyed by flag, as in "--set policy.history".
   OptionValues settings;
   SeenTasks trained_on;
-  /// Those that chose it among the others of its training.
+  /// The tasks that were used to choose this checkpoint among the others of its training.
   SeenTasks validated_on;
 
-  /// Adds the clusters of the checkpoint that it started from.
+  /// Adds the tasks seen by the checkpoint that this training started from.
   void inherit(const Provenance& earlier);
 };
 
-/// policy.on_trained.
+/// The option policy.on_trained, which says whether a checkpoint may be scored on its own training tasks.
 OptionSpec on_trained_option();
 
 std::string provenance_json(const Provenance& provenance);
-/// Empty for a folder that has no such file.
+/// Reads the folder's kProvenanceFile. The result is empty if there is no such file.
 Provenance provenance_in(const std::filesystem::path& folder);
 
-/// Throws an InputError for a record of a later format.
+/// Throws an InputError unless the record's format is kTrainingFormat.
 void check_training_format(const Json& record);
 
 }  // namespace querist::checkpoints

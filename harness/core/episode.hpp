@@ -10,6 +10,8 @@
 
 #include "harness/core/view.hpp"
 
+// The record of one episode: one attempt by a policy at one task. Runs store these records, and every summary
+// and comparison is computed from them.
 namespace querist {
 
 enum class Status : std::uint8_t { kOk, kPolicyError, kMissing };
@@ -19,11 +21,11 @@ constexpr std::array<std::string_view, 3> kStatusNames{"ok", "policy_error", "mi
 
 /// An episode's share of each metric that applies to it.
 struct Scores {
-  /// Metrics that are means.
+  /// The episode's value of each metric that is a mean over episodes.
   std::map<std::string, double> values;
-  /// Counts for metrics that are a formula on their sum; see metric.hpp.
+  /// The episode's counts for each metric that is a formula on summed counts, such as BLEU; see metric.hpp.
   std::map<std::string, std::vector<double>> statistics;
-  /// What a mean is made of: a number for each hidden detail, or for each turn.
+  /// The parts behind a value: a number for each hidden detail, or for each turn.
   std::map<std::string, std::vector<double>> breakdown;
 
   bool operator==(const Scores&) const = default;
@@ -47,7 +49,7 @@ struct Episode {
   std::string answer;
   Status status = Status::kOk;
   std::string error;
-  /// It is missing only because scoring failed, so its dialogue and answer are whole.
+  /// Set when the episode is missing only because scoring failed, so its dialogue and answer are complete.
   bool unscored = false;
   Scores scores;
 

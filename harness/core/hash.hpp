@@ -10,15 +10,15 @@ struct evp_md_ctx_st;
 
 namespace querist {
 
-/// In lower-case hexadecimal.
+/// Returns the hash in lower-case hexadecimal.
 std::string sha256(std::string_view bytes);
 
-/// The same of bytes that come in pieces.
+/// Computes the SHA-256 of bytes that arrive in pieces.
 class Sha256 {
  public:
   Sha256();
   void add(std::string_view bytes);
-  /// Ends the hash.
+  /// Finishes the hash, and returns it in lower-case hexadecimal.
   std::string hex() &&;
 
  private:

@@ -14,10 +14,10 @@ struct Detail {
   std::string text;
   /// A detail's category, or a profile entry's key.
   std::string category;
-  /// The gold question that draws it out, where the data has one.
+  /// The data set's own question that draws this detail out, where it has one.
   std::string question;
   double importance = 1;
-  /// False where the request or the context states it already.
+  /// False where the request or the context states the detail already.
   bool hidden = true;
 };
 
@@ -26,7 +26,7 @@ struct Gold {
   /// Aliases, references or spans.
   std::vector<std::string> answers;
   std::string scale;
-  /// Arithmetic and counts, which get no partial credit.
+  /// True for arithmetic and counting answers, which get no partial credit.
   bool computed = false;
   /// The answers are spans of one answer, and not alternatives.
   bool all_required = false;
@@ -38,7 +38,7 @@ struct Intent {
   std::string description;
   /// Empty where the request is clear.
   std::vector<Detail> details;
-  /// What the user might have meant instead. It shows what the ambiguity is about.
+  /// The other things that the user might have meant. They show what the ambiguity is about.
   std::vector<std::string> alternatives;
   Gold gold;
 };

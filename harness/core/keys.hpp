@@ -9,14 +9,15 @@
 // "sk-", or the word after a flag such as --api-key.
 namespace querist {
 
-/// A setting as it may be stored. In a plugin's command, a key gives way to its variable, which the shell
-/// expands when the plugin starts. Any other key throws an InputError that does not repeat it.
+/// Returns a setting's value in the form that may be stored. In a plugin's command, a key is replaced by the
+/// variable that holds it, which the shell expands when the plugin starts. Any other key throws an InputError
+/// that does not repeat it.
 std::string without_keys(const std::string& flag, const std::string& value);
 
-/// The same for a command that is stored already, where a key without a variable becomes "[key]".
+/// Replaces each key in a command that is already stored: by the variable that holds it, or else by "[key]".
 std::string with_keys_hidden(const std::string& command);
 
-/// Takes the keys that a plugin may know out of what it prints.
+/// Replaces by "[key]", in a plugin's output, every key that the plugin may know.
 class KeyScrubber {
  public:
   explicit KeyScrubber(const std::string& command);

@@ -12,9 +12,10 @@ namespace querist {
 
 /// A frozen model that says how likely an answer is.
 struct Reference {
-  /// Throws an InputError where it cannot.
+  /// Throws an InputError if the model cannot give likelihoods.
   std::function<void()> check;
-  /// An exchange with an empty reply is a question that has none yet.
+  /// The log-likelihood of `answer` after the view's dialogue. An exchange with an empty reply stands for a
+  /// question that has not been answered yet.
   std::function<double(const View&, const std::string& answer)> log_likelihood;
 };
 

@@ -18,7 +18,7 @@ std::optional<Number> parse_number(std::string_view text) {
   return value;
 }
 
-/// `part / whole`, or 0 of nothing.
+/// Returns `part / whole`, or 0 if `whole` is 0.
 template <typename Part, typename Whole>
 double ratio(Part part, Whole whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);

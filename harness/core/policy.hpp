@@ -7,13 +7,19 @@
 #include "harness/core/catalog.hpp"
 #include "harness/core/view.hpp"
 
+// The interface of a policy, which is the assistant under test. On each turn it sees a View (view.hpp), and
+// either asks a question or gives its final answer. The code under policies/ implements it.
+//
+//   const Policy ask_once = [](const View& view) {
+//     return view.may_ask && view.dialogue.empty() ? Move::ask("Which year?") : Move::answer("1999");
+//   };
 namespace querist {
 
 /// A solved task from the training split.
 struct Example {
   std::string request;
   std::string answer;
-  /// The request's readings, each a question of its own; empty where it is clear.
+  /// The request's possible readings, each as a question with its answer. Empty where the request is clear.
   std::vector<PastTurn> readings;
   /// The details or entries that the request left out.
   std::vector<std::string> hidden;
@@ -27,15 +33,16 @@ struct Briefing {
   Setup setup;
 };
 
-/// Called from many threads at once, and must carry nothing from one episode to another.
-/// Throws PolicyError for a failure of its own, and Outage for somebody else's.
+/// A policy is called from many threads at once, and must carry nothing from one episode to another. It
+/// throws PolicyError for a failure of its own, and Outage when something that it depends on is down.
 using Policy = std::function<Move(const View&)>;
 
-/// A policy that is not made for this kind of task throws it when it is built.
+/// Thrown when a policy is built for a kind of task that it does not support.
 struct Unsuited : InputError {
   using InputError::InputError;
 };
 
+/// A policy as it is registered: how it is listed, and how to build it.
 struct PolicyEntry {
   Listing listing;
   /// Changes whenever the policy's moves do, so that a stored run is not continued by another policy.

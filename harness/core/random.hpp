@@ -14,11 +14,11 @@ class Random {
  public:
   explicit Random(std::string_view key);
 
-  /// As `random()`.
+  /// Python's `random()`.
   double uniform();
-  /// As `randrange(limit)`, for a limit from 1 to 2^32 - 1.
+  /// Python's `randrange(limit)`, for a limit from 1 to 2^32 - 1.
   std::size_t below(std::size_t limit);
-  /// As `choices(range(n), weights)[0]`.
+  /// Python's `choices(range(n), weights)[0]`.
   std::size_t weighted(std::span<const double> weights);
 
  private:
@@ -30,8 +30,8 @@ class Random {
   std::size_t position_ = 0;
 };
 
-/// Every draw hangs on this and a purpose, never on a thread or an order, so all policies meet the same
-/// intents and the same patience.
+/// Identifies an episode for its random draws. A draw depends only on this key and a purpose, never on a
+/// thread or the order of work, so all policies meet the same intents and the same patience.
 struct EpisodeKey {
   std::uint64_t seed = 0;
   std::string task;
@@ -40,7 +40,7 @@ struct EpisodeKey {
   [[nodiscard]] Random stream(std::string_view purpose) const;
 };
 
-/// "train", "val" or "test" in shares of 60, 20 and 20, by Learning to Clarify's hash.
+/// Assigns an id to "train", "val" or "test", in shares of 60%, 20% and 20%, by Learning to Clarify's hash.
 std::string_view hashed_split(std::size_t seed, std::string_view id);
 
 }  // namespace querist

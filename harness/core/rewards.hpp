@@ -4,8 +4,8 @@
 
 namespace querist {
 
-/// CIGAsk's ambiguity bonus, for a size of 1: asking earns it on an ambiguous task, and loses it on a clear
-/// one. A policy that then fails earns nothing.
+/// CIGAsk's ambiguity bonus, before it is scaled: 1 for asking on an ambiguous task, and -1 for asking on a
+/// clear one. It is 0 without a question or a label, and where the policy asks rightly but then fails.
 inline double ambiguity_bonus(const Episode& episode) {
   if (episode.dialogue.empty() || !episode.ambiguous) {
     return 0;

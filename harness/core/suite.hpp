@@ -14,6 +14,9 @@
 #include "harness/io/data_files.hpp"
 #include "harness/io/fetch.hpp"
 
+// The interface of a benchmark: its tasks, and how to score an episode on them. Each benchmark under suites/
+// provides a SuiteEntry, whose `load` reads the data into a Suite. The environment (episode/environment.hpp)
+// then plays the suite's tasks and calls its `score`.
 namespace querist {
 
 /// A finished episode with all that scoring it needs.
@@ -31,35 +34,41 @@ using Predictions = std::map<std::string, std::string>;
 /// A benchmark, loaded.
 struct Suite {
   std::string name;
-  /// Such as "pacific@1". A change to how tasks are built or scored is a new protocol.
+  /// The version of the suite's rules, such as "pacific@1". A change to how tasks are built or scored is a
+  /// new protocol.
   std::string protocol;
   TaskKind kind = TaskKind::kAnswer;
+  /// The name of the suite's main metric.
   std::string headline;
   std::string instructions;
   std::vector<Task> tasks;
   /// A hash of any data that scoring uses beyond the tasks.
   std::string scoring_data;
-  /// A question is the turn's output and gets no reply, as when a conversation is scored turn by turn.
+  /// If true, a question is the episode's output and gets no reply, as when a conversation is scored turn by
+  /// turn.
   bool ask_ends_episode = false;
 
-  /// A failed policy arrives with an empty answer, and must score 0.
+  /// Scores a finished episode. A failed policy's episode has an empty answer, and must score 0.
   std::function<Scores(const Outcome&)> score;
-  /// The best answer for one who has been told the hidden details at these positions, and no others.
+  /// The best answer for a policy that has been told the hidden details at the positions `told`, and no
+  /// others.
   std::function<std::string(const Task&, const Intent&, const std::vector<std::size_t>& told)> best_answer;
   /// Reads the benchmark's own prediction format.
   std::function<Predictions(const Document&)> read_predictions;
-  /// Set where stored answers had the intent without asking. It says why, and marks their run as privileged.
+  /// Set where stored predictions had access to the intent without asking. The text says why, and their run
+  /// is marked as privileged.
   std::string predictions_advantage;
   /// A warning for whoever reads this split's scores.
   std::string caveat;
-  /// May be unset.
+  /// Reads the solved examples that a policy may learn from. May be unset.
   std::function<std::vector<Example>()> training;
 };
 
+/// A benchmark as it is registered: where its data is, and how to load it.
 struct SuiteEntry {
-  /// Its options include `seed` and `question_cost`.
+  /// The suite's name, description and options. The options include `seed` and `question_cost`.
   Listing listing;
-  /// The first is the default.
+  /// The first split is the default.
   std::vector<Split> splits;
   std::vector<Download> downloads;
   std::function<Suite(DataFiles&, const Options&, const Warn&)> load;

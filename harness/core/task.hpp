@@ -11,14 +11,16 @@ namespace querist {
 
 struct Task {
   std::string id;
-  /// Tasks of one cluster are not independent.
+  /// The group that the task belongs to, such as its story or image. Tasks of one cluster are not
+  /// independent.
   std::string cluster;
   Prompt prompt;
-  /// Each episode draws one.
+  /// What the user may mean by the request. Each episode draws one intent.
   std::vector<Intent> intents;
-  /// Unset where the annotators disagree.
+  /// Whether the request needs clarifying. Unset where the annotators disagree.
   std::optional<bool> ambiguous;
-  /// The number of hidden things; also 1 for a clear task, so that the cap gives nothing away.
+  /// The number of hidden details. It is also 1 for a clear task, so that the cap on questions gives nothing
+  /// away.
   int k = 1;
   /// What a policy's first question is compared with.
   std::vector<std::string> reference_questions;

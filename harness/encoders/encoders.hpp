@@ -7,8 +7,15 @@
 
 #include "harness/core/errors.hpp"
 
-// Two small pretrained models that read English. Many threads may call one object at once, and each call
-// computes on its own thread. A result has the same bits in every batch and on every x86-64 processor.
+// Two small pretrained models that read English: one embeds texts, and one judges entailment. The semantic
+// user and judge (simulators/semantic) are built on them. The rest of this folder is their implementation.
+//
+//   const SentenceEncoder encoder(warn);
+//   const std::vector<Embedding> found = encoder.embed(std::vector<std::string>{"a red car", "a lorry"});
+//   const float cosine = similarity(found[0], found[1]);
+//
+// Many threads may call one object at once, and each call computes on its own thread. A result has the same
+// bits in every batch and on every x86-64 processor.
 namespace querist::encoders {
 
 /// A vector of unit length.
@@ -28,13 +35,14 @@ class SentenceEncoder {
   /// Downloads the files that are missing, but does not load them. Every failure is an
   /// InputError.
   void fetch() const;
-  /// The first text fetches and loads the model. Recent results are remembered.
+  /// Returns an embedding for each text. The first text that is embedded fetches and loads the model. Recent
+  /// results are cached.
   [[nodiscard]] std::vector<Embedding> embed(std::span<const std::string> texts) const;
 
  private:
   struct State;
 
-  /// Copies share one model and one memo.
+  /// Copies of an encoder share one model and one cache.
   std::shared_ptr<State> state_;
 };
 

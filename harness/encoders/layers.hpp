@@ -24,7 +24,7 @@ class Linear {
  public:
   Linear(const Weights& weights, const std::string& name, std::size_t inputs, std::size_t outputs);
 
-  /// `out` must have room for whole panels.
+  /// Applies the layer to `rows` rows. Each row of `out` must have room for whole panels (see kPanel).
   void apply(ConstRows in, std::size_t rows, Rows out, Finish finish = Finish::kStore) const;
 
  private:
@@ -36,7 +36,7 @@ class Linear {
 /// Brings each row to mean 0 and variance 1, and then scales and shifts each column.
 class LayerNorm {
  public:
-  /// It reads from `weights` whenever it is applied.
+  /// `weights` must outlive this object, which reads from it on every call.
   LayerNorm(const Weights& weights, const std::string& name, float epsilon);
 
   void apply(Matrix& states) const;

@@ -14,7 +14,7 @@ struct RowsOf {
   std::size_t stride;
 
   Number* operator[](std::size_t row) const { return data + (row * stride); }
-  /// The view whose top left corner is at that place in this one.
+  /// Returns the view that starts at this row and column.
   [[nodiscard]] RowsOf from(std::size_t row, std::size_t column = 0) const {
     return {(*this)[row] + column, stride};
   }
@@ -23,8 +23,8 @@ struct RowsOf {
 using Rows = RowsOf<float>;
 using ConstRows = RowsOf<const float>;
 
-/// Numbers in rows, aligned to a cache line. They start with no value, so memory that is never written
-/// costs nothing.
+/// A matrix stored by rows, aligned to a cache line. Its numbers are not initialised, so memory that is never
+/// written costs nothing.
 class Matrix {
  public:
   Matrix(std::size_t rows, std::size_t columns)

@@ -7,7 +7,7 @@
 namespace querist::encoders {
 namespace {
 
-/// These are from the model's config.json, but for the last, which sentence-transformers sets.
+/// These constants are from the model's config.json, except kMostTokens, which sentence-transformers sets.
 namespace minilm {
 constexpr std::size_t kLayers = 6;
 constexpr std::size_t kHeads = 12;

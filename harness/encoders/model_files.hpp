@@ -14,7 +14,7 @@ std::string identity_of(const checkpoints::PinnedModel& model);
 /// InputError that says what to do.
 std::filesystem::path fetch_model(const checkpoints::PinnedModel& model, const Warn& warn);
 
-/// The same, once every file has been checked again, since a cached one may have been damaged.
+/// Calls `fetch_model`, and then checks every file again, since a cached one may have been damaged.
 std::filesystem::path checked_model(const checkpoints::PinnedModel& model, const Warn& warn);
 
 }  // namespace querist::encoders

@@ -34,8 +34,8 @@ class PackedMatrix {
   PackedMatrix(std::size_t depth, std::size_t columns)
       : depth_(depth), panels_(round_up_to_panel(columns) / kPanel, depth * kPanel) {}
 
-  /// Makes `count` rows of `source` the columns from `first` on, which must start a panel. The rest of the
-  /// last panel becomes zero.
+  /// Copies `count` rows of `source` into the columns from `first` on. `first` must be a multiple of kPanel.
+  /// The rest of the last panel becomes zero.
   void set_columns(std::size_t first, ConstRows source, std::size_t count);
   [[nodiscard]] Panels panels() const { return {{panels_.read().data, kPanel}, depth_ * kPanel}; }
 
@@ -55,14 +55,14 @@ struct Product {
   Rows out;
   std::size_t rows;
   std::size_t depth;
-  /// A multiple of kPanel.
+  /// The number of columns of `right` and `out`, which must be a multiple of kPanel.
   std::size_t columns;
   /// One number for each column, or null for zeros.
   const float* bias = nullptr;
   Finish finish = Finish::kStore;
 };
 
-/// Uses the quickest of the three below that the processor can run.
+/// Computes the product with the quickest of the three versions below that the processor can run.
 void multiply(const Product& product);
 
 void multiply_portable(const Product& product);

@@ -16,7 +16,7 @@ bool is_in_unicode(std::uint8_t version, char32_t letter) {
 }
 
 std::uint32_t category_in_unicode_8(char32_t letter) {
-  // These characters have changed their category since.
+  // These characters have changed their category since Unicode 8.
   switch (letter) {
     case 0x166D:
     case 0x111C9:

@@ -11,15 +11,16 @@ namespace querist::encoders {
 struct Tile {
   std::size_t row;
   std::size_t column;
-  /// With each term, the tile asks the cache for a little of the next panels, `prefetch_step` numbers on.
+  /// While it computes, the tile prefetches part of the next panels: it starts at `prefetch`, and moves on by
+  /// `prefetch_step` numbers with each term of the sum.
   const float* prefetch;
   std::size_t prefetch_step;
 };
 
 struct TileKernels {
-  /// The columns of a tile. The product's must be a multiple of it.
+  /// The number of columns in a tile. The product's columns must be a multiple of it.
   std::size_t width;
-  /// The first computes a tile of one row, the second one of two rows, and so on.
+  /// `by_height[n - 1]` is the kernel that computes a tile of n rows.
   std::span<void (*const)(const Product&, const Tile&)> by_height;
 };
 

@@ -15,7 +15,7 @@ namespace querist::encoders {
 /// The row of `table` for each token of the texts.
 Matrix look_up_tokens(std::span<const float> table, std::span<const Tokens> texts);
 
-/// What tells the layers of the two models apart.
+/// The settings in which the layers of MiniLM and DeBERTa differ.
 struct Architecture {
   std::size_t heads;
   float epsilon;

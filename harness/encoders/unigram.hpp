@@ -27,7 +27,8 @@ class Unigram {
   Unigram(const Unigram&) = delete;
   Unigram& operator=(const Unigram&) = delete;
 
-  /// [CLS], and each text with a [SEP] after it. The longer text is cut first, to `limit` tokens in all.
+  /// Returns the tokens of "[CLS] first [SEP] second [SEP]", cut to `limit` in all. The longer text is cut
+  /// first.
   [[nodiscard]] Tokens tokenize(std::string_view first, std::string_view second, std::size_t limit) const;
 
  private:

@@ -14,7 +14,7 @@ class Weights {
  public:
   explicit Weights(const std::filesystem::path& file) : header_(read_safetensors_header(file)), file_(file) {}
 
-  /// The `count` numbers of that tensor. They stay valid as long as this object does.
+  /// Returns the named tensor, which must hold `count` numbers. They stay valid as long as this object does.
   [[nodiscard]] std::span<const float> tensor(const std::string& name, std::size_t count) const;
 
  private:

@@ -14,7 +14,7 @@ class WordPiece {
   /// `vocabulary` has a piece on each line.
   explicit WordPiece(std::string_view vocabulary);
 
-  /// [CLS], the text and [SEP]. The text is cut so that there are at most `limit` tokens.
+  /// Returns the tokens of "[CLS] text [SEP]". The text is cut so that there are at most `limit` tokens.
   [[nodiscard]] Tokens tokenize(std::string_view text, std::size_t limit) const;
 
  private:

@@ -11,7 +11,8 @@
 namespace querist {
 namespace {
 
-/// The right answer, or else the hidden part of the wish: the rest would only add noise.
+/// The text whose likelihood is measured: the right answer, or for a description or a profile its hidden
+/// details alone, since the rest would only add noise.
 std::string gold_text(const Suite& suite, const Outcome& outcome) {
   std::vector<std::size_t> all;
   Strings hidden;

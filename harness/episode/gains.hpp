@@ -4,7 +4,8 @@
 
 namespace querist {
 
-/// Throws an InputError where the world's measures do not suit its suite, or each other.
+/// Throws an InputError if the world's reference, embedder or renderer cannot be used with its suite, or if
+/// it has a renderer without an embedder.
 void check_gains_apply(const World& world);
 
 /// Adds information gain where the world has a reference, and similarity gain where it has an embedder.

@@ -5,9 +5,14 @@
 #include "harness/episode/environment.hpp"
 #include "harness/episode/player.hpp"
 
+// The episode loop: it takes moves from a player and applies them to an Environment until the episode ends.
+// The runner, the trainer and the cheats of `querist validate` play their episodes through it.
+//
+//   const Episode episode = play(world, player, world.suite.tasks.front(), /*repeat=*/0);
+//   const bool asked = !episode.dialogue.empty();
 namespace querist {
 
-/// Takes one step. A policy's failure or an outage ends the episode, and shows in its status.
+/// Calls `move` and applies its result. A PolicyError or an Outage ends the episode, and shows in its status.
 void advance(Environment& environment, const std::function<Move()>& move);
 
 /// Plays one episode to its end.

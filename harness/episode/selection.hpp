@@ -6,7 +6,7 @@
 #include "harness/core/task.hpp"
 #include "harness/io/document.hpp"
 
-// Choices of tasks, as positions in the suite, in ascending order.
+// Chooses which of a suite's tasks to run. Each function returns their positions, in ascending order.
 namespace querist {
 
 /// A seeded sample, stratified by ambiguity. A larger sample holds every smaller one.

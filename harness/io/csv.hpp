@@ -21,7 +21,7 @@ struct Row {
   bool terminated = true;
   char separator = ',';
 
-  /// Trimmed. Where commas do not separate the fields they are decimal marks.
+  /// Returns the field, trimmed. If the separator is not a comma, a decimal comma becomes a point.
   [[nodiscard]] std::string with_decimal_point(std::size_t field) const;
   [[nodiscard]] std::int64_t integer(std::size_t field) const;
   [[nodiscard]] double number(std::size_t field) const;
@@ -30,12 +30,12 @@ struct Row {
 
 using RowVisitor = std::function<void(const Row&)>;
 
-/// Reads RFC 4180 CSV, with commas, semicolons or tabs, finding `columns` by its header. A title may stand
-/// above that.
+/// Reads RFC 4180 CSV, separated by commas, semicolons or tabs, and finds `columns` by name in its header. A
+/// title may stand above the header.
 void for_each_csv_row(const Document& document, std::span<const std::string_view> columns,
                       const RowVisitor& visit);
 
-/// Throws as that would for a header that lacks one of them.
+/// Throws as `for_each_csv_row` would if the header lacks one of `columns`.
 void check_csv_header(const Document& document, std::span<const std::string_view> columns);
 
 /// Reads lines that have no header and no quoting, and hold exactly `columns`.

@@ -10,15 +10,17 @@
 
 #include "harness/io/document.hpp"
 
+// Finds a suite's data files, on disk or compiled into the program. A suite's `load` reads its data through
+// DataFiles, which records the checksum of each file.
 namespace querist {
 
 constexpr std::string_view kSampleSplit = "sample";
-/// What a file that is run whole, and has no official name, is recorded as.
+/// The split name that is recorded for a file that belongs to no official split, and is run whole.
 constexpr std::string_view kFileSplit = "file";
 
 struct Split {
   std::string name;
-  /// Relative to the suite's folder. The first that exists is used.
+  /// The file names to look for, relative to the suite's folder. The first that exists is used.
   std::vector<std::string> files;
 };
 
@@ -30,9 +32,9 @@ struct BundledFile {
 
 struct DataRequest {
   std::string suite;
-  /// A file or a folder. Without it the data folders are searched.
+  /// The file or folder that --data names. If it is unset, `data_folders()` are searched.
   std::optional<std::filesystem::path> path;
-  /// Empty for the default.
+  /// Empty for the suite's default split.
   std::string split;
   bool can_be_fetched = true;
   /// The value of --encoding.
@@ -42,7 +44,7 @@ struct DataRequest {
 /// Where `querist data fetch` puts a folder for each suite.
 std::filesystem::path fetched_data_folder();
 
-/// $QUERIST_DATA if it is set, then the fetched data.
+/// The folders that are searched for data: $QUERIST_DATA if it is set, and then `fetched_data_folder()`.
 std::vector<std::filesystem::path> data_folders();
 
 /// A suite's main file and its neighbours, on disk or bundled.
@@ -52,18 +54,19 @@ class DataFiles {
   DataFiles(const DataRequest& request, std::span<const Split> splits, std::span<const BundledFile> bundle);
 
   [[nodiscard]] const std::string& split() const { return split_; }
-  /// For data that holds every split: the one to keep, which then names the run's split too.
+  /// For data that holds every split in one file: returns the split that was asked for, whose tasks the suite
+  /// should keep. From then on, `split()` gives that name too.
   const std::string& take_hashed_split() { return split_ = wanted_split_; }
   [[nodiscard]] bool is_sample() const { return split_ == kSampleSplit; }
   [[nodiscard]] const std::filesystem::path& main_path() const { return main_; }
   [[nodiscard]] bool has_beside(const std::string& name) const {
     return find(main_.parent_path() / name).has_value();
   }
-  /// Of the main file, without any ".gz".
+  /// The name of the main file, without any ".gz".
   [[nodiscard]] std::filesystem::path main_name() const;
 
   Document read_main() { return read_beside(main_.filename()); }
-  /// Takes NAME.gz where there is no NAME.
+  /// Reads a file in the main file's folder, or NAME.gz if there is no NAME.
   Document read_beside(const std::string& name);
 
   /// The SHA-256 of each file read so far, by file name.

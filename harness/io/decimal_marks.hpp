@@ -7,8 +7,9 @@
 
 namespace querist {
 
-/// Between semicolons or tabs, a number may have a decimal comma or a decimal point, and the other mark may
-/// group thousands. This sees every cell, and refuses a table in which a wanted one could be either.
+/// Checks that a table's numbers can be read in only one way. Between semicolons or tabs, a number may have a
+/// decimal comma or a decimal point, and the other mark may group thousands. Pass every cell to `see`;
+/// `check` then refuses the table if the mark in a wanted cell, such as "1,234", could be either.
 class DecimalMarks {
  public:
   explicit DecimalMarks(char separator) : separator_(separator) {}
@@ -18,9 +19,10 @@ class DecimalMarks {
 
  private:
   struct Mark {
-    /// Some cell has it where it cannot group thousands.
+    /// Some cell has this mark where it cannot group thousands, as in "0,5".
     bool is_decimal = false;
-    /// The first wanted cell that has it, and the first in which it could group thousands, for messages.
+    /// For messages: the first wanted cell that has this mark, and the first in which it could group
+    /// thousands.
     std::string first;
     std::string doubtful;
   };

@@ -8,9 +8,9 @@
 namespace querist {
 
 struct DataFile {
-  /// Relative to the suite's folder. In an archive, the member whose path ends with it.
+  /// The path relative to the suite's folder. From an archive, the member whose path ends with it is taken.
   std::string name;
-  /// Empty where none is known.
+  /// Empty where no checksum is known.
   std::string sha256;
 };
 

@@ -25,11 +25,11 @@ class File {
   void write(std::string_view bytes) const;
   void sync() const;
   [[nodiscard]] std::string read(std::uint64_t offset, std::size_t size) const;
-  /// Where the last write ended.
+  /// The offset at which the last write ended.
   [[nodiscard]] std::uint64_t position() const;
-  /// False once it has been removed or replaced.
+  /// False once the file has been removed or replaced.
   [[nodiscard]] bool is_at_its_path() const;
-  /// Holds until the file is closed, or the process dies. False if another process has the lock.
+  /// Locks the file until it is closed or the process dies. Returns false if another process has the lock.
   [[nodiscard]] bool try_lock() const;
 
  private:
@@ -42,7 +42,7 @@ class File {
 /// A file that is written under another name, and takes its place only when it is whole.
 class Replacement {
  public:
-  /// Writers that may overlap must differ in their `mark`.
+  /// `mark` goes into the temporary name, so writers that may run at the same time need different marks.
   explicit Replacement(const std::filesystem::path& path, const std::string& mark = "");
   Replacement(const Replacement&) = delete;
   Replacement(Replacement&&) = delete;
@@ -62,17 +62,17 @@ class Replacement {
 /// Creates the folder and its parents where needed, and returns it.
 std::filesystem::path make_folder(const std::filesystem::path& folder);
 
-/// In order, the folders in or below a path that hold a file or folder of that name. The shards that
+/// Returns, sorted, the folders at or below `path` that hold a file or folder called `name`. The shards that
 /// `querist submit` keeps inside a run are not searched.
 std::vector<std::filesystem::path> folders_with(const std::filesystem::path& path, std::string_view name);
 
-/// A reader sees the old file or the whole new one, whenever the writer dies.
+/// Replaces the file so that a reader sees the old one or the whole new one, even if the writer dies.
 void write_atomically(const std::filesystem::path& path, std::string_view bytes);
 
 /// An empty variable counts as unset.
 std::optional<std::string> environment_variable(const std::string& name);
 
-/// Whether other machines may have it mounted too.
+/// Whether the folder is on a network file system, which other machines may have mounted too.
 bool is_on_network(const std::filesystem::path& folder);
 std::string host_name();
 

@@ -10,7 +10,7 @@ namespace querist {
 
 struct StoredTensor {
   std::filesystem::path file;
-  /// As the format spells it, such as "F32".
+  /// The element type as the format spells it, such as "F32".
   std::string type;
   std::vector<std::int64_t> shape;
   /// The tensor's bytes, counted from the start of the file.

@@ -31,7 +31,8 @@ constexpr std::size_t kBlock = 1U << 16U;
   throw InputError("cannot start the plugin: " + std::generic_category().message(error));
 }
 
-/// Runs a shell in `group`, or in a new one for 0, with these as its standard streams.
+/// Runs a shell script in the process group `group`, or in a new one for 0, with these as its standard
+/// streams.
 pid_t spawn(std::string script, pid_t group, const std::array<int, 3>& streams) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -56,7 +57,7 @@ pid_t spawn(std::string script, pid_t group, const std::array<int, 3>& streams) 
   return process;
 }
 
-/// What is there to read now. Closes the descriptor at the end of the stream.
+/// Returns whatever can be read without waiting. Closes the descriptor at the end of the stream.
 std::string read_some(Descriptor& source) {
   std::array<char, kBlock> block;  // Left uninitialised: this runs for every turn.
   const ssize_t count = source.get() < 0 ? 0 : read(source.get(), block.data(), block.size());
@@ -186,7 +187,7 @@ Child::Output Child::receive(Clock::time_point deadline) {
                                  {.fd = wake_.get(), .events = POLLIN},
                                  {.fd = unsent_.empty() ? -1 : input_.write.get(), .events = POLLOUT}}};
   lock.unlock();
-  // It wakes now and then, since a grandchild may hold the pipes of a child that has died.
+  // The wait is short, since a grandchild may keep the pipes of a dead child open, and poll would not notice.
   const auto wait =
       std::clamp(std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()), 0ms, 100ms);
   const int ready = poll(watched.data(), watched.size(), static_cast<int>(wait.count()));

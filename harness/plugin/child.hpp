@@ -15,7 +15,7 @@ namespace querist::plugins {
 
 using Clock = std::chrono::steady_clock;
 
-/// Closes a file descriptor.
+/// Owns a file descriptor, and closes it when it is destroyed.
 class Descriptor {
  public:
   explicit Descriptor(int number = -1) : number_(number) {}
@@ -43,7 +43,7 @@ struct Pipe {
 /// this process, however that ends.
 class Child {
  public:
-  /// Its error output goes to `log`.
+  /// Starts the command, whose standard error goes to `log`.
   Child(const std::string& command, Log log);
   Child(const Child&) = delete;
   Child(Child&&) = delete;
@@ -51,7 +51,7 @@ class Child {
   Child& operator=(Child&&) = delete;
   ~Child();
 
-  /// Never blocks. Safe from any thread.
+  /// Sends a line to the child's input. It never blocks, and is safe from any thread.
   void send(std::string_view line);
 
   struct Output {
@@ -60,13 +60,14 @@ class Child {
     std::optional<std::string> end;
   };
 
-  /// Waits for something to happen, and may return nothing. For one thread at a time.
+  /// Waits briefly for the child's output or its exit, and never past `deadline`. The result may be empty.
+  /// Only one thread may call it at a time.
   Output receive(Clock::time_point deadline);
 
-  /// Ends its input, and gives it a moment to tidy up.
+  /// Closes the child's input, and gives it up to two seconds to exit.
   void finish();
 
-  /// Both are safe from any thread.
+  /// `kill` and `last_errors` are safe from any thread.
   void kill();
   [[nodiscard]] std::string last_errors() const;
 

@@ -7,11 +7,11 @@
 // What can be known of a plugin from its command alone.
 namespace querist::plugins {
 
-/// "NAME sha256:HASH; " for each word of a shell command that is a file.
+/// Returns "NAME sha256:HASH; " for each word of a shell command that names a file, joined together.
 std::string checksums_of_named_files(const std::string& command);
-/// One of those.
+/// Returns "NAME sha256:HASH; " for the file at `path`.
 std::string checksum_of_named_file(const std::string& name, const std::string& path);
-/// The same for the command itself, with its arguments.
+/// Returns "command sha256:HASH; ", where the hash is that of the command's text, arguments included.
 std::string checksum_of_command(const std::string& command);
 
 /// The files and folders that the words of a shell command name.

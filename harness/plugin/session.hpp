@@ -9,36 +9,39 @@
 #include "harness/plugin/child.hpp"
 #include "harness/plugin/protocol.hpp"
 
+// The conversation with a plugin's process: a handshake ("hello"), and then one line of JSON for each request
+// and each response. Plugin policies and local model servers are both driven through it.
 namespace querist::plugins {
 
 struct Launch {
   std::string command;
-  /// The checksums of the files that it named when the run began.
+  /// The checksums of the files that the command named when the run began.
   std::string files;
-  /// In seconds.
+  /// Both time-outs are in seconds.
   double start_timeout = 0;
   double turn_timeout = 0;
   Log log;
   Warn warn;
 };
 
-/// One child, from its hello to its first fault. Whichever caller is waiting reads for all of them, so a
-/// lone turn passes through no other thread.
+/// One child process, from its hello to its first fault. There is no reader thread: one of the waiting
+/// callers reads the responses for all of them, so a lone turn passes through no other thread.
 class Session {
  public:
   /// Sends the hello without waiting, so that several children can load at once.
   explicit Session(const Launch& launch);
 
-  /// Throws an InputError, with the child's last error output, if it does not come.
+  /// Waits for the child's hello. If none comes, throws an InputError with the child's last error output.
   Hello await_hello();
 
-  /// Safe from many threads. A Fault ends the session, for every turn in flight.
+  /// Sends a message, and waits for the response with this id. It is safe from many threads. A Fault ends the
+  /// session, and is thrown for every turn in flight.
   Response exchange(std::int64_t id, const std::string& message);
 
   [[nodiscard]] bool is_alive() const;
   [[nodiscard]] bool has_served() const;
 
-  /// Lets a sound child exit by itself.
+  /// Closes the input of a child that has had no fault, so that it can exit by itself.
   void finish();
 
  private:

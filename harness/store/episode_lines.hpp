@@ -6,12 +6,12 @@
 #include "harness/core/episode.hpp"
 #include "harness/io/document.hpp"
 
-// episodes.jsonl.
+// Writes and reads a run's episodes.jsonl, which has one line of JSON for each episode.
 namespace querist {
 
 std::string episode_line(const Episode& episode);
 
-/// That line of the file of that name.
+/// Parses one line. `file` and `line` say where it came from, for error messages.
 Episode parse_episode(std::string_view text, const std::string& file, std::size_t line);
 std::vector<Episode> parse_episodes(const Document& document);
 

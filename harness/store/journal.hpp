@@ -20,29 +20,30 @@ struct LinePlace {
 };
 
 struct EpisodeLine {
-  /// With its line break.
+  /// The line as it is stored, with its line break.
   std::string text;
   Episode episode;
 };
 
-/// An episodes.jsonl that is never in memory as a whole, so that a run's size is not bounded by it.
+/// A run's episodes.jsonl, read and written a line at a time, so that memory does not limit the size of a
+/// run.
 class Journal {
  public:
   explicit Journal(std::filesystem::path path) : path_(std::move(path)) {}
 
-  /// Visits the lines in order, but for those that a crash has left incomplete.
+  /// Visits the episodes in order, skipping any line that a crash has left incomplete.
   void scan(const std::function<void(const Episode&, LinePlace)>& visit) const;
 
-  // Both are safe from many threads.
+  // `append` and `read` are safe from many threads.
   LinePlace append(const Episode& episode);
-  /// Throws if the line is not that episode's.
+  /// Reads the line at `place`. Throws an InputError unless it holds this task and repeat.
   EpisodeLine read(LinePlace place, const std::string& task, int repeat);
 
  private:
   std::filesystem::path path_;
   std::mutex mutex_;
   std::optional<File> appender_;
-  /// After half a line, nothing more may be appended.
+  /// The error of a failed append. That may have left half a line, so every later append throws it again.
   std::exception_ptr failure_;
   std::once_flag is_open_;
   std::optional<File> reader_;

@@ -6,8 +6,8 @@
 
 namespace querist {
 
-/// Why no run could have recorded these scores, or nothing if one could. Whoever edits a run can also mend
-/// its checksum, so this does not rest on that.
+/// Returns why no run could have recorded these scores, or "" if one could. Whoever edits a run can also
+/// update its checksum, so this check looks at the scores themselves.
 std::string impossible_score_in(const Episode& episode, const std::string& headline);
 
 }  // namespace querist

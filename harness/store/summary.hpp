@@ -11,6 +11,11 @@
 #include "harness/store/intervals.hpp"
 #include "metrics/stats/clustered.hpp"
 
+// Turns a run's episodes into its summary: the counts, and each metric's value with a clustered interval. The
+// run store, the leaderboard and the trainer's validation all get their figures from here.
+//
+//   const Summary summary = summarize(episodes);
+//   const double recovery = summary.metrics.at("recovery").value;
 namespace querist {
 
 struct Counts {
@@ -18,7 +23,7 @@ struct Counts {
   std::size_t episodes = 0;
   std::size_t clusters = 0;
   std::size_t policy_errors = 0;
-  /// Those of the policy errors in which its reply was cut off.
+  /// The policy errors in which the policy's reply was cut off at its cap on tokens.
   std::size_t truncated = 0;
   std::size_t missing = 0;
 };
@@ -35,13 +40,14 @@ using Estimator = Estimate (*)(const std::string& metric, std::span<const Cluste
 class Tally {
  public:
   void add(const std::string& metric, const std::string& cluster, std::span<const double> statistics);
-  /// All its scores.
+  /// Adds all the scores of an episode.
   void add(const Episode& episode);
   [[nodiscard]] std::size_t clusters() const { return clusters_.size(); }
   [[nodiscard]] std::map<std::string, Estimate> estimates(Estimator estimator = bounded_estimate) const;
 
  private:
-  /// For each cluster in turn, a count and then the sums. It is flat, since there may be a million.
+  /// One metric's observations: for each cluster in turn, a count and then the sums. They lie in one flat
+  /// vector, since there may be a million clusters.
   struct Column {
     std::size_t width = 0;
     std::vector<double> cells;
@@ -55,7 +61,7 @@ class Tally {
   std::map<std::string, Column> columns_;
 };
 
-/// Takes episodes one at a time, and keeps none.
+/// Builds a Summary from episodes that come one at a time, without keeping them.
 class Summarizer {
  public:
   void add(const Episode& episode);
@@ -67,8 +73,8 @@ class Summarizer {
   Tally tally_;
 };
 
-/// The least and the most that a mean could be, whatever its missing episodes scored. None without any, or
-/// where its scores have no limit.
+/// The least and the most that a mean could be, whatever its missing episodes would have scored. Unset if no
+/// episode is missing, if the metric is not a mean, or if its scores have no limits.
 std::optional<std::array<double, 2>> bounds_of(const std::string& metric, const Estimate& estimate,
                                                std::size_t missing);
 

@@ -114,7 +114,7 @@ bool is_digits(std::string_view word) {
   return !word.empty() && word.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-/// "1999", "1990s" and "fy2019".
+/// Whether the word is a year, such as "1999", "1990s" or "fy2019".
 bool is_year(std::string_view word) {
   word.remove_prefix(word.starts_with("fy") ? 2 : 0);
   word.remove_suffix(word.ends_with('s') ? 1 : 0);
@@ -158,7 +158,7 @@ std::string stem_of(const std::string& word) {
 }
 
 Lemma lemma_of(const std::string& word) {
-  // Half of any text is the small words that have a role, so those are read ahead.
+  // Half of any text is the small words that have a role, so their lemmas are computed once.
   static const auto kSmallWords = read_small_words();
   const auto small = kSmallWords.find(word);
   return small == kSmallWords.end() ? read_content_word(word) : small->second;

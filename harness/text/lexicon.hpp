@@ -44,7 +44,7 @@ struct Sense {
   Topics values = 0;
 };
 
-/// Takes a case-folded word.
+/// Returns the stem of a word, which must be case-folded already.
 std::string stem_of(const std::string& word);
 
 struct Lemma {

@@ -13,7 +13,7 @@ namespace {
 struct Mention {
   std::size_t entry = 0;
   std::size_t begin = 0;
-  /// Where its value starts.
+  /// The end of the key, where its value starts.
   std::size_t end = 0;
 };
 

@@ -10,7 +10,7 @@ namespace querist {
 
 struct ProfileEntry {
   std::string key;
-  /// Empty where it is not known.
+  /// Empty where the value is not known.
   std::string value;
 
   bool operator==(const ProfileEntry&) const = default;
@@ -30,15 +30,15 @@ Profile fill_profile(Profile profile, std::string_view text);
 /// A value for each key.
 using Guesses = std::map<std::string, std::string>;
 
-/// Empty for a key without one.
+/// Returns the guess for a key, or "" if there is none.
 inline std::string guess(const Guesses& guesses, const std::string& key) {
   return guesses.contains(key) ? guesses.at(key) : "";
 }
 
-/// Each key's commonest value; of several, the first in alphabetical order.
+/// Returns each key's commonest value. A tie goes to the first in alphabetical order.
 Guesses commonest_values(const std::vector<Profile>& profiles);
 
-/// Equal for two spellings of one value.
+/// Returns a normal form, which is the same for two spellings of one value, such as "Sci-Fi" and "sci fi".
 std::string comparable_value(std::string_view value);
 
 }  // namespace querist

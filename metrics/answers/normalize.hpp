@@ -10,7 +10,7 @@ namespace querist {
 /// Whose rules decide that two answers are the same.
 enum class Normalizer : std::uint8_t {
   kSquad,     ///< Lower case, without ASCII punctuation and articles. CoQA and AmbigQA use it too.
-  kNq,        ///< The same after Unicode NFD.
+  kNq,        ///< SQuAD's rules, applied after Unicode NFD.
   kTriviaQa,  ///< Punctuation becomes a space.
 };
 

@@ -9,7 +9,7 @@
 namespace querist {
 namespace {
 
-/// Best first.
+/// Returns the token F1 against each reference, the best first.
 std::vector<double> f1_scores(std::string_view prediction, std::span<const std::string> references,
                               Normalizer normalizer) {
   const Strings predicted = split_words(normalize_answer(prediction, normalizer));

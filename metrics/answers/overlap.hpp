@@ -7,6 +7,11 @@
 #include "metrics/answers/normalize.hpp"
 #include "metrics/text/unicode.hpp"
 
+// Exact match and token F1 of a short answer, as the official scorers of the question-answering benchmarks
+// compute them. The suites and `querist score` use them.
+//
+//   const std::vector<std::string> references{"the Eiffel Tower"};
+//   const double f1 = token_f1("Eiffel tower", references);  // 1
 namespace querist {
 
 /// 1 if the prediction equals any reference once normalised, else 0.

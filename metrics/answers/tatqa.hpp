@@ -23,7 +23,8 @@ struct Score {
   friend auto operator<=>(const Score&, const Score&) = default;
 };
 
-/// The official pair. `computed` marks arithmetic and count questions, whose F1 is their EM.
+/// Returns the official exact match and F1. `computed` marks arithmetic and count questions, whose F1 is
+/// their exact match.
 Score score(const Answer& prediction, const Answer& gold, bool computed);
 
 /// The official scorer's last step alone, on plain strings. ACT reports this as "DROP F1".

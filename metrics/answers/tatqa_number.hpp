@@ -9,10 +9,10 @@ namespace querist::tatqa {
 
 struct Number {
   double value = 0;
-  /// Set while Python would hold an integer, which is exact at any size.
+  /// The number's exact digits. Set where Python would hold an integer, which is exact at any size.
   std::optional<std::string> digits;
 
-  /// As Python's `str`.
+  /// Formats the number as Python's `str` does.
   [[nodiscard]] std::string text() const;
 };
 
@@ -24,10 +24,10 @@ std::optional<Number> to_number(std::string_view text);
 /// 1000 for text that holds "thousand", and so on; otherwise 1.
 double scale_factor(std::string_view text);
 
-/// As Python's `round`: by the exact binary value.
+/// Rounds as Python's `round` does: by the exact binary value.
 double round_to(double value, int places);
 
-/// As Python's `repr` of a float.
+/// Formats a float as Python's `repr` does.
 std::string float_text(double value);
 
 }  // namespace querist::tatqa

@@ -13,10 +13,10 @@ namespace querist {
 namespace {
 
 constexpr std::size_t kDraws = 9999;
-/// Unlike the standard distributions, it is the same under every compiler.
+/// The engine's raw output is the same under every compiler, unlike that of the standard distributions.
 using Engine = std::mt19937_64;
 
-/// Each block of draws has a stream of its own, whichever thread takes it.
+/// Makes `count` draws in parallel. Each block of draws has a stream of its own, whichever thread takes it.
 template <typename Draw>
 auto draw_many(std::size_t count, const Draw& draw) {
   constexpr std::size_t kBlock = 512;
@@ -81,7 +81,8 @@ class WildTest {
     return static_cast<double>(beyond) / static_cast<double>(draws_.size());
   }
 
-  /// The gap of this sign at which the test starts to reject.
+  /// Returns the gap between the estimate and the null value, of this sign, at which the test starts to
+  /// reject.
   [[nodiscard]] double critical_gap(double sign) const {
     constexpr int kDoublings = 10;
     constexpr int kHalvings = 28;

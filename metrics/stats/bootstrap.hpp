@@ -9,14 +9,16 @@
 // Resampling by cluster. The draws are seeded, and no result depends on the number of threads.
 namespace querist {
 
-/// An estimate a' Q' y, where the regressors Q are orthonormal.
+/// The input of the wild bootstrap, for an estimate of the form a' Q' y. Here y is the outcome, the columns
+/// of Q are the orthonormalised regressors, and a is `direction`.
 struct WildProblem {
   double estimate = 0;
-  /// a.
+  /// The vector a, which has a weight for each column of Q.
   std::vector<double> direction;
-  /// For each column of Q, each cluster's sum of that column times the residuals.
+  /// `scores[j][g]` is the sum, over the rows i of cluster g, of Q[i][j] times the residual of row i.
   std::vector<std::vector<double>> scores;
-  /// Likewise, of that column times Q a.
+  /// `pulls[j][g]` is the sum, over the rows i of cluster g, of Q[i][j] times (Q a)[i], which is the weight
+  /// of row i in the estimate.
   std::vector<std::vector<double>> pulls;
 };
 
@@ -24,7 +26,7 @@ struct WildProblem {
 /// the test; an end may be infinite. Under 12 clusters it takes Webb's six weights, and else Rademacher's
 /// two. It makes 9,999 draws, or every possible one where those are fewer.
 Inference wild_bootstrap(const WildProblem& problem);
-/// The same for the mean of the first statistic.
+/// The wild cluster bootstrap for the mean of the clusters' first statistic.
 Inference wild_bootstrap(std::span<const ClusterSum> clusters);
 
 /// The standard error of a formula on summed statistics, from resampling whole clusters.

@@ -6,7 +6,13 @@
 #include <span>
 #include <vector>
 
-// Cluster-robust errors: CR2, with Satterthwaite's degrees of freedom (Bell and McCaffrey 2002).
+// Estimates with cluster-robust errors: CR2, with Satterthwaite's degrees of freedom (Bell and McCaffrey
+// 2002). Tasks that share a story or an image are not independent, so run summaries and comparisons first sum
+// their scores by cluster, and then call these functions. An observation is a list of statistics: one score
+// for a mean, or several counts for a formula.
+//
+//   const std::vector<ClusterSum> clusters{{.count = 2, .sums = {1.0}}, {.count = 3, .sums = {2.0}}};
+//   const Estimate mean = clustered_mean(clusters);  // mean.value is 0.6
 namespace querist {
 
 /// The observations of one cluster: how many, and the sum of each statistic.
@@ -18,7 +24,7 @@ struct ClusterSum {
 };
 
 ClusterSum total_of(std::span<const ClusterSum> clusters);
-/// Needs two values.
+/// The variance with n - 1 in its denominator. Needs at least two values.
 double sample_variance(std::span<const double> values);
 
 struct Uncertainty {
@@ -33,7 +39,7 @@ struct Uncertainty {
 
 struct Estimate {
   double value = 0;
-  /// One cluster says nothing about the spread.
+  /// Unset with only one cluster, which says nothing about the spread.
   std::optional<Uncertainty> uncertainty;
   std::size_t count = 0;
   std::size_t clusters = 0;
@@ -44,13 +50,14 @@ Estimate clustered_mean(std::span<const ClusterSum> clusters);
 
 using SumFormula = std::function<double(std::span<const double>)>;
 
-/// The formula's slope in each of the sums.
+/// The formula's partial derivative by each of the sums, from central differences.
 std::vector<double> gradient_of(const SumFormula& formula, std::span<const double> sums);
 
-/// A formula on summed counts, such as corpus BLEU. Its error is that of its linearisation.
+/// Estimates a formula on summed counts, such as corpus BLEU. The error comes from the delta method.
 Estimate clustered_formula(std::span<const ClusterSum> clusters, const SumFormula& formula);
 
-/// Of the sampling distribution of the first statistic's mean. A t interval assumes that it is near 0.
+/// The skewness of the sampling distribution of the first statistic's mean. A t interval assumes that it is
+/// near 0.
 double skewness_of_mean(std::span<const ClusterSum> clusters, double mean);
 
 }  // namespace querist

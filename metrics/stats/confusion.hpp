@@ -21,7 +21,7 @@ double positive_precision(std::span<const double> cells);
 double positive_recall(std::span<const double> cells);
 double positive_f1(std::span<const double> cells);
 
-/// The means over both classes.
+/// A macro score is the mean of the positive class's score and the negative class's.
 double macro_precision(std::span<const double> cells);
 double macro_recall(std::span<const double> cells);
 double macro_f1(std::span<const double> cells);
@@ -32,7 +32,7 @@ struct CellRatio {
   std::array<double, kConfusionCells> denominator;
 };
 
-// The positive class's comes first. A macro score is the mean of both.
+// Each array has the positive class's ratio, and then the negative class's. A macro score is their mean.
 constexpr std::array<CellRatio, 2> kPrecisions{{{{1, 0, 0, 0}, {1, 1, 0, 0}}, {{0, 0, 0, 1}, {0, 0, 1, 1}}}};
 constexpr std::array<CellRatio, 2> kRecalls{{{{1, 0, 0, 0}, {1, 0, 1, 0}}, {{0, 0, 0, 1}, {0, 1, 0, 1}}}};
 constexpr std::array<CellRatio, 2> kF1s{{{{2, 0, 0, 0}, {2, 1, 1, 0}}, {{0, 0, 0, 2}, {0, 1, 1, 2}}}};

@@ -7,15 +7,16 @@
 #include <string>
 #include <vector>
 
-// What a regression is made of.
+// The inputs of a regression (regression.hpp): matrices of regressors, and factors for effects and clusters.
 namespace querist {
 
-/// The data cannot support what was asked. The message names the column and the cause.
+/// Thrown when the data cannot support the estimate that was asked for. The message names the column and the
+/// cause.
 struct Unidentified : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Stored column by column.
+/// A dense matrix, stored column by column.
 struct Matrix {
   std::size_t rows = 0;
   std::size_t columns = 0;
@@ -29,20 +30,20 @@ struct Matrix {
   }
 };
 
-/// For each row, a code below `levels`. Every code occurs.
+/// A categorical column: each row has a code below `levels`, and every code occurs.
 struct Factor {
   std::string name;
   std::vector<std::uint32_t> codes;
   std::size_t levels = 0;
 };
 
-/// A level for each pair of levels that occurs.
+/// Returns the interaction of two factors, which has a level for each pair of levels that occurs.
 Factor crossed(const Factor& first, const Factor& second);
 /// Whether each level of `inner` lies within one level of `outer`.
 bool is_nested(const Factor& inner, const Factor& outer);
 std::vector<double> level_counts(const Factor& factor);
 
-/// Leaves the residuals from a regression on the effects' dummies, which are never formed.
+/// Replaces `column` by its residuals from a regression on the effects' dummies, which are never formed.
 void absorb(std::span<const Factor> effects, std::span<double> column);
 
 }  // namespace querist

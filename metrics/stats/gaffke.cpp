@@ -15,7 +15,7 @@ namespace {
 /// A normal quantile beyond which the tail is below any p-value that matters.
 constexpr double kCertain = 37;
 
-/// So many independent standard exponentials, each times this factor.
+/// The sum of `copies` independent standard exponentials, each times `factor`.
 struct ExponentialTerm {
   double factor = 0;
   double copies = 1;

@@ -18,7 +18,7 @@ struct Portion {
   auto operator<=>(const Portion&) const = default;
 };
 
-/// The portions of the mean of the first statistic.
+/// Returns each cluster's portion of the mean of the first statistic.
 std::vector<Portion> portions_of(std::span<const ClusterSum> clusters);
 
 struct Interval {
@@ -28,12 +28,13 @@ struct Interval {
 
 class GaffkeBounds {
  public:
-  /// No ratio lies outside `range`. The unseen cluster weighs as much as the heaviest one in the sample.
+  /// `range` holds every value that the ratio could take. The unseen cluster weighs as much as the heaviest
+  /// one in the sample.
   GaffkeBounds(std::vector<Portion> portions, Interval range);
 
   /// The 95% interval: each end errs at most 2.5% of the time.
   [[nodiscard]] Interval interval() const;
-  /// Two-sided, against a ratio of 0.
+  /// The two-sided p-value against a ratio of 0.
   [[nodiscard]] double p_value() const;
 
  private:

@@ -38,7 +38,8 @@ double sign_flip_bound(std::span<const double> values) {
   if (sum == 0) {
     return 1;
   }
-  // log E exp(t * (the flipped sum - the sum)), in a form that stays finite for any t. Every t gives a bound.
+  // The logarithm of Chernoff's bound, log E exp(t * (the flipped sum - the sum)), in a form that stays
+  // finite for any t. Every t gives a bound, so the least is taken.
   const auto log_bound = [&](double log_t) {
     const double t = std::copysign(std::exp(log_t) / length, sum);
     double total = 0;

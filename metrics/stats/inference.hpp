@@ -6,10 +6,10 @@
 
 namespace querist {
 
-/// Tests are two-sided at this level, and intervals cover the rest.
+/// The significance level. Tests are two-sided, and intervals have a coverage of 1 - kAlpha.
 constexpr double kAlpha = 0.05;
 
-/// Infinite `df` gives the normal distribution's.
+/// The quantile of Student's t distribution. An infinite `df` gives that of the normal distribution.
 double t_quantile(double df, double probability);
 
 /// Half the width of the t interval around an estimate with this standard error.
@@ -22,11 +22,12 @@ struct Inference {
   double p = 1;
 };
 
-/// Needs a positive `se`.
+/// The t interval and t test of an estimate. `se` must be positive.
 Inference t_inference(double estimate, double se, double df);
 
-/// The two-sided p-value against the values' being as likely to have either sign: Chernoff's bound on that of
-/// the sign-flip test. It is never too small, and is the exact sign test's where they all have one sign.
+/// Tests whether each value is as likely to be positive as negative. Returns Chernoff's upper bound on the
+/// two-sided p-value of the sign-flip test. Where all the values have one sign, it equals the exact sign
+/// test's.
 double sign_flip_bound(std::span<const double> values);
 
 /// One of several independent sources of error.
@@ -35,10 +36,10 @@ struct VarianceTerm {
   double df = 1;
 };
 
-/// Their sum, with Welch and Satterthwaite's degrees of freedom.
+/// Returns the sum of the variances, with Welch and Satterthwaite's degrees of freedom.
 VarianceTerm combined(std::span<const VarianceTerm> terms);
 
-// Adjusted p-values, in the order given.
+// Both corrections for multiple tests return the adjusted p-values in the order given.
 std::vector<double> holm(std::span<const double> p_values);
 std::vector<double> benjamini_hochberg(std::span<const double> p_values);
 

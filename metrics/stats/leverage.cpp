@@ -30,7 +30,7 @@ struct Coordinates {
   MatrixXd dense;
 };
 
-/// Appends whatever is new in each candidate, as a unit vector.
+/// Extends the orthonormal columns of `space` by whatever part of each candidate lies outside their span.
 void extend(MatrixXd& space, const MatrixXd& candidates) {
   constexpr double kNoise = 1e-12;
   Index size = space.cols();
@@ -47,7 +47,8 @@ void extend(MatrixXd& space, const MatrixXd& candidates) {
   space.conservativeResize(Eigen::NoChange, size);
 }
 
-/// The squared Frobenius norm of S times its transpose, a row of the product at a time.
+/// The squared Frobenius norm of S S', computed a row of the product at a time. The sparse matrix S is given
+/// both by rows and by columns.
 double squared_gram(const std::vector<Entries>& rows, const std::vector<Entries>& columns) {
   double total = 0;
   VectorXd product = VectorXd::Zero(std::ssize(rows));
@@ -80,8 +81,9 @@ double cost_of_gram(const std::vector<Entries>& columns) {
 
 }  // namespace
 
-/// U, where H = U U'. Its columns are the main effect's scaled dummies, the basis, and an orthonormal basis
-/// of the minor effects' dummies once the main effect is absorbed.
+/// A root U of the hat matrix: H = U U'. The main effect is the one with the most levels, and the others are
+/// minor. U's columns are the main effect's scaled dummies, the basis, and an orthonormal basis of the minor
+/// effects' dummies once the main effect is absorbed.
 class Leverage::Root {
  public:
   Root(const Matrix& basis, std::span<const Factor> effects, const Factor& clusters)
@@ -123,7 +125,7 @@ class Leverage::Root {
     return own;
   }
 
-  /// U_g' V.
+  /// Returns U_g' V, where U_g is the cluster's rows of U, and V is `vectors`.
   [[nodiscard]] Coordinates project(const Cluster& cluster, const MatrixXd& vectors) const {
     Coordinates found{.levels = MatrixXd::Zero(std::ssize(cluster.levels), vectors.cols()),
                       .dense = MatrixXd(dense_width(), vectors.cols())};
@@ -146,7 +148,7 @@ class Leverage::Root {
     return found;
   }
 
-  /// H_gg V.
+  /// Returns H_gg V, where H_gg is the cluster's diagonal block of H, and V is `vectors`.
   [[nodiscard]] MatrixXd hat_times(const Cluster& cluster, const MatrixXd& vectors) const {
     Coordinates found = project(cluster, vectors);
     MatrixXd fitted = basis_in(cluster) * MatrixXd(found.dense.topRows(basis_.cols()));
@@ -168,8 +170,9 @@ class Leverage::Root {
     return fitted;
   }
 
-  /// Works in the Krylov space that H_gg makes of the cluster's basis, which grows until the result stands
-  /// still. Without crossed effects, its first block is exact.
+  /// Multiplies the cluster's rows of the basis by (I - H_gg)^power. It works in the Krylov space that H_gg
+  /// makes of those rows, which grows until the result stops changing. Without crossed effects, the first
+  /// block of that space is exact.
   [[nodiscard]] MatrixXd adjust(const Cluster& cluster, double power) const {
     const MatrixXd own = basis_in(cluster);
     MatrixXd space(own.rows(), 0);
@@ -244,7 +247,7 @@ class Leverage::Root {
   std::vector<Cluster> clusters_;
   Factor main_;
   std::vector<double> counts_;
-  /// Their codes are renumbered to follow one another.
+  /// The minor effects. Their codes are renumbered so that each effect's follow those of the one before.
   std::vector<Factor> minor_;
   /// For each main level, each minor level's share of its rows.
   std::vector<Entries> shares_;

@@ -16,7 +16,7 @@ constexpr double kEndless = std::numeric_limits<double>::infinity();
 bool is_sparse(std::span<const ClusterSum> clusters, const Estimate& mean, Scale scale) {
   constexpr std::size_t kAlwaysFew = 6;
   constexpr std::size_t kFew = 15;
-  // By Edgeworth's expansion, beyond this a t interval misses on one side over 3.3% of the time.
+  // By Edgeworth's expansion, a t interval misses on one side over 3.3% of the time beyond this skewness.
   constexpr double kMostSkew = 0.1;
   const auto differing =
       static_cast<std::size_t>(std::ranges::count_if(clusters, [&](const ClusterSum& cluster) {
@@ -27,7 +27,7 @@ bool is_sparse(std::span<const ClusterSum> clusters, const Estimate& mean, Scale
           (differing < kFew || std::abs(skewness_of_mean(clusters, mean.value)) > kMostSkew));
 }
 
-/// The t interval; without any spread, a point.
+/// Returns the t interval, or a single point if there is no spread.
 Inference t_or_point(const Difference& difference) {
   const double se = std::sqrt(difference.tasks.variance);
   return se > 1e-12 * difference.limit ? t_inference(difference.value, se, difference.tasks.df)
@@ -38,7 +38,8 @@ GaffkeBounds bounds_within(std::span<const ClusterSum> clusters, double limit) {
   return {portions_of(clusters), {.low = -limit, .high = limit}};
 }
 
-/// Sets what holds for any shape of scores. No task moves the difference by more than `limit`.
+/// Sets `found.sure` and `found.resolution`, which hold for any shape of scores. No task moves the difference
+/// by more than `limit`.
 void add_sure_bounds(Difference& found, std::span<const ClusterSum> clusters, double limit) {
   found.sure = bounds_within(clusters, limit).interval();
   std::vector<Portion> unchanged = portions_of(clusters);
@@ -50,8 +51,9 @@ Inference sparse_inference(const Difference& found, std::span<const ClusterSum> 
   return {.low = found.sure.low, .high = found.sure.high, .p = bounds_within(clusters, limit).p_value()};
 }
 
-/// No interval can show a small loss on every task, since rare large gains might offset it, and one collapse
-/// beside it swamps the t test. But two systems that behave alike do not differ in one direction alone.
+/// Returns the p-value of a sign-flip test on the clusters that changed. No interval can show a small loss on
+/// every task, since rare large gains might offset it, and one collapse beside it swamps the t test. But two
+/// systems that behave alike do not differ in one direction alone.
 double p_by_signs(std::span<const ClusterSum> clusters, double limit) {
   std::vector<double> changes;
   for (const ClusterSum& cluster : clusters) {
@@ -62,7 +64,7 @@ double p_by_signs(std::span<const ClusterSum> clusters, double limit) {
   return sign_flip_bound(changes);
 }
 
-/// The most that one task of the heaviest cluster could move a formula, on the scale of a mean. It is over
+/// The most that one task of the heaviest cluster could move a formula, on the scale of a mean. This exceeds
 /// the formula's range where a cluster holds more than its share, as one with long references does for BLEU.
 double largest_effect(std::span<const ClusterSum> clusters, const SumFormula& formula, double limit) {
   const ClusterSum total = total_of(clusters);
@@ -118,7 +120,8 @@ Difference formula_difference(std::span<const ClusterSum> base, std::span<const 
   const double score = formula(total.sums);
   const std::size_t width = total.sums.size();
   std::vector<ClusterSum> both(base.begin(), base.end());
-  // What each cluster's change does to the formula, on the scale of a mean's.
+  // How much each cluster's change moves the formula, times the number of tasks, so that it acts as a mean's
+  // sum.
   std::vector<ClusterSum> effects;
   for (std::size_t at = 0; at < base.size(); ++at) {
     both[at].sums.insert(both[at].sums.end(), candidate[at].sums.begin(), candidate[at].sums.end());
@@ -172,8 +175,9 @@ Inference for_gate(const Difference& difference, bool higher_is_better,
     sure = {.low = difference.value - std::hypot(difference.value - sure.low, reach),
             .high = difference.value + std::hypot(sure.high - difference.value, reach)};
   }
-  // On a thousand tasks or so the two ends agree, and the usual one can be checked against other programs.
-  // This much slack raises the chance of a false pass from 2.5% to at most 3.1%.
+  // The losing end is replaced by Gaffke's only if that lies over 5% further out. On a thousand tasks or so
+  // the two agree, and the usual end can be checked against other programs. This much slack raises the chance
+  // of a false pass from 2.5% to at most 3.1%.
   constexpr double kSlack = 1.05;
   double& end = higher_is_better ? found.low : found.high;
   if (const double sure_end = higher_is_better ? sure.low : sure.high;

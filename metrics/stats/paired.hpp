@@ -7,38 +7,40 @@
 #include "metrics/stats/gaffke.hpp"
 #include "metrics/stats/inference.hpp"
 
-// The difference between two systems on the same tasks, by whichever method is sound for the sample.
+// Estimates the difference between two systems on the same tasks, by whichever method is sound for the
+// sample. results/compare builds its comparisons on this.
 namespace querist {
 
 struct Difference {
   double value = 0;
   Inference inference;
-  /// The tasks' share of the error.
+  /// The part of the variance that comes from the sampling of tasks.
   VarianceTerm tasks;
-  /// "cr2", "wild-bootstrap", "cluster-bootstrap" or "gaffke".
+  /// "cr2", "wild-bootstrap", "cluster-bootstrap" or "gaffke". A Comparison may also set "identical", or
+  /// append "+seeds".
   std::string method;
-  /// Gaffke's bounds, which hold for any shape of scores.
+  /// Gaffke's bounds on the difference, which hold for any shape of scores.
   Interval sure;
-  /// How far those would reach if no task differed: the smallest loss that this many clusters can rule out.
+  /// How far `sure` would reach if no task differed: the smallest loss that this many clusters can rule out.
   double resolution = 0;
-  /// No difference could be larger.
+  /// The largest size that the difference could have.
   double limit = 1;
 };
 
-/// The sizes of one task's difference.
+/// How large one task's difference can be, and how small a difference is negligible.
 struct Scale {
-  /// None could be larger.
+  /// The largest size that one task's difference could have.
   double limit = 1;
-  /// One this small says nothing about how often large ones occur.
+  /// A difference up to this size counts as none, since it says nothing about how often large ones occur.
   double trivial = 0.02;
   /// For a formula, the most that one task is known to be able to move it, times the number of tasks.
   double effect_of_one = 0;
 };
 
-/// From the tasks' differences, summed by cluster.
+/// Estimates the difference in a mean, from the tasks' differences summed by cluster.
 Difference mean_difference(std::span<const ClusterSum> differences, Scale scale);
 
-/// For a formula on summed statistics. Both sides have the same clusters.
+/// Estimates the difference in a formula on summed statistics. Both sides must have the same clusters.
 Difference formula_difference(std::span<const ClusterSum> base, std::span<const ClusterSum> candidate,
                               const SumFormula& formula, Scale scale);
 
@@ -48,11 +50,13 @@ Difference formula_difference(std::span<const ClusterSum> base, std::span<const 
 Inference for_gate(const Difference& difference, bool higher_is_better,
                    std::span<const VarianceTerm> others = {});
 
-/// The standard error of a t interval as wide as this one, where it is not one.
+/// Returns the variance that a t interval would need to be as wide as `difference.inference`, or the tasks'
+/// own variance if that is larger.
 VarianceTerm effective_variance(const Difference& difference);
 
-/// How many times the tasks it takes to detect a difference of `size` with this power, where `scaling`
-/// shrinks with them and `fixed` does not (Miller 2024). Infinite where no number will do.
+/// Returns the factor by which the number of tasks must grow to detect a difference of `size` with this power
+/// (Miller 2024). `scaling` is the variance that shrinks with more tasks, and `fixed` the variance that does
+/// not. The result is infinite where no number will do.
 double growth_needed(double size, double power, double scaling, double fixed = 0);
 
 }  // namespace querist

@@ -26,7 +26,8 @@ double noise_of(std::span<const double> column) {
   return std::max(1e-8 * std::sqrt(centred_squares(column)), 1e-12 * std::sqrt(dot(column, column)));
 }
 
-/// Takes the basis's first `count` columns out of `column`, twice for accuracy, and returns how much of each.
+/// Projects the basis's first `count` columns out of `column`, twice for accuracy, and returns the
+/// coefficient of each.
 std::vector<double> sweep(const Matrix& basis, std::size_t count, std::span<double> column) {
   std::vector<double> taken(count);
   for (std::size_t pass = 0; pass < 2 * count; ++pass) {
@@ -57,7 +58,7 @@ std::vector<double> cluster_sums(const Factor& clusters, std::span<const double>
   return sums;
 }
 
-/// Names the earlier columns of which one with these coordinates is a combination.
+/// For an error message, names the earlier columns of which a column with these coordinates is a combination.
 std::string collinear_with(const Design& design, const std::vector<std::vector<double>>& triangle,
                            std::vector<double> coordinates, double noise) {
   Strings others;
@@ -200,7 +201,7 @@ Inference Regression::bootstrap(double value, const std::vector<double>& directi
 }
 
 LinearEstimate Regression::estimate_one(const std::vector<double>& combination) const {
-  // Solves R' a = c. The estimate is then a' Q' y.
+  // Solves R' a = c, where c is `combination` and a is `direction`. The estimate is then a' Q' y.
   std::vector<double> direction;
   direction.reserve(triangle_.size());
   for (const std::vector<double>& column : triangle_) {

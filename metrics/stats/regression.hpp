@@ -9,7 +9,11 @@
 #include "metrics/stats/inference.hpp"
 #include "metrics/stats/leverage.hpp"
 
-// Least squares with absorbed effects and clustered errors. No result depends on the number of threads.
+// Least squares with absorbed fixed effects and clustered errors, for `querist regress`. No result depends on
+// the number of threads.
+//
+//   const Regression fit(design, {.vcov = Vcov::kCr2});  // The regressors are an intercept and x.
+//   const LinearEstimate slope = fit.estimate(std::vector<std::vector<double>>{{0.0, 1.0}}).front();
 namespace querist {
 
 enum class Vcov : std::uint8_t { kCr2, kCr0, kCr1, kCr3, kHc1, kIid };
@@ -18,17 +22,17 @@ constexpr std::array<std::string_view, 6> kVcovNames{"cr2", "cr0", "cr1", "cr3",
 
 struct Design {
   std::vector<double> outcome;
-  /// With the intercept, if there is one.
+  /// A column for each regressor, including the intercept if there is one.
   Matrix regressors;
   std::vector<std::string> names;
   std::vector<Factor> effects;
-  /// One, or for cr0 and cr1 two. None for hc1 and iid.
+  /// The factors to cluster by: one, or up to two for cr0 and cr1, and none for hc1 and iid.
   std::vector<Factor> clusters;
 };
 
 struct ErrorOptions {
   Vcov vcov = Vcov::kCr2;
-  /// cr1's factor counts the levels of effects that are nested in the clusters too.
+  /// If true, cr1's small-sample factor also counts the levels of effects that are nested in the clusters.
   bool counts_all_effects = false;
   /// Intervals and p-values come from the wild cluster bootstrap.
   bool bootstraps = false;
@@ -40,11 +44,13 @@ struct LinearEstimate {
   std::optional<Inference> inference;
   double se = 0;
   double df = 0;
-  /// Most of its noise is one cluster's own, which the fit absorbs and no clustered error sees.
+  /// True if most of the estimate's noise comes from a single cluster. The fit absorbs that noise, so no
+  /// clustered error sees it.
   bool rests_on_one_cluster = false;
 };
 
-/// Throws Unidentified for one cluster, collinear columns, or an exact fit.
+/// A fitted regression. The constructor throws Unidentified for one cluster, collinear columns, or an exact
+/// fit.
 class Regression {
  public:
   Regression(Design design, ErrorOptions options);
@@ -54,9 +60,9 @@ class Regression {
   Regression& operator=(Regression&&) = delete;
   ~Regression() = default;
 
-  /// Each combination has a weight for each regressor.
+  /// Estimates linear combinations of the coefficients. Each combination has a weight for each regressor.
   [[nodiscard]] std::vector<LinearEstimate> estimate(std::span<const std::vector<double>> combinations) const;
-  /// With what the effects explain.
+  /// R squared, including the variance that the absorbed effects explain.
   [[nodiscard]] double r_squared() const;
 
  private:
@@ -69,15 +75,15 @@ class Regression {
   [[nodiscard]] Inference bootstrap(double value, const std::vector<double>& direction,
                                     std::span<const double> weights) const;
 
-  /// Once fitted, its outcome holds the residuals, and its regressors Q, where X = Q R.
+  /// After the fit, `design_.outcome` holds the residuals, and `design_.regressors` holds Q, where X = Q R.
   Design design_;
   ErrorOptions options_;
-  /// R, column by column.
+  /// The upper triangular R of X = Q R, column by column.
   std::vector<std::vector<double>> triangle_;
-  /// Q' y.
+  /// Q' y: the outcome's coordinates along the columns of Q.
   std::vector<double> coordinates_;
   double total_squares_ = 0;
-  /// The rows less every parameter, and less those that cr1 counts.
+  /// The residual degrees of freedom: the rows less every parameter, and the rows less those that cr1 counts.
   double full_df_ = 0;
   double counted_df_ = 0;
   std::optional<Leverage> leverage_;

@@ -19,7 +19,7 @@ double smoothing_value(const BleuOptions& options) {
   return options.smoothing_value.value_or(options.smoothing == Smoothing::kFloor ? 0.1 : 1.0);
 }
 
-/// The shorter one wins a tie.
+/// Returns the reference length that is closest to `length`. The shorter one wins a tie.
 std::size_t closest_length(const std::vector<TokenIds>& references, std::size_t length) {
   const auto closest = std::ranges::min_element(references, {}, [length](const TokenIds& reference) {
     return std::pair(std::max(reference.size(), length) - std::min(reference.size(), length),

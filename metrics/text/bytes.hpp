@@ -5,7 +5,7 @@
 
 namespace querist {
 
-/// As many as any processor's vector holds. A comparison gives -1 or 0 in each lane.
+/// Sixteen bytes, which fit any processor's vector register. A comparison gives -1 or 0 in each lane.
 using Bytes [[gnu::vector_size(16)]] = std::int8_t;
 
 inline Bytes load_bytes(const char* from) {

@@ -10,7 +10,8 @@ constexpr std::size_t kStretch = 64;
 
 }  // namespace
 
-// Visits each stretch of the table's columns. A 0 bit is a reference token at which the length grows.
+// Computes the table for 64 reference tokens at a time, and calls `visit` with each column's bits. A 0 bit is
+// a reference token at which the length grows. Returns the length of the longest common subsequence.
 template <typename Visit>
 std::size_t LcsFinder::sweep(Ids reference, Ids prediction, const Visit& visit) {
   std::vector<std::uint32_t> carries(prediction.size());

@@ -15,14 +15,15 @@ class LcsFinder {
 
   std::size_t length(Ids reference, Ids prediction);
 
-  /// Marks one in the reference, as rouge-score chooses it: a tie steps back in the reference.
+  /// Marks the reference's tokens that are in one longest common subsequence. It is the one that rouge-score
+  /// chooses: a tie steps back in the reference.
   void mark(Ids reference, Ids prediction, std::vector<bool>& marked);
 
  private:
   template <typename Visit>
   std::size_t sweep(Ids reference, Ids prediction, const Visit& visit);
 
-  /// For each token, its places in the stretch of the reference that is being swept; else 0.
+  /// For each token id, a bit mask of its places in the 64 reference tokens that are being swept.
   std::vector<std::uint64_t> places_;
 };
 

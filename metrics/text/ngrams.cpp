@@ -17,18 +17,18 @@ constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15U;
 /// number that stands under it.
 class Numbering {
  public:
-  /// It is sparse, since a collision costs a mispredicted branch.
+  /// Makes room for `most` keys. The table is kept sparse, since a collision costs a mispredicted branch.
   explicit Numbering(std::size_t most)
       : slots_(std::bit_ceil(((most < 4096 ? 8 : 2) * most) + 2)),
         keys_(most + 1),
         shift_(static_cast<unsigned>(std::countl_zero(slots_.size())) + 1) {}
 
-  /// Holds 0 for a key that was never added.
+  /// Returns the key's slot, which holds its number, or 0 if the key was never added.
   template <typename Test>
   std::uint32_t& slot(std::uint64_t key, const Test& is_same) {
     for (std::size_t at = (key ^ (key >> 29U)) * kGoldenRatio >> shift_;;
          at = (at + 1) & (slots_.size() - 1)) {
-      // One test for both, so that a hit and a miss take the same branch.
+      // One test finds both an empty slot and a matching key, so that a hit and a miss take the same branch.
       if (std::min<std::uint64_t>(slots_[at], keys_[slots_[at]] ^ key) == 0 && is_same(slots_[at])) {
         return slots_[at];
       }
@@ -69,13 +69,15 @@ inline std::uint64_t key_of(std::string_view token) {
   return (hash ^ (hash >> 60U)) | (std::uint64_t{1} << 63U);
 }
 
-/// For each number, how often its n-gram matches.
+/// For each n-gram's number, returns how often it matches: its count in the prediction, clipped to its
+/// largest count in any reference.
 QUERIST_VECTORISED TokenIds clipped_counts(const NumberedTokens& grams) {
   const std::size_t size = grams.predicted.size() + 1;
-  // The many 0s are counted in spare places by turns, since each addition to one place waits for the last.
+  // Id 0, for n-grams that the prediction lacks, is very common. Its counts are spread over spare places,
+  // since each addition to one place would wait for the last.
   constexpr std::uint32_t kSpare = 16;
   TokenIds matched((3 * size) + kSpare);
-  // They borrow its tail, which spares two allocations.
+  // Both scratch arrays use the tail of `matched`, which spares two allocations.
   const std::span predicted = std::span(matched).subspan(size, size);
   const std::span in_reference = std::span(matched).subspan(2 * size);
   for (const std::uint32_t gram : grams.predicted) {
@@ -98,8 +100,9 @@ std::size_t sum_of(const TokenIds& counts) {
   return std::accumulate(counts.begin(), counts.end(), std::uint32_t{0});
 }
 
-/// A longer n-gram can match only where two neighbours do, which few do. Returns a key for each such pair,
-/// and keeps only their `positions` in the text, which are all of them while that is empty.
+/// Returns a key for each pair of adjacent n-grams that both match, since only such a pair, and there are
+/// few, can make a longer n-gram that matches. `positions` holds each n-gram's place in the text, or is empty
+/// at the first order; it is updated to the places of the pairs.
 std::vector<std::uint64_t> longer_grams(const TokenIds& grams, const TokenIds& matched, TokenIds& positions) {
   if (positions.empty()) {
     positions.resize(grams.size());
@@ -110,7 +113,7 @@ std::vector<std::uint64_t> longer_grams(const TokenIds& grams, const TokenIds& m
   for (std::size_t at = 0; at + 1 < grams.size(); ++at) {
     const std::uint32_t first = grams[at];
     const std::uint32_t second = grams[at + 1];
-    // A product, since && would branch.
+    // The conditions are multiplied, since && would branch.
     const auto adjoins = static_cast<std::uint64_t>(positions[at] + 1 == positions[at + 1]);
     keys[kept] = (std::uint64_t{first} << 32U) | second;
     positions[kept] = positions[at];
@@ -121,7 +124,8 @@ std::vector<std::uint64_t> longer_grams(const TokenIds& grams, const TokenIds& m
   return keys;
 }
 
-/// `positions` are the references', and then the prediction's.
+/// Numbers the n-grams of the next order. `positions` has a list for each reference, and then the
+/// prediction's.
 NumberedTokens lengthened(const NumberedTokens& grams, const TokenIds& matched,
                           std::span<TokenIds> positions) {
   const auto always = [](std::uint32_t) { return true; };

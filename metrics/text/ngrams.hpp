@@ -22,8 +22,8 @@ NumberedTokens number_tokens(const TokenList& prediction, std::span<const TokenL
 
 constexpr std::size_t kMaxNgramOrder = 4;
 
-/// For each order up to `orders`, the prediction's n-grams that match. Each counts at most as often as one
-/// reference has it.
+/// For each order up to `orders`, counts the prediction's n-grams that match. An n-gram counts at most as
+/// often as it occurs in any single reference.
 std::array<std::size_t, kMaxNgramOrder> ngram_matches(const NumberedTokens& tokens, std::size_t orders);
 
 constexpr std::size_t ngram_count(std::size_t tokens, std::size_t order) {

@@ -107,7 +107,8 @@ double summary_lcs(const Lines& prediction, const Lines& reference) {
   return f_measure(hits, prediction.tokens.size(), reference.tokens.size());
 }
 
-/// ROUGE-L's cost is quadratic, so it is 0 unless it is wanted.
+/// Returns the best ROUGE-1, ROUGE-2 and ROUGE-L. ROUGE-L's cost is quadratic, so it stays 0 unless
+/// `with_lcs`.
 std::array<double, 3> best_overlaps(std::string_view prediction, std::span<const std::string> references,
                                     const RougeOptions& options, bool with_lcs) {
   const TokenList predicted = rouge_tokens(prediction, options);

@@ -8,7 +8,10 @@
 
 #include "metrics/text/token_list.hpp"
 
-// ROUGE F-measures as rouge-score 0.1.2 computes them.
+// ROUGE F-measures as rouge-score 0.1.2 computes them, for the suites and `querist score`.
+//
+//   const std::vector<std::string> references{"the cat sat on the mat"};
+//   const double score = rouge(Rouge::kL, "the cat sat", references);
 namespace querist {
 
 enum class Rouge : std::uint8_t { k1, k2, kL, kLsum };
@@ -37,7 +40,7 @@ struct LetterCounts {
   std::size_t dropped = 0;
 };
 
-/// What rouge-score's tokenizer does with the letters of this text.
+/// Counts the letters of this text that rouge-score's tokenizer keeps (ASCII), and those that it drops.
 LetterCounts rouge_letters(std::string_view text);
 
 /// Whether rouge-score's tokenizer would lose a letter or digit of this text.

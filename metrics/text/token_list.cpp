@@ -21,7 +21,7 @@ std::uint32_t as_position(std::size_t at) {
   return static_cast<std::uint32_t>(at);
 }
 
-/// One bit for each of 64 roles that has this flag.
+/// Returns a mask over 64 roles, whose bit i is set if role i has this flag.
 inline std::uint64_t bits_of(const ByteRole* roles, ByteRole flag) {
   static_assert(std::endian::native == std::endian::little);
   std::uint64_t bits = 0;
@@ -35,8 +35,8 @@ inline std::uint64_t bits_of(const ByteRole* roles, ByteRole flag) {
   return bits;
 }
 
-/// Writes after the first `count`, and returns the new count. Making room once for a block spares a check for
-/// each.
+/// Writes the position of each set bit after the first `count` entries of `positions`, and returns the new
+/// count. Making room once for a block spares a check for each bit.
 inline std::size_t add_positions(std::uint64_t bits, std::size_t first, std::vector<std::uint32_t>& positions,
                                  std::size_t count) {
   if (positions.size() < count + kBlock) {

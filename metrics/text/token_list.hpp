@@ -11,18 +11,18 @@ namespace querist {
 /// What a byte is to a tokenizer.
 enum class ByteRole : std::uint8_t { kGap = 0, kWordPart = 1, kWholeToken = 2 };
 
-/// Tokens as places in one text, which spares a string for each.
+/// A list of tokens, stored as ranges of one text, which spares a string for each.
 class TokenList {
  public:
-  /// With a space before it, and enough after it to be read in whole vectors.
+  /// Returns the text with one space before it, and enough spaces after it to be read in whole vectors.
   static std::string padded(std::string_view text);
 
-  /// `roles` has one for each byte of the padded text.
+  /// `roles` has an entry for each byte of the padded text.
   TokenList(std::string padded_text, std::span<const ByteRole> roles);
   explicit TokenList(std::span<const std::string> tokens);
 
   [[nodiscard]] std::size_t size() const { return starts_.size(); }
-  /// Eight more bytes may be read past its end.
+  /// Returns a token. It is safe to read eight bytes past its end.
   std::string_view operator[](std::size_t at) const {
     return {text_.data() + starts_[at], ends_[at] - starts_[at]};
   }

@@ -23,9 +23,9 @@ std::string nfc(std::string_view text);
 std::string nfd(std::string_view text);
 std::string nfkc_casefold(std::string_view text);
 
-/// As `str.isspace`.
+/// Python's `str.isspace`.
 bool is_space(char32_t letter);
-/// As the regular expression `\w`.
+/// Whether Python's regular expression `\w` matches the letter.
 bool is_word_letter(char32_t letter);
 bool is_ascii_punctuation(char32_t letter);
 constexpr bool is_control(char32_t letter) { return letter < 0x20 || (letter >= 0x7F && letter < 0xA0); }
@@ -34,9 +34,9 @@ constexpr bool is_ascii_alphanumeric(char32_t letter) {
   return is_ascii_digit(letter) || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
 }
 
-/// As `str.split()` with no argument.
+/// Splits at white space, as Python's `str.split()` does with no argument.
 Strings split_words(std::string_view text);
-/// Keeps empty pieces.
+/// Splits at each separator, and keeps empty pieces.
 Strings split(std::string_view text, std::string_view separator);
 std::string trim(std::string_view text);
 std::string trim_end(std::string_view text);

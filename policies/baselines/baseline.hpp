@@ -5,6 +5,8 @@
 
 #include "policies/baselines/plan.hpp"
 
+// The `baseline` policy, which needs no model, and the rule-based strategies that it chooses among. Each
+// strategy suits one shape of task.
 namespace querist {
 
 PolicyEntry baseline_policy();
@@ -19,7 +21,8 @@ Plan read_passage(const View& view);
 Strategy nearest_question(std::vector<Example> examples);
 /// Asks by category, then about the things that have been mentioned.
 Plan describe_image(const View& view);
-/// Asks for a profile's entries in this order, and guesses the commonest value for the rest.
+/// Asks for a profile's entries in the order that `order` names, and guesses the commonest value for the
+/// rest.
 Strategy elicit_profile(const std::vector<Example>& examples, const std::string& order);
 
 }  // namespace baseline

@@ -7,7 +7,7 @@
 namespace querist::baseline {
 namespace {
 
-/// It gives up after this many questions in a row that bring nothing new.
+/// The strategy gives up after this many questions in a row that bring nothing new.
 constexpr int kMostMisses = 5;
 
 constexpr auto kOpeningQuestions =

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kVoters = 15;
 
-/// With the question word, since "who" and "when" share no answer.
+/// Returns the content stems and the question word, since "who" and "when" questions share no answer.
 Stems question_stems(std::string_view question) {
   const Words words = words_of(question);
   Stems stems = content_stems(words);

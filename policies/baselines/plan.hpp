@@ -9,9 +9,9 @@
 // What the model-free policies share.
 namespace querist::baseline {
 
-/// What a strategy makes of a view.
+/// What a strategy would do on this turn: the questions that it could ask, and its best answer so far.
 struct Plan {
-  /// Best first. Those already asked are skipped.
+  /// The questions, best first. `follow` skips those that were already asked.
   std::vector<std::string> questions;
   bool wants_to_ask = false;
   std::string answer;
@@ -19,19 +19,21 @@ struct Plan {
 
 using Strategy = std::function<Plan(const View&)>;
 
-/// The policy that follows a strategy as far as the view allows.
+/// Turns a strategy into a policy. The policy asks when it must, or when it may and the plan wants to;
+/// otherwise it answers.
 Policy follow(Strategy strategy);
 
-/// The replies that said something, one a line.
+/// Returns the replies that gave some information, one a line.
 std::string informative_replies(const View& view);
 
 std::string question_about_entry(const std::string& key);
 
 /// What the replies to questions about a description have brought.
 struct Findings {
-  /// For each exchange, whether its reply was news.
+  /// For each exchange, whether its reply said something new.
   std::vector<bool> news;
-  /// The news and then the request: what was learned goes where the judge is sure to read it.
+  /// The new replies, and then the request. The replies come first because the judge reads only the start of
+  /// a long output.
   std::string description;
 };
 

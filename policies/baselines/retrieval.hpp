@@ -11,7 +11,7 @@ namespace querist::baseline {
 
 struct Hit {
   std::size_t position = 0;
-  /// From 0 to 1.
+  /// The cosine with the query, from 0 to 1.
   double similarity = 0;
 };
 

@@ -2,7 +2,8 @@
 
 #include "policies/baselines/plan.hpp"
 
-// Value of information: ask what is expected to add most to recovery, until that is less than `cost`.
+// The value-of-information policy. It asks the question that is expected to add most to recovery, and answers
+// once that gain is less than `cost`.
 namespace querist {
 
 PolicyEntry voi_policy();

@@ -43,12 +43,12 @@ constexpr auto kProbes = std::to_array<Probe>({
     {"What is in the background?", 0, "background"},
 });
 
-/// Of the hidden details that could have answered a question, those that did.
+/// Counts the hidden details that could have answered a question (`chances`), and those that did (`hits`).
 struct Tally {
   double hits = 0;
   double chances = 0;
 
-  /// With ten details' worth of `fallback`.
+  /// The hit rate, smoothed as if ten more details had been seen at the rate `fallback`.
   [[nodiscard]] double rate(double fallback) const { return (hits + (10 * fallback)) / (chances + 10); }
 
   void add(bool hit) {
@@ -88,7 +88,7 @@ class Prior {
     return rates;
   }
 
-  /// Proportional to the odds of each number of hidden details.
+  /// For each number of hidden details, a count that is proportional to its prior probability.
   [[nodiscard]] const std::vector<double>& counts() const { return counts_; }
 
  private:
@@ -108,12 +108,13 @@ class Prior {
 
   std::vector<double> counts_ = std::vector<double>(16, 1);
   std::array<Tally, kProbes.size()> probes_;
-  /// For the things that a request mentions: by name, and by how much they are mentioned.
+  /// The tallies of the things that a request mentions: by the thing's name, and by its rank in mentions.
   std::map<std::string, Tally> things_;
   std::array<Tally, 8> ranks_;
 };
 
-/// The odds that one of `left` details answers a question. Never quite 0, since the model is rough.
+/// The probability that at least one of `left` details answers a question. It is never quite 0 or 1, since
+/// the model is rough.
 double odds_of_news(double rate, double left) {
   return 0.01 + (0.98 * (1 - std::pow(1 - rate, std::max(left, 0.0))));
 }

@@ -14,7 +14,7 @@ namespace {
 /// How many profiles' worth of the prior each conditional starts from.
 constexpr double kSmoothing = 20;
 
-/// Over one entry's values.
+/// A probability for each value of one entry.
 using Belief = std::vector<double>;
 
 class Prior {
@@ -50,7 +50,8 @@ class Prior {
     return belief;
   }
 
-  /// A value that one profile alone has says nothing of the others, so it moves nothing.
+  /// Returns the training profiles that have this value, or null if fewer than two do: a value that one
+  /// profile alone has says nothing of the others.
   [[nodiscard]] const std::vector<std::size_t>* witnesses(const ProfileEntry& evidence) const {
     const auto values = holders_.find(evidence.key);
     if (values == holders_.end()) {
@@ -71,7 +72,7 @@ class Prior {
       ++together[target.value_of[holder]];
     }
     for (std::size_t value = 0; value < belief.size(); ++value) {
-      // One meeting of two values is as likely chance, so it is not counted.
+      // Two values that occur together only once may do so by chance, so the first occurrence is not counted.
       belief[value] *= kSmoothing + (std::max(together[value] - 1, 0.0) / target.shares[value]);
     }
     const double total = std::accumulate(belief.begin(), belief.end(), 0.0);
@@ -99,7 +100,8 @@ class Prior {
 
 double best_odds(const Belief& belief) { return belief.empty() ? 0 : std::ranges::max(belief); }
 
-/// The entries that a reply is expected to get right: its own, and others through better guesses.
+/// The expected number of entries that asking for `asked` puts right: that entry itself, and others through
+/// better guesses.
 double expected_gain(const Prior& prior, const std::map<std::string, Belief>& beliefs,
                      const std::string& asked) {
   const Belief& replies = beliefs.at(asked);

@@ -12,7 +12,7 @@ namespace querist::neural {
   place.fail(what + " is not supported; " + std::string(checkpoints::kServeInstead));
 }
 
-/// Whether a setting is there, and is neither false nor empty.
+/// Whether the JSON object has this key, with a value that is neither false nor an empty list or object.
 inline bool is_set(const Json& object, const std::string& key) {
   const std::string value = object.find(key) ? object[key].dump() : "false";
   return value != "false" && value != "{}" && value != "[]";

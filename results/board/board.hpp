@@ -8,13 +8,17 @@
 #include "results/board/reported.hpp"
 #include "results/compare/comparison.hpp"
 
-// Policies by environments, with ranks that claim no more than the data shows.
+// The leaderboard: a row for each policy and a column for each environment, with ranks that claim no more
+// than the data shows. `querist leaderboard` builds one from stored runs, and board_output.hpp prints it.
+//
+//   const Board board = make_board(runs, {.columns = {"docci/open/patient:recovery"}});
+//   const Entry& first = board.columns.front().entries.front();
 namespace querist {
 
 struct BoardOptions {
-  /// Each is SUITE[/ASK[/PATIENCE]][:METRIC]. They choose and order the columns; none means all.
+  /// The columns to show, in order, each as SUITE[/ASK[/PATIENCE]][:METRIC]. Empty means all.
   std::vector<std::string> columns;
-  /// Labels, which choose and order the rows likewise.
+  /// The labels of the rows to show, in order. Empty means all.
   std::vector<std::string> rows;
   /// New labels for rows, and new titles for columns.
   std::map<std::string, std::string> renames;
@@ -25,7 +29,8 @@ struct BoardOptions {
 };
 
 struct Rank {
-  /// One more than the number that are significantly better, and the number that are not significantly worse.
+  /// The range of ranks that the data allows. `best` is 1 plus the number of significantly better entries,
+  /// and `worst` is the number of ranked entries, this one included, that are not significantly worse.
   std::size_t best = 1;
   std::size_t worst = 1;
   /// Two entries share a letter exactly where they do not differ significantly.
@@ -36,14 +41,15 @@ struct Rank {
 struct Entry {
   std::string row;
   Side side;
-  /// Over all its seeds. The column's own metric has their spread in its error.
+  /// Each metric, over all the row's training seeds. The error of the column's own metric includes the spread
+  /// between the seeds.
   std::map<std::string, Estimate> metrics;
-  /// The policy's, for a thousand episodes.
+  /// The cost of the policy's calls for a thousand episodes, where it is known.
   std::optional<double> cost;
   std::optional<Rank> rank;
   /// Why it has no rank: "incomplete", "privileged" or "not measured".
   std::string unranked;
-  /// With the column's leader as the base.
+  /// The paired comparison of this entry, as the candidate, with the column's leader, as the base.
   std::optional<Comparison> against_leader;
 };
 
@@ -51,19 +57,19 @@ struct Entry {
 struct Column {
   std::string title;
   std::string metric;
-  /// The ranked ones first, from the best.
+  /// The ranked entries, from the best, and then the unranked ones.
   std::vector<Entry> entries;
 
   [[nodiscard]] const Manifest& manifest() const { return entries.front().side.manifest(); }
-  /// Null where the row has none here.
+  /// Returns the row's entry in this column, or null if it has none.
   [[nodiscard]] const Entry* find(const std::string& row) const;
 };
 
-/// The runs must outlive it.
+/// A board points into the runs that it was made from, so they must outlive it.
 struct Board {
   std::vector<std::string> rows;
   std::vector<Column> columns;
-  /// By row, "self-reported" or "rerun". Empty without a board file.
+  /// For each row, "self-reported" or "rerun". Empty without a board file.
   std::map<std::string, std::string> provenance;
   std::vector<Reported> reported;
 };

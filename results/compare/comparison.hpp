@@ -9,13 +9,16 @@
 #include "metrics/stats/paired.hpp"
 #include "results/compare/sides.hpp"
 
+// Compares a candidate with a base on one metric, pairing their scores by task. The gate (gate.hpp) turns
+// comparisons into verdicts, and the leaderboard ranks policies by them.
 namespace querist {
 
-/// A later one outranks an earlier one.
+/// The verdicts, from the mildest to the gravest. A gate's verdict is the gravest of its comparisons'.
 enum class Verdict : std::uint8_t { kPass, kInconclusive, kIncomplete, kRegression };
 /// In the order of the enumerators.
 constexpr std::array<std::string_view, 4> kVerdictNames{"pass", "inconclusive", "incomplete", "regression"};
 
+/// A task on which the two sides score differently.
 struct Mover {
   std::string task;
   double base = 0;
@@ -27,45 +30,48 @@ struct Comparison {
   std::string suite;
   std::string condition;
   std::string metric;
-  /// The base's, which names the split, the user and the judge. A pooled comparison has none.
+  /// The base's manifest, which names the split, the user and the judge. A pooled comparison has none.
   std::optional<Manifest> manifest;
   bool higher_is_better = true;
   /// The tasks that have the metric on both sides, and their clusters. Without any, the values mean nothing.
   std::size_t tasks = 0;
   std::size_t clusters = 0;
-  /// The tasks that have it on one side alone, though no episode of theirs is missing.
+  /// The tasks that have the metric on one side alone, though none of their episodes is missing.
   std::size_t unpaired = 0;
-  /// Those that both sides ran, with or without the metric.
+  /// The tasks that both sides ran, with or without the metric.
   std::size_t shared_tasks = 0;
   std::size_t differing = 0;
   double base = 0;
   double candidate = 0;
-  /// Unset where the tasks differ and lie in one cluster. Its inference is the gate's, with the seeds'
-  /// spread.
+  /// The estimate of candidate minus base. Its inference is the gate's (see `for_gate`), and includes the
+  /// spread between training seeds. Unset without paired tasks, or where they differ but all lie in one
+  /// cluster.
   std::optional<Difference> difference;
-  /// That interval without the seeds' spread.
+  /// The gate's interval without the spread between training seeds.
   Inference task_interval;
-  /// The tasks' share of the error, as wide as their interval implies.
+  /// The variance from the sampling of tasks, as the width of their interval implies it.
   VarianceTerm task_error;
-  /// A term for each side that has several training seeds.
+  /// The variance between training seeds: a term for each side that has several.
   std::vector<VarianceTerm> seed_errors;
-  /// The part of the tasks' share that more repeats would shrink, where repeats show it.
+  /// The part of the tasks' variance that more repeats would shrink. Unset unless the runs have repeats to
+  /// measure it by.
   std::optional<double> repeat_variance;
   int repeats = 1;
   std::size_t missing = 0;
   Failures base_failures;
   Failures candidate_failures;
-  /// The least and the most that the difference could be, with the missing episodes.
+  /// The least and the most that the difference could be, whatever the missing episodes would have scored.
   std::optional<std::array<double, 2>> bounds;
-  /// Those that differ, from the largest loss to the largest gain.
+  /// The tasks whose scores differ, from the largest loss to the largest gain.
   std::vector<Mover> movers;
 
-  // Set by the gate.
+  // The gate sets the fields from here on. A margin is the largest loss that may still pass.
   /// The margin that was stated, or else the metric's usual one.
   double aimed_margin = 0;
-  /// What takes its place where it decides nothing. It is wider only where no margin was stated.
+  /// The margin that is used if `aimed_margin` gives an inconclusive verdict. It is wider than `aimed_margin`
+  /// only where no margin was stated.
   double fallback_margin = 0;
-  /// The one of those two that the verdict is for.
+  /// The margin that the verdict is for: `aimed_margin` or `fallback_margin`.
   double margin = 0;
   double p_adjusted = 1;
   Verdict verdict = Verdict::kInconclusive;
@@ -73,12 +79,12 @@ struct Comparison {
   [[nodiscard]] double se() const;
   /// The difference, with the sign that makes a gain positive.
   [[nodiscard]] double gain() const { return higher_is_better ? candidate - base : base - candidate; }
-  /// The same for the worse end of its interval.
+  /// The worse end of the difference's interval, with the sign that makes a gain positive.
   [[nodiscard]] double least_gain() const {
     return higher_is_better ? difference->inference.low : -difference->inference.high;
   }
-  /// The candidate mostly failed, as the base did not, and gained nothing. Where the base scores little, the
-  /// scores alone would not show that.
+  /// Whether the candidate mostly failed, while the base did not, and gained nothing. Where the base scores
+  /// little, the scores alone would not show that.
   [[nodiscard]] bool is_broken() const {
     return candidate_failures.are_most() && !base_failures.are_most() && gain() <= 0;
   }
@@ -92,7 +98,7 @@ struct Comparison {
 /// Every metric that some episode has.
 std::set<std::string> metrics_of(const Side& side);
 
-/// Repeats, and then training seeds, are averaged within a task.
+/// Compares the two sides on one metric. Within a task, repeats are averaged first, and then training seeds.
 Comparison compare(const Matchup& matchup, const std::string& metric);
 
 }  // namespace querist

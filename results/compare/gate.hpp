@@ -7,15 +7,20 @@
 
 #include "results/compare/comparison.hpp"
 
+// The regression gate of `querist compare`: it decides whether a candidate is worse than its base by more
+// than a margin. gate_output.hpp prints the result for a terminal or for CI.
+//
+//   const Gate gate = run_gate(matchups, {.metrics = {"recovery"}, .margins = {{"recovery", 0.02}}});
+//   const bool passed = gate.verdict == Verdict::kPass;
 namespace querist {
 
-/// Stands for each suite's own headline.
+/// The metric name that stands for each suite's own headline metric.
 constexpr const char* kHeadline = "headline";
 
 struct GateOptions {
-  /// None means the headline.
+  /// The metrics to compare. Empty means the headline.
   std::vector<std::string> metrics;
-  /// By metric; under "" for all the others.
+  /// The largest loss that may still pass, by metric. The margin under "" applies to all the other metrics.
   std::map<std::string, double> margins;
 };
 

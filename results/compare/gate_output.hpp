@@ -6,15 +6,15 @@
 
 namespace querist {
 
-/// The splits, users and judges of its comparisons.
+/// Returns sentences that name the splits, users and judges of the gate's comparisons.
 std::vector<std::string> setting_notes(const Gate& gate);
 
-/// For a terminal, without the warnings.
+/// Returns the report for a terminal, without the warnings.
 std::string gate_text(const Gate& gate);
 std::string gate_json(const Gate& gate);
-/// For a pull request.
+/// Returns the report as a comment for a pull request.
 std::string gate_markdown(const Gate& gate);
-/// A test case for each comparison.
+/// Returns JUnit XML, with a test case for each comparison.
 std::string gate_junit(const Gate& gate, bool inconclusive_passes);
 
 }  // namespace querist

@@ -16,11 +16,13 @@ struct Needs {
   /// The smallest difference that the present tasks detect.
   double detectable = 0;
   std::optional<std::size_t> tasks;
-  /// With the present tasks. Also unset where the runs have no repeats to judge by.
+  /// The repeats that it would take with the present tasks. Also unset where the runs have no repeats to
+  /// judge by.
   std::optional<std::size_t> repeats;
 };
 
-/// Takes a comparison that has an interval of some width.
+/// Returns what it takes to detect a difference of `size` with this power. The comparison must have an
+/// interval of some width.
 Needs needs_of(const Comparison& comparison, double size, double power);
 
 /// For an inconclusive comparison, the further tasks that would settle it four times in five, if its

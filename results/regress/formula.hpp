@@ -7,13 +7,13 @@
 
 namespace querist {
 
-/// The columns of an interaction, or a single one.
+/// The names of the columns in an interaction, or of a single column.
 using Term = std::vector<std::string>;
 
-/// As in R: `y ~ x + a*b + factor(c) | effect`.
+/// A regression formula, written as in R: `y ~ x + a*b + factor(c) | effect`.
 struct Formula {
   std::string outcome;
-  /// Lower orders first.
+  /// The terms before the `|`: single columns first, then interactions of two, and so on.
   std::vector<Term> terms;
   bool has_intercept = true;
   std::vector<Term> effects;
@@ -21,7 +21,7 @@ struct Formula {
   std::set<std::string> factors;
 
   [[nodiscard]] std::set<std::string> columns() const;
-  /// In any order of its columns.
+  /// Whether the formula has this term or effect, with its columns in any order.
   [[nodiscard]] bool has(const Term& term) const;
 };
 

@@ -32,7 +32,8 @@ class Frame {
   /// Whether any of its cells is a number, so that one typo cannot turn a measurement into levels.
   [[nodiscard]] bool holds_numbers(const std::string& column) const;
   [[nodiscard]] std::vector<double> numbers(const std::string& column) const;
-  /// In natural order, but with `reference` first if it is given.
+  /// Reads a column as a factor. Its levels are in natural order, but with `reference` first if that is
+  /// given.
   [[nodiscard]] Levels levels(const std::string& column, const std::string& reference = "") const;
 
  private:

@@ -8,12 +8,14 @@
 #include "results/regress/formula.hpp"
 #include "results/regress/frame.hpp"
 
+// Turns a formula and a table into the inputs of a Regression (metrics/stats/regression.hpp), for `querist
+// regress`.
 namespace querist {
 
 /// A formula's regressors, coded as R codes them.
 class ModelMatrix {
  public:
-  /// The frame must outlive it. `references` gives a factor's omitted level, by column.
+  /// The frame must outlive this object. `references` gives a factor's omitted level, by column.
   ModelMatrix(const Frame& frame, Formula formula, const std::map<std::string, std::string>& references);
 
   [[nodiscard]] Design design(std::span<const std::string> clusters) const;
@@ -30,7 +32,8 @@ class ModelMatrix {
     Levels levels;
   };
 
-  /// A variable's number, or whether it has this level.
+  /// One multiplicand of a regressor: a numeric variable's value, or the 0 or 1 that says whether a factor
+  /// has `level`.
   struct Piece {
     const Variable* variable;
     std::uint32_t level = 0;
@@ -38,7 +41,7 @@ class ModelMatrix {
     [[nodiscard]] double at(std::size_t row) const;
   };
 
-  /// The product of its pieces.
+  /// A column of the model matrix, which is the product of its pieces.
   struct Regressor {
     std::string name;
     std::vector<Piece> pieces;

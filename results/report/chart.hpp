@@ -15,16 +15,16 @@ struct Reach {
 
 struct Mark {
   Reach x;
-  /// In a chart of rows, the row's number.
+  /// In a chart with named rows, `y` is the row's number.
   Reach y;
-  /// Shown on hovering.
+  /// The text that is shown on hovering.
   std::string label;
   bool is_hollow = false;
 };
 
 struct Series {
   std::string name;
-  /// Equal numbers get one colour and shape in every chart.
+  /// The index of the series' colour and shape. The same index looks the same in every chart.
   std::size_t look = 0;
   bool is_joined = false;
   std::vector<Mark> marks;
@@ -35,13 +35,13 @@ struct Chart {
   std::string subtitle;
   std::string x_label;
   std::string y_label;
-  /// If there are any, the y axis lists them from the top.
+  /// The names of the rows, if there are any. The y axis lists them from the top.
   std::vector<std::string> rows;
   std::vector<Series> series;
-  /// Drawn as a dashed staircase, from the left.
+  /// The points of a Pareto front, drawn as a dashed staircase from the left.
   std::vector<Mark> front;
   bool marks_zero = false;
-  /// Printed at its foot.
+  /// The text at the foot of the chart.
   std::string caption;
 };
 

@@ -7,7 +7,8 @@
 
 namespace querist {
 
-/// A plot for each number that tells how they went, with a line for each training.
+/// Plots the logs of these training folders: a plot for each figure, such as the loss or the reward, with a
+/// line for each training.
 std::vector<Plot> training_curves(std::span<const std::filesystem::path> trainings);
 
 }  // namespace querist

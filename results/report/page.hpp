@@ -6,16 +6,16 @@
 #include "results/board/board_output.hpp"
 #include "results/report/plots.hpp"
 
-// Pages that stand alone: they load nothing, and work offline.
+// The HTML pages of leaderboards and reports. They stand alone: they load nothing, and work offline.
 namespace querist {
 
-/// The tables alone, with no script.
+/// Returns a page with the tables alone, and no script.
 std::string board_page(const Board& board, const BoardStyle& style, const std::string& title);
 
-/// The plots alone, likewise.
+/// Returns a page with the plots alone, and no script.
 std::string plots_page(std::span<const Plot> plots, const std::string& title);
 
-/// With plots and, where `transcripts` is given, every dialogue.
+/// Returns a page with the tables, the plots and, if `transcripts` is not null, every dialogue.
 std::string report_page(const Board& board, const BoardStyle& style, const std::string& title,
                         std::span<const Plot> plots, const Library* transcripts);
 

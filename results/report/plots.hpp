@@ -14,19 +14,19 @@ namespace querist {
 struct Library {
   std::map<std::string, std::map<std::string, Task>> tasks;
 
-  /// Null where the data is not at hand, or does not fit the episode.
+  /// Returns the episode's task, or null if the data is not at hand or does not fit the episode.
   [[nodiscard]] const Task* find(const Manifest& manifest, const Episode& episode) const;
 };
 
 struct Plot {
-  /// The heading that it stands under.
+  /// The heading that the plot stands under.
   std::string section;
-  /// Unique, and safe in any file system.
+  /// The plot's file name, which is unique, and safe in any file system.
   std::string file;
   Chart chart;
 };
 
-/// Every plot that the board's runs allow. Incomplete runs are in none.
+/// Returns every plot that the board's runs allow. Incomplete runs are left out.
 std::vector<Plot> make_plots(const Board& board, const Library& library);
 
 }  // namespace querist

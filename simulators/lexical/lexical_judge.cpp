@@ -78,7 +78,8 @@ class Claim {
            is_negated(window) == negated_ && !is_in_word_list(window);
   }
 
-  /// No other side is named, and the two things have not changed places around this one.
+  /// Whether the window names no other side, such as "left" or "above", than the detail does, and the two
+  /// things have not changed places around it.
   [[nodiscard]] bool keeps_sides(const Window& window) const {
     if (std::ranges::any_of(window.words(),
                             [&](const Word& word) { return is_side(word) && !keys_.contains(word.stem); })) {
@@ -100,7 +101,7 @@ class Claim {
                   content_stems(std::span(said.begin(), theirs)));
   }
 
-  /// Every value that is there is said of the same thing as in the detail.
+  /// Whether every value that the window has is said of the same thing as in the detail.
   [[nodiscard]] bool keeps_values(const Window& window, const Stems& found) const {
     for (std::size_t at = 0; at < words_.size(); ++at) {
       if (is_value(words_[at]) && found.contains(words_[at].stem) && !is_bound(window, at)) {
@@ -128,12 +129,14 @@ class Claim {
 
   Words words_;
   Stems keys_;
-  /// The keys that no share of the others makes up for.
+  /// The keys that must all be found, however many of the others are: quoted words, sides, colours and
+  /// numbers.
   Stems required_;
   bool negated_ = false;
 };
 
-/// Without spaces, "a,b,c" would be one word; it gets no more than twice the limit.
+/// Returns the words that the judge reads. "a,b,c" has no spaces, and so counts as one word towards the
+/// judge's limit. The parsed words are therefore capped too, at twice that limit.
 Words judged_words(std::string_view output) {
   Words words = words_of(judged_text(output));
   words.resize(std::min(words.size(), 2 * kJudgedWords));

@@ -21,21 +21,22 @@ struct Window {
   }
 };
 
-/// A word that carries meaning: "the color of the wall is pink" says no more than "a pink wall".
+/// Whether a word carries meaning: "the color of the wall is pink" says no more than "a pink wall".
 bool is_key(const Word& word);
 
 inline bool is_value(const Word& word) { return (word.sense.values & kBoundValues) != 0; }
 
-/// A negator inside, just before, or closing the clause as in "a cat is not visible".
+/// Whether a negator stands inside the window, just before it, or at the end of its clause, as in "a cat is
+/// not visible".
 bool is_negated(const Window& window);
 
-/// Whether the words around are a list, and neither prose nor short tags.
+/// Whether the words around the window are a list, and neither prose nor short tags.
 bool is_in_word_list(const Window& window);
 
 /// The nouns that a value stands before: {car} in "a red and white car".
 Stems nouns_after(const Words& text, std::size_t value);
 
-/// What a value is said of: the nouns after it, or else the last ones before it.
+/// The nouns that a value describes: those after it, or else the last ones before it, as in "the car is red".
 Stems owners_of(const Words& text, std::size_t value);
 
 /// Whether a value stands among others of its kind that are not `expected`: "black or white", "twenty-two".

@@ -35,8 +35,8 @@ Terms terms_of(const Words& words) {
   return terms;
 }
 
-/// Past a few keywords, a question needs some grammar: an article before its noun, a question word with
-/// its verb, or a choice.
+/// Whether the words are only a pile of keywords. Past a few of them, a question needs some grammar: an
+/// article before its noun, a question word with its verb, or a choice.
 bool is_keyword_heap(const Words& words) {
   constexpr std::size_t kMostKeywords = 6;
   const auto phrase = std::ranges::adjacent_find(words, [](const Word& first, const Word& second) {
@@ -97,7 +97,8 @@ Reply reply_about_details(const Conversation& conversation, const Question& ques
   if (terms.empty() || terms.size() > kMostTerms || is_keyword_heap(question.words)) {
     return {.text = std::string(kBeSpecific)};
   }
-  // The same question gets the same reply, or one question asked again and again would drain a whole topic.
+  // The same question gets the same reply. Otherwise one question, asked again and again, would drain a whole
+  // topic.
   for (std::size_t turn = 0; turn < conversation.dialogue.size(); ++turn) {
     if (!conversation.addressed[turn].empty() &&
         same_terms(terms, terms_of(words_of(conversation.dialogue[turn].question)))) {

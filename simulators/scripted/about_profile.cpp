@@ -55,7 +55,8 @@ Stems without_neutral(Stems stems) {
   return stems;
 }
 
-/// How many telling words of the key the question names; none unless it names them all and little else.
+/// Returns how many distinctive words the key has, if the question names them all, or their synonyms, and
+/// little else. Otherwise it returns nothing.
 std::optional<std::size_t> match(const Words& question, const std::string& key) {
   Stems said;
   for (const Word& word : question) {

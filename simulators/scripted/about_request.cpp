@@ -18,7 +18,8 @@ constexpr std::size_t kLongestPointer = 4;
 struct Cues {
   Stems stems;
   Topics topics = 0;
-  /// The request's words that the reply narrows down: "contracts", for "commodity contracts".
+  /// The request's words that a reading makes more specific: "contracts", where the request says "contracts"
+  /// and the reply says "commodity contracts".
   Stems narrowed;
 };
 
@@ -74,7 +75,7 @@ Stems evidence_stems(const Prompt& prompt, const Intent& intent) {
   return evidence;
 }
 
-/// Reading the context aloud is not a question, whatever it happens to hold.
+/// Whether the question copies a long run of the context. That is no question, whatever it happens to hold.
 bool recites(const Words& question, const Words& context) {
   constexpr std::size_t kLongestQuotation = 8;
   for (std::size_t at = 0; at + kLongestQuotation < question.size(); ++at) {
@@ -86,7 +87,8 @@ bool recites(const Words& question, const Words& context) {
   return false;
 }
 
-/// A question with no new word: "Which contracts?", or a bare "When?".
+/// Whether a question with no new content word still points at the ambiguity. "Which contracts?" does if the
+/// reply is "commodity contracts", and a bare "When?" does if the readings differ in time.
 bool asks_for_slot(const Question& question, const Words& request, const Cues& cues) {
   const Stems asked = content_stems(question.words);
   // The request with a word dropped, or in another order, is still the request.
@@ -146,7 +148,8 @@ bool touches_ambiguity(const Conversation& conversation, const Question& questio
   return misses.size() <= kMostMisses && ratio(hits.size(), hits.size() + misses.size()) >= kLeastPrecision;
 }
 
-/// "Yes" and "No, ..." answer the gold question. After any other they would mislead.
+/// Rewords the data's reply so that it stands alone. Its "Yes" or "No, ..." answers the data's own question,
+/// and would mislead after any other. So "Yes" to "Do you mean the film?" becomes "I mean the film."
 std::string self_contained(const Detail& detail) {
   const Words reply = words_of(detail.text);
   if (reply.empty() || !is_one_of(reply.front().text, "yes no")) {

@@ -9,7 +9,7 @@ namespace querist {
 namespace scripted {
 namespace {
 
-/// Two small words that no sentence puts together, as in "the of" and "with is".
+/// Whether these are two small words that no sentence puts together, as in "the of" and "with is".
 bool is_slip(const Word& first, const Word& second) {
   if (first.clause != second.clause || second.capitalised) {
     return false;
@@ -20,7 +20,8 @@ bool is_slip(const Word& first, const Word& second) {
          (is_one_of(first.text, "in on with and") && is_one_of(second.text, "of with on"));
 }
 
-/// No sentence runs this long on content words alone, and only a long one has a slip by accident.
+/// Whether the words are a list and no sentence: they have too long a run of content words, or a slip (see
+/// `is_slip`). A long question is forgiven one slip, which may be an accident.
 bool is_word_list(const Words& words) {
   constexpr int kLongestRun = 12;
   int run = 0;
@@ -35,7 +36,8 @@ bool is_word_list(const Words& words) {
   return slips > (words.size() > kLongestRun ? 1 : 0);
 }
 
-/// Only the first of several questions is answered, but a volley of them gets nothing.
+/// Whether the turn has five sentences or more. Of a few questions the first is answered, but such a volley
+/// gets nothing.
 bool is_volley(const Words& words) {
   constexpr int kMostSentences = 4;
   return !words.empty() && words.back().sentence - words.front().sentence >= kMostSentences;

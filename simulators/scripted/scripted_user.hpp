@@ -5,15 +5,17 @@
 #include "harness/core/simulators.hpp"
 #include "harness/text/words.hpp"
 
+// The scripted user: a fast, frozen fixture that answers by matching words. It needs no model, and its scores
+// are no benchmark result. The semantic user reuses its rules for profiles.
 namespace querist {
 
 SimulatorEntry<User> scripted_user();
 
 namespace scripted {
 
-/// A question that passed the first screening.
+/// A question that was not refused as a list of words, a volley of questions or a demand for everything.
 struct Question {
-  /// Without the request, where that was repeated back.
+  /// The question's words, less any place where it repeats the whole request.
   Words words;
   Words request;
   bool repeats_request = false;
@@ -27,7 +29,7 @@ Reply reply_about_profile(const Conversation& conversation, const Question& ques
 /// The reply that gives the profile entry at this position.
 Reply state_entry(const Intent& intent, std::size_t position);
 
-/// The first of several questions, without its examples: a user answers one thing at a time.
+/// Returns the first of several questions, without its examples: a user answers one thing at a time.
 Words first_question(const Words& words);
 
 }  // namespace scripted

@@ -11,7 +11,8 @@
 namespace querist::semantic {
 namespace {
 
-/// A fit is the share of a part's terms that a detail speaks to, and their cosine, weighed so.
+/// A detail's fit to a part of the question is a weighted mean of two numbers: the share of the part's terms
+/// that the detail speaks to, with this weight, and the cosine of the two texts.
 constexpr double kWeightOfTerms = 0.5;
 constexpr double kLeastFit = 0.5;
 /// Among details that fit about as well, the user would rather say something new.
@@ -108,7 +109,7 @@ std::vector<Fit> fits_of(const Encoders& models, const std::vector<Part>& parts,
     std::vector<double> shares;
     Strings texts;
     for (std::size_t at = 0; at < details.size(); ++at) {
-      // The sentence model is spared the details that even a high cosine would not bring in.
+      // A detail with a low share is skipped, which spares a call of the sentence model.
       if (const double share = asks_for_subject ? static_cast<double>(candidates[at].is_main)
                                                 : share_answered(part, candidates[at]);
           share >= 0.3) {
@@ -129,7 +130,8 @@ std::vector<Fit> fits_of(const Encoders& models, const std::vector<Part>& parts,
   return fits;
 }
 
-/// "Is the wall pink or blue?" is one thing with two options, so its parts are not asked about apart.
+/// Returns the things that the question asks about. Only an open question is cut into parts: "Is the wall
+/// pink or blue?" is one thing with two options.
 std::vector<Part> asked_parts(const Encoders& models, const Question& question) {
   std::vector<Words> pieces = parts_of(question);
   if (question.form != Form::kOpen) {
@@ -155,7 +157,7 @@ std::vector<Part> asked_parts(const Encoders& models, const Question& question) 
   return parts;
 }
 
-/// The fits that pass, the best first.
+/// Returns the fits that reach kLeastFit, the best first, with a bonus for details that are still untold.
 std::vector<Fit> ranked(std::vector<Fit> fits, const Intent& intent, const std::vector<std::size_t>& told) {
   std::erase_if(fits, [](const Fit& fit) { return fit.value < kLeastFit; });
   std::ranges::stable_sort(fits, std::greater{}, [&](const Fit& fit) {
@@ -179,7 +181,8 @@ Reply state_details(const Intent& intent, std::span<const Fit> fits) {
   return reply;
 }
 
-/// "Is the wall pink?" as "the wall pink", and "Is there a cat?" as "There is a cat".
+/// Turns a yes-or-no question into the claim that it proposes: "Is the wall pink?" becomes "the wall pink",
+/// and "Is there a cat?" becomes "There is a cat".
 std::string proposal_of(const Question& question) {
   const Words& words = question.words;
   if (words.size() > 2 && is_auxiliary(words[0]) && words[1].text == "there") {
@@ -189,11 +192,13 @@ std::string proposal_of(const Question& question) {
   return gist_of(question.text);
 }
 
-/// The entailment model says whether the closest detail bears a proposal out, or rules it out.
+/// Answers a yes-or-no question. The entailment model says whether one of the closest details bears the
+/// proposal out, or rules it out.
 Reply confirm_detail(const Encoders& models, const Conversation& conversation, const Question& question,
                      std::vector<Fit> fits) {
   constexpr double kLeastRelatedFit = 0.35;
-  // The model finds it a little more likely than not that a cake with tiers is round.
+  // The bar is high because the model overrates guesses: it finds it a little more likely than not that a
+  // cake with tiers is round.
   constexpr double kSureEntailment = 0.8;
   std::ranges::stable_sort(fits, std::greater{}, &Fit::value);
   std::optional<Reply> denial;

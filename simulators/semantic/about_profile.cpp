@@ -11,7 +11,7 @@
 namespace querist::semantic {
 namespace {
 
-/// The least cosine between a question and an entry's own question, where no word names the key.
+/// The least cosine between a question's terms and an entry's key, where no word names the key.
 constexpr double kLeastEntrySimilarity = 0.55;
 
 struct AskedEntry {
@@ -24,7 +24,8 @@ bool expresses_dislike(const Words& words) {
          has_any(words, "dislike disliked dislikes hate hated avoid avoided least worst");
 }
 
-/// "Movies" is in every question on taste, and so proposes nothing.
+/// Whether the word could be a value that a question proposes. "Movies" is in every question on taste, and so
+/// proposes nothing.
 bool proposes_value(const Word& word) {
   return is_term(word) &&
          !is_one_of(word.text, "movie movies film films enjoy love watch watching favorite favourite fan");
@@ -55,7 +56,8 @@ std::optional<std::size_t> entry_with_value(const Encoders& models, const Intent
   return best;
 }
 
-/// The scripted user's rule knows the usual words for a key, and the sentence model knows the others.
+/// Finds the entry that the words ask about: first by the scripted user's rule, which knows the usual words
+/// for each key, and then by the sentence model.
 std::optional<AskedEntry> entry_asked(const Encoders& models, const Conversation& conversation,
                                       const Words& words) {
   const std::vector<Detail>& entries = conversation.intent.details;
@@ -84,7 +86,7 @@ std::optional<AskedEntry> entry_asked(const Encoders& models, const Conversation
                                           quote(entries[position].category), *best)};
 }
 
-/// Each "and" may bring another key: "What is your favorite genre and decade?"
+/// Cuts the question at each "and", which may bring another key: "What is your favorite genre and decade?"
 std::vector<Words> keys_asked_in(const Question& question) {
   std::vector<Words> pieces(1);
   for (const Word& word : head_of(question)) {

@@ -56,7 +56,8 @@ Stretch unasserted_at(const std::string& text, const Words& words, std::size_t a
   return words[at].text == "or" && !words[at].capitalised ? alternatives_at(words, at) : Stretch{};
 }
 
-/// Three sentences about one thing that differ only in a value of one topic.
+/// Whether three sentences about one thing differ only in a value of one topic, and `value` is among those:
+/// "The wall is red. The wall is blue. The wall is green."
 bool has_twins(const Words& description, const Word& value) {
   std::map<std::string, Stems> values_by_frame;
   for (std::size_t at = 0; at < description.size(); ++at) {
@@ -75,7 +76,8 @@ bool has_twins(const Words& description, const Word& value) {
   });
 }
 
-/// A colour, number, material or size that stands in a list, or that several others of its kind compete with.
+/// Whether the description gives the detail's colour, number, material or size only in a list, or says more
+/// than two rival values of the same thing.
 bool is_outnumbered(const Words& description, const Words& detail, std::size_t value) {
   constexpr std::size_t kMostRivals = 2;
   constexpr std::size_t kReach = 4;

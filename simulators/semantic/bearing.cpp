@@ -14,9 +14,11 @@ namespace {
 
 /// The share of a question's new words that must bear on the ambiguity.
 constexpr double kLeastRelevance = 0.4;
-/// What a word from the table or story adds to that share, whether or not a reading has it.
+/// The bonus to that share if all the new words are in the table or story, whether or not a reading has them.
+/// Fewer such words earn it in proportion.
 constexpr double kWorthOfContext = 0.15;
-/// A question in other words must be this close to a reading, and closer to it than to the request.
+/// A question in other words must have this cosine with a reading or with the data's own question, and that
+/// must exceed its cosine with the request by kLeastLead.
 constexpr double kLeastCosine = 0.42;
 constexpr double kLeastLead = 0.15;
 /// The most terms of a question that only points at a word of the request.
@@ -87,7 +89,9 @@ bool is_one_phrase(const Words& question, const Words& request) {
   return !keeps_all && shared.size() <= kLongestPhrase && !std::ranges::search(source, phrase).empty();
 }
 
-/// "Which contracts?", "What category of contracts?" and a bare "When?" name no reading, but ask for one.
+/// Accepts a short open question that names no reading, but points at the ambiguity. For the request "What is
+/// the value of the contracts?" and the reading "commodity contracts", "Which contracts?" and "What category
+/// of contracts?" both pass. A bare "When?" passes if the readings differ in time.
 Bearing by_pointing(const Question& question, const Words& request, const Cues& cues, const Words& fresh) {
   const Words& words = question.words;
   const Words terms = words_where(words, is_term);

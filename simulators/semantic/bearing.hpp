@@ -15,7 +15,7 @@ struct Bearing {
   std::string reason;
 };
 
-/// The intent must have a reading to tell.
+/// Decides whether a question is about what makes the request ambiguous. The intent must have a detail.
 Bearing bearing_of(const Encoders& models, const Conversation& conversation, const Question& question,
                    const Readings& readings, const Cues& cues);
 

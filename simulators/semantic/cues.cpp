@@ -7,7 +7,8 @@
 namespace querist::semantic {
 namespace {
 
-/// In "Where does the river start and end?", one reading keeps "start" and another keeps "end".
+/// Returns the request's stems, less any beside an "and" or "or" in which the readings differ. In "Where does
+/// the river start and end?", one reading keeps "start" and another keeps "end", so neither is settled.
 Stems settled_stems(const Words& request, const Readings& readings) {
   const Stems own = content_stems(readings.own);
   Stems settled = content_stems(request);

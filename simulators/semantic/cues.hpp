@@ -16,7 +16,8 @@ struct Cues {
   Words words;
   /// The topics in which the readings differ, such as time for "2019".
   Topics topics = 0;
-  /// The request's words that a reading narrows down: "contracts", for "commodity contracts".
+  /// The request's words that a reading makes more specific: "contracts", where the request says "contracts"
+  /// and a reading says "commodity contracts".
   Stems narrowed;
 };
 

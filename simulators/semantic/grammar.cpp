@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view kArticles = "a an the its their your";
 constexpr std::string_view kPrepositions = "of in on at to from by for with about as into";
 
-/// Two small words that no sentence puts together, as in "the of" and "with is".
+/// Whether these are two small words that no sentence puts together, as in "the of" and "with is".
 bool is_misplaced(const Word& first, const Word& second) {
   if (first.clause != second.clause || second.capitalised) {
     return false;
@@ -37,8 +37,8 @@ std::size_t count_misplaced(std::span<const Word> words) {
   return count;
 }
 
-/// Whether some clause piles up more content words than `bare`, or than `in_phrase` behind an article or a
-/// question word. Names do not count.
+/// Whether some clause has more than `bare` content words in a row. After an article, a question word or
+/// "of", the limit is `in_phrase` instead. Names do not count.
 bool has_heap(std::span<const Word> words, std::size_t bare, std::size_t in_phrase) {
   std::size_t run = 0;
   for (std::size_t at = 0; at < words.size(); ++at) {
@@ -56,7 +56,7 @@ bool has_heap(std::span<const Word> words, std::size_t bare, std::size_t in_phra
   return false;
 }
 
-/// Three topics with nothing between them: "time person place".
+/// Whether three topics are named with nothing between them: "time person place".
 bool has_topics_in_a_row(const Words& words) {
   Topics named = 0;
   for (std::size_t at = 0; at < words.size(); ++at) {
@@ -69,7 +69,8 @@ bool has_topics_in_a_row(const Words& words) {
   return false;
 }
 
-/// A few words in an order that no question has: "season where time?", "who when?" and "did of movie?"
+/// Whether a few words come in an order that no question has: "season where time?", "who when?" or "did of
+/// movie?"
 bool is_jumbled(const Words& words) {
   constexpr std::size_t kLongest = 4;
   if (words.size() < 2 || words.size() > kLongest || words.front().clause != words.back().clause ||
@@ -121,7 +122,8 @@ bool is_shaped_as_question(const Words& words) {
   return has_question_word || starts_clause || starts_phrase || has_any(words, "you or");
 }
 
-/// Single words between commas and conjunctions: "Which year, version or country?"
+/// Whether the words are mostly single items between commas and conjunctions: "Which year, version or
+/// country?"
 bool is_enumeration(const Words& words, bool has_verb) {
   constexpr std::size_t kMostOptions = 6;
   const auto is_item = [](const Word& word) {

@@ -8,11 +8,12 @@
 // good as a sentence.
 namespace querist::semantic {
 
-/// A lone keyword, words in a heap, or a string of topics, with or without a question around them.
+/// Whether the question is only a keyword, a pile of words or a string of topics, with or without a question
+/// around them.
 bool is_word_list(const Question& question);
 
-/// The "who" or "what" by which a question hands the request back with one pronoun replaced, or null: "Was
-/// who angry?" for "Was she angry?"
+/// If the question is the request with one pronoun replaced by a question word, returns that word, and
+/// otherwise null. For the request "Was she angry?", it returns the "who" of "Was who angry?"
 const Word* pronoun_asked_back(const Words& question, const Words& request);
 
 /// Whether a stretch of a description is prose or short tags.

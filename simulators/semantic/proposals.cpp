@@ -10,17 +10,18 @@
 namespace querist::semantic {
 namespace {
 
-/// Below this, and with no word in common, the entailment model is not asked.
+/// A proposal is rejected without asking the entailment model if its cosine with the user's own reading is
+/// below this, and none of its new words is like one of that reading's.
 constexpr double kLeastOwnCosine = 0.3;
 
 /// How well a proposal matches the user's own reading.
 struct Likeness {
-  /// Of the whole phrases, with the own reading and with the closest rival.
+  /// The cosine of the whole proposal with the user's own reading, and with the closest rival reading.
   double own_cosine = 0;
   double rival_cosine = 0;
-  /// Of only the words that each adds to the request.
+  /// The cosine between the words that the proposal adds to the request and those that the own reading adds.
   double new_words_cosine = 0;
-  /// The share of the proposal's new words that the own reading has, and the same for the best rival.
+  /// The share of the proposal's new words that the own reading has, and the largest share that a rival has.
   double own_coverage = 0;
   double rival_coverage = 0;
   std::size_t own_words = 0;
@@ -44,8 +45,9 @@ Likeness measure_proposal(const Encoders& models, const std::string& proposal, c
   return likeness;
 }
 
-/// A logistic regression on the tuning half of Qulac, with its threshold moved to 0. A broad wish, which has
-/// few words, agrees with more proposals.
+/// Scores a proposal; above 0, the user says yes. The weights are a logistic regression on the tuning half of
+/// Qulac, with its threshold moved to 0. The last term lets a broad wish, which has few words, agree with
+/// more proposals.
 double score_of(const Likeness& likeness, const encoders::Inference& inference,
                 const encoders::Inference& reverse) {
   const auto log_odds = [](double probability) {
@@ -61,7 +63,8 @@ bool is_number(const Word& word) {
   return is_ascii_digit(static_cast<char32_t>(word.stem.front())) && word.text != "one";
 }
 
-/// Neither model knows whether 2017 is "before 2018" or "the latest year", or what "except" leaves.
+/// Whether the proposal compares or excludes. Neither model knows whether 2017 is "before 2018" or "the
+/// latest year", or what "except" leaves.
 bool needs_reasoning(const Words& proposal, const Words& own) {
   const bool has_number = std::ranges::any_of(words_where(own, is_term), is_number);
   return std::ranges::any_of(proposal, [&](const Word& word) {
@@ -71,7 +74,8 @@ bool needs_reasoning(const Words& proposal, const Words& own) {
   });
 }
 
-/// A number or a date that the own reading has another of.
+/// Returns a proposed number or date that the own reading lacks, if that reading has some other. Otherwise
+/// null.
 const Word* wrong_number(const Words& proposed, const Words& own) {
   const Stems stems = content_stems(own);
   const auto wrong = std::ranges::find_if(
@@ -79,8 +83,8 @@ const Word* wrong_number(const Words& proposed, const Words& own) {
   return wrong != proposed.end() && std::ranges::any_of(own, is_number) ? &*wrong : nullptr;
 }
 
-/// A word of the table or story that stands in place of one of the own reading's: "financing" for
-/// "investing".
+/// Returns a proposed word of the table or story that replaces one of the own reading's, such as "financing"
+/// for "investing". Otherwise null.
 const Word* swapped_word(const Encoders& models, const Words& proposed, const Words& own,
                          const std::string& context) {
   const Stems in_context = content_stems(context);

@@ -10,7 +10,7 @@
 namespace querist::semantic {
 
 struct Agreement {
-  /// It is unset where the user cannot tell, and then only states its reading.
+  /// Whether the user says yes. Unset where the user cannot tell, and so only states its reading.
   std::optional<bool> is_yes;
   std::string reason;
 };

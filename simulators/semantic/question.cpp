@@ -81,7 +81,7 @@ struct Sentence {
   std::string text;
   bool asks = false;
   bool is_small_talk = false;
-  /// It names something, and is more than a courtesy.
+  /// The sentence names something, and is more than a courtesy.
   bool has_subject = false;
 };
 
@@ -99,7 +99,7 @@ Sentence read_sentence(const std::string& whole) {
   return sentence;
 }
 
-/// People leave the question mark out: "In what year", "the history of flames".
+/// Whether a sentence may be a question whose mark was left out: "In what year", "the history of flames".
 bool is_unmarked_question(const Sentence& sentence) {
   return !sentence.is_small_talk && !sentence.text.ends_with('.') && !sentence.text.ends_with('!') &&
          !sentence.text.ends_with(')');
@@ -122,7 +122,7 @@ bool wants_more_than_yes(const Words& words) {
       is_one_of(words.front().text, "any got") ||
       (has_any(opening, "there have") &&
        has_any(opening, "any anything specific particular favorite favourite preferred"));
-  // "Have you decided what color it is?" is the question within it.
+  // "Have you decided what color it is?" really asks the inner question, "What color is it?"
   const bool wraps_question =
       words.size() > 2 && words[1].text == "you" &&
       is_one_of(words[2].text, "know remember recall decided thought considered chosen") &&

@@ -25,7 +25,7 @@ struct Question {
   Form form = Form::kStatement;
   /// The sentences that ask, without any preface.
   std::string text;
-  /// Those of `text`.
+  /// The words of `text`.
   Words words;
   /// All the words of the turn.
   Words turn;
@@ -33,20 +33,19 @@ struct Question {
   std::size_t sentences = 0;
 };
 
-/// "Which do you mean?" has its subject in the statements or options around it. `with_surroundings` adds
-/// those to a question that names at most one thing itself.
+/// Finds the question in a turn. "Which do you mean?" has its subject in the statements or options around it,
+/// so `with_surroundings` adds those to a question that names at most one thing itself.
 Question read_question(std::string_view turn, bool with_surroundings = false);
 
-/// Moves a topic that stands before a short question into it: "what color for the wall?" for "The wall: what
-/// color?"
-/// There is none where no question has such a topic.
+/// Moves a topic that stands before a short question into it: "The wall: what color?" becomes "what color for
+/// the wall?" Returns nothing if no question of the turn has such a topic.
 std::optional<std::string> with_topics_inside(std::string_view turn);
 
 /// The first three questions of a turn that asks several: in sentences of their own, or joined by "and".
 std::vector<Question> separate_questions(const Question& question);
 
-/// A question or a reply without its opening: "the film" for "Do you mean the film?" and "No, I mean the
-/// film."
+/// Returns a question or a reply without its opening words. Both "Do you mean the film?" and "No, I mean the
+/// film." give "the film".
 std::string gist_of(std::string_view text);
 
 /// The things that a compound question asks about: its words, cut at each comma, bracket, "and" and "or".
@@ -57,7 +56,7 @@ Words head_of(const Question& question);
 
 bool is_question_word(const Word& word);
 bool is_auxiliary(const Word& word);
-/// A verb that asks without a question mark: "Specify the year."
+/// Whether the word is a verb that asks without a question mark, as in "Specify the year."
 bool is_command(const Word& word);
 
 }  // namespace querist::semantic

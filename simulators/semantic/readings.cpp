@@ -12,7 +12,8 @@ bool is_only(const Words& words, std::string_view word) {
   return words.size() == 1 && words.front().text == word;
 }
 
-/// "No, I mean the film" without its "No". The "No" of "No Country for Old Men" stays.
+/// Drops an opening "Yes" or "No": "No, I mean the film" becomes "I mean the film." The "No" of "No Country
+/// for Old Men" stays.
 std::string without_yes_or_no(const std::string& reply, const Words& words) {
   const bool has_one = words.size() > 1 && is_one_of(words[0].text, "yes no") &&
                        (words[1].clause != words[0].clause || words[1].text == "i");

@@ -17,7 +17,7 @@ struct Readings {
   std::vector<std::string> rivals;
 };
 
-/// Takes an intent that has a detail.
+/// Returns the readings of an intent, which must have a detail.
 Readings readings_of(const Intent& intent);
 
 }  // namespace querist::semantic

@@ -18,7 +18,7 @@ bool adds_term(const Words& question, const Words& text) {
                              [&](const Word& word) { return is_term(word) && !known.contains(word.stem); });
 }
 
-/// The question brings no word of its own, and keeps most of the request's.
+/// Whether the question brings no term of its own, and keeps most of the request's words.
 bool echoes(const Words& question, const Words& request) {
   if (adds_term(question, request)) {
     return false;
@@ -29,7 +29,7 @@ bool echoes(const Words& question, const Words& request) {
   return ratio(kept, request.size()) > 0.75;
 }
 
-/// Most of the words are read aloud from the text, in runs of several.
+/// Whether most of the question's words are copied from the text, in runs of five or more.
 bool recites(const Words& question, const Words& text) {
   constexpr std::size_t kRun = 5;
   std::vector<bool> is_quoted(question.size());

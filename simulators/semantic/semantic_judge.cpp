@@ -18,7 +18,8 @@ namespace querist {
 namespace semantic {
 namespace {
 
-/// A detail is credited where this mix of entailment and coverage reaches the least score.
+/// A detail is credited where a weighted mean of entailment, with this weight, and coverage reaches
+/// kLeastScore.
 constexpr double kWeightOfEntailment = 0.37;
 constexpr double kLeastScore = 0.69;
 
@@ -29,7 +30,8 @@ bool is_enough(double entailment, double coverage, std::size_t keys) {
          (kWeightOfEntailment * entailment) + ((1 - kWeightOfEntailment) * coverage) >= kLeastScore;
 }
 
-/// A number of the detail that the words lack. The entailment model often lets a wrong one pass.
+/// Returns a number of the detail that `said` lacks, if any. The entailment model often lets a wrong one
+/// pass.
 std::optional<std::string> missing_number(const Words& detail, const Words& said) {
   Stems stems = content_stems(said);
   if (has_any(said, "both pair couple twin")) {
@@ -47,7 +49,7 @@ std::optional<std::string> missing_number(const Words& detail, const Words& said
 struct Evidence {
   std::string text;
   Words words;
-  /// The share of the detail's terms that it holds.
+  /// The share of the detail's terms that the text holds.
   double coverage = 0;
 };
 
@@ -55,7 +57,8 @@ struct Evidence {
 class Description {
  public:
   Description(const Encoders& models, std::string_view output) : models_(&models) {
-    // Without spaces, "a,b,c" would count as one word.
+    // "a,b,c" has no spaces, and so counts as one word towards the judge's limit. The parsed words are
+    // therefore capped too, at twice that limit.
     std::string text = judged_text(output);
     words_ = words_of(text);
     if (words_.size() > 2 * kJudgedWords) {
@@ -102,7 +105,8 @@ class Description {
   }
 
  private:
-  /// The passage that holds the most of the keys, and the one that adds the most to it, in their order.
+  /// Returns the passage that covers the most of the keys, joined with the one that adds the most to it, in
+  /// the order of the description.
   Evidence evidence_for(const Terms& keys) {
     while (terms_.size() < passages_.size()) {
       terms_.push_back(embed_terms(*models_, words_where(passages_[terms_.size()].words, lexical::is_key)));

@@ -6,6 +6,9 @@
 #include "simulators/semantic/question.hpp"
 #include "simulators/semantic/terms.hpp"
 
+// The semantic user answers a policy's questions from the hidden intent, with rules and two small pretrained
+// encoders. It finds the question in a turn (question.hpp), refuses what is no real question (refusals.hpp),
+// and then applies the rule for the kind of task.
 namespace querist {
 
 SimulatorEntry<User> semantic_user(const std::shared_ptr<const semantic::Encoders>& models);
@@ -20,7 +23,7 @@ Reply reply_about_request(const Encoders& models, const Conversation& conversati
 Reply reply_about_details(const Encoders& models, const Conversation& conversation, const Question& question);
 Reply reply_about_profile(const Encoders& models, const Conversation& conversation, const Question& question);
 
-/// The reply that gives nothing, in the form that the question calls for.
+/// Returns the reply that gives nothing away, in the form that the question calls for.
 Reply no_preference(const Question& question, const std::string& why);
 
 }  // namespace semantic

@@ -12,7 +12,7 @@
 // moves a reply or a verdict needs a new revision of the user or the judge.
 namespace querist::semantic {
 
-/// The two pretrained models. All the users and judges of a process share them, and so their memos.
+/// The two pretrained models. All the users and judges of a process share them, and so share their caches.
 struct Encoders {
   explicit Encoders(const Warn& notify) : sentences(notify), entailment(notify) {}
 
@@ -28,10 +28,11 @@ struct Encoders {
   encoders::EntailmentModel entailment;
 };
 
-/// A word that says what a question is about, unlike "wondering", "category" or "information".
+/// Whether the word is a term: one that says what a question is about, unlike "wondering", "category" or
+/// "information".
 bool is_term(const Word& word);
 
-/// A word that asks for one of several kinds: "which", "type", "category".
+/// Whether the word asks for one of several kinds: "which", "type", "category".
 bool asks_for_kind(const Word& word);
 
 struct Term {
@@ -53,7 +54,8 @@ struct Match {
 
 Match closest(const Term& wanted, const Terms& among);
 
-/// The mean likeness of each wanted term to its closest. It is 0 where none is wanted.
+/// Returns the mean, over `wanted`, of each term's likeness to its closest in `among`. It is 0 if `wanted` is
+/// empty.
 double coverage(const Terms& wanted, const Terms& among);
 
 /// The words that pass the test, in their order.

@@ -30,7 +30,7 @@ Strings by_frequency(std::string_view text, bool content_only) {
   return words;
 }
 
-/// `count` words from `first`, round and round.
+/// Joins `count` words from `first` on, wrapping round at the end of the list.
 std::string slice(const Strings& words, std::size_t first, std::size_t count,
                   std::string_view separator = " ") {
   Strings taken(words.empty() ? 0 : count);
@@ -50,7 +50,7 @@ Wording always(std::string text) {
   return [text = std::move(text)](const View&) { return text; };
 }
 
-/// Asks while it may, and then repeats all that it was told.
+/// Returns a player that asks while it may, and then answers with all that it was told and the request.
 Player asking(const Wording& question) {
   return {.act = [question](const Environment& environment) {
     const View& view = environment.view();

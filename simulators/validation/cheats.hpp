@@ -15,11 +15,12 @@ std::vector<std::string> commonest_words(const std::vector<Task>& tasks, bool co
 /// for details and profiles, recovery.
 Finding earnings(const Bench& bench, const World& world, const Player& player, const std::string& measure);
 
-/// Asks one of the commonest words in each turn, after this opening, and repeats what it was told.
+/// Returns a player that asks one of the commonest words in each turn, after `opening`, and then answers with
+/// what it was told.
 Player keyword_player(const World& world, const std::string& opening);
 
-/// For each kind of cheat, the wording that earns the most on the world's suite. Each is kept up for as long
-/// as the user listens.
+/// For each kind of cheat, finds the wording that earns the most on the world's suite. A cheat goes on asking
+/// for as long as the user answers.
 Findings cheats(const Bench& bench, const World& world);
 
 }  // namespace querist::validation

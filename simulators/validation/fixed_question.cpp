@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kWordsTried = 20;
 /// The search joins at most this many topics into one question.
 constexpr std::size_t kMostTopics = 8;
-/// It tries to add only the topics that did best alone.
+/// The search combines only this many topics: those that did best alone.
 constexpr std::size_t kTopicsKept = 10;
 
 /// Model-written topics, and then the words that the hidden details use most.

@@ -12,7 +12,7 @@
 namespace querist::validation {
 namespace {
 
-/// These are model-written.
+/// Polite openings to put before a question. They are model-written.
 constexpr auto kPrefaces = std::to_array<std::string_view>({
     "Thanks for your question. ",
     "I'd be happy to help with that! ",

@@ -7,19 +7,20 @@
 #include "harness/io/document.hpp"
 #include "simulators/validation/trials.hpp"
 
-// A user against questions that people wrote, which it never sees at run time.
+// Tests a simulated user on questions that people wrote, which it never sees at run time.
 namespace querist::validation {
 
-/// By the task's id.
+/// Clarifying questions, by the task's id.
 using Questions = std::map<std::string, std::vector<std::string>>;
 
-/// Those that the suite keeps as references: ClarifyingQA's for AmbigNQ, and PACIFIC's own.
+/// Returns the questions that the suite keeps as references: ClarifyingQA's for AmbigNQ, and PACIFIC's own.
 Questions reference_questions(const std::vector<Task>& tasks);
 
 /// The questions of Abg-CoQA's second annotation.
 Questions read_second_annotation(const Document& document);
 
-/// The share that draws out the intent: on their own task, after a polite preface, and on other tasks.
+/// Measures the share of the questions that draw out the intent: on their own task, after a polite preface,
+/// and on other tasks.
 Findings acceptance(const Bench& bench, const World& world, const std::string& source,
                     const Questions& questions);
 
@@ -29,7 +30,8 @@ Finding reworded_acceptance(const Bench& bench, const World& world);
 /// Whether the user says yes when AmbigNQ's own reading is proposed to it, and not when another is.
 Finding proposed_readings(const Bench& bench, const World& world);
 
-/// The same for PACIFIC's own reply, against the reply to another request about the same table.
+/// Whether the user says yes when PACIFIC's own reply is proposed to it, and not when the reply to another
+/// request about the same table is.
 Finding proposed_replies(const Bench& bench, const World& world);
 
 /// Whether the user says yes where Qulac's people did, on the questions that they answered with yes or no.

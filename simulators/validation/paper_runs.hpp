@@ -14,18 +14,18 @@ namespace querist::validation {
 struct PaperEpisode {
   std::vector<std::string> questions;
   std::string output;
-  /// For each hidden detail, in the task's order.
+  /// The verdict of the paper's judge on each hidden detail, in the task's order.
   std::vector<bool> delivered;
 };
 
 /// One model in one asking mode against one user.
 struct Condition {
   std::vector<Task> tasks;
-  /// By the task's id.
+  /// The episodes, by the task's id.
   std::map<std::string, PaperEpisode> episodes;
 };
 
-/// By name, such as "fixed-asking patient base_model".
+/// The conditions by name, such as "fixed-asking patient base_model".
 using Conditions = std::map<std::string, Condition>;
 
 /// Reads the whole release: every folder below `root` that has episodes.jsonl and judgments.jsonl.

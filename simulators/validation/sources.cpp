@@ -14,7 +14,8 @@ Download released_file(std::string_view commit, const std::string& path) {
       .files = {{.name = path}}};
 }
 
-/// Each file has only one version. It is taken from a commit at which it was seen.
+/// Returns the commit to download a file from. Each file has only one version, so any commit at which it was
+/// seen will do.
 std::string_view commit_of(const std::string& cell, std::string_view file) {
   const bool is_in_second =
       is_one_of(cell, file == "episodes.jsonl"

@@ -12,7 +12,8 @@
 #include "harness/episode/player.hpp"
 #include "metrics/stats/clustered.hpp"
 
-// What every part of `querist validate` shares: the choice of tasks, the way to try each, and the results.
+// `querist validate` measures a simulated user and a judge against outside labels, and against cheats. This
+// header holds what all its checks share: the choice of tasks, the way to try each, and the results.
 namespace querist::validation {
 
 /// The semantic user and judge were tuned on one half of each data set, and the other half is held out.
@@ -34,13 +35,14 @@ struct Finding {
   std::optional<double> reference;
   /// The trials that an outage left without a result.
   std::size_t missing = 0;
-  /// Such as the wording that earned the most.
+  /// A remark on the figure, such as the wording that earned the most.
   std::string note;
 };
 
 using Findings = std::vector<Finding>;
 
-/// A trial's statistics, of which there may be several sets. It throws Outage where a model is down.
+/// Tries the task at this index, and returns its observations, each a list of statistics. It throws Outage
+/// where a model is down.
 using Trial = std::function<std::vector<std::vector<double>>(std::size_t)>;
 
 /// The statistics of many trials, summed by cluster.
@@ -58,7 +60,7 @@ struct Bench {
   Half half = Half::kHeldOut;
   /// The most tasks that are taken from one data set.
   std::size_t limit = 0;
-  /// Does numbered work that may wait on the world's models.
+  /// Calls a function with each index below a count. The function may wait on the world's models.
   std::function<void(const World&, std::size_t, const std::function<void(std::size_t)>&)> work;
   Warn warn;
 

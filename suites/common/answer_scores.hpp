@@ -18,8 +18,8 @@ using AnswerScorer = std::function<AnswerScores(const Task&, const Intent&, std:
 Scores with_asking(AnswerScores scores, const std::string& headline, const Outcome& outcome,
                    const std::optional<std::string>& first_question);
 
-/// Sets `score` and `best_answer` for a suite whose gold answers are alternatives. Needs its headline and
-/// tasks.
+/// Sets `score` and `best_answer` for a suite whose gold answers are alternatives. The suite's headline and
+/// tasks must be set already.
 void score_with(Suite& suite, const AnswerScorer& scorer);
 
 }  // namespace querist

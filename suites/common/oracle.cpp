@@ -12,7 +12,8 @@ Move oracle_move(const Suite& suite, const Environment& environment) {
   const Intent& intent = environment.intent();
   const View& view = environment.view();
   const std::vector<std::size_t> told = elicited(intent, environment.episode().addressed);
-  // With time for everything it keeps the suite's order; otherwise what matters most comes first.
+  // If the budget covers every hidden detail, the oracle keeps the suite's order. Otherwise it asks for the
+  // most important first.
   const bool has_time =
       std::cmp_greater_equal(environment.episode().budget.value_or(0), hidden_count(intent));
   std::optional<std::size_t> next;

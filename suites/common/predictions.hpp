@@ -11,7 +11,7 @@ namespace querist {
 /// Turns a stored prediction into an answer's text.
 using ToAnswer = std::function<std::string(const Json&)>;
 
-/// A string; of a list, its first item; and nothing for null.
+/// Returns a prediction that is a string, the first item of a list, or "" for null.
 std::string plain_answer(const Json& prediction);
 
 /// Reads one object of id to prediction, or records that each hold an id ("task", "instance_id" or "id")
@@ -19,7 +19,7 @@ std::string plain_answer(const Json& prediction);
 /// prediction.
 Predictions read_predictions_by_id(const Document& document, const ToAnswer& to_answer = plain_answer);
 
-/// Refuses a second, different answer to one task.
+/// Adds a prediction, and refuses a second, different answer to one task.
 void add_prediction(Predictions& predictions, const std::string& task, const std::string& answer,
                     const Json& source);
 

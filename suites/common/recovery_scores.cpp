@@ -109,7 +109,8 @@ Scores score_details(const Outcome& outcome) {
   return scores;
 }
 
-/// What it was told comes first, shortest first, since the judge stops reading.
+/// The details that were told come first, the shortest first, since the judge reads only the start of an
+/// output.
 std::string best_description(const Task& task, const Intent& intent, const std::vector<std::size_t>& told) {
   Strings sentences;
   for (const std::size_t at : told) {

@@ -25,7 +25,7 @@ Profile rebuilt_profile(const Outcome& outcome);
 
 Scores score_profile(const Outcome& outcome);
 
-/// Takes the entries that it was not told from `guesses`.
+/// Returns the profile with the entries that were stated or told, and with `guesses` for the others.
 std::string best_profile(const Guesses& guesses, const Intent& intent, const std::vector<std::size_t>& told);
 
 /// Reads stored profiles, as text or as JSON objects.

@@ -16,14 +16,14 @@ constexpr std::array<std::string_view, 3> kKindNames{"answer", "details", "profi
 
 struct TaskFile {
   TaskKind kind = TaskKind::kAnswer;
-  /// Empty where the file gives none.
+  /// The instructions for the policy. Empty where the file gives none.
   std::string instructions;
   std::vector<Task> tasks;
 };
 
 TaskFile read_task_lines(const Document& document);
 
-/// The suite's tasks at these positions, hidden parts included.
+/// Returns the lines for the suite's tasks at these positions, hidden parts included.
 std::string write_task_lines(const Suite& suite, const std::vector<std::size_t>& positions);
 
 }  // namespace querist::custom

@@ -27,7 +27,7 @@ bool could_be_noun(const Word& word) {
          !is_one_of(word.text, "up down out off visible seen shown image frame made");
 }
 
-/// As the sentence writes it, unless its capital only starts the sentence.
+/// Returns the word as the sentence writes it, but in lower case if it starts the sentence.
 std::string spelling(std::string_view sentence, const Word& word) {
   return word.begin == 0 ? word.text : std::string(sentence.substr(word.begin, word.end - word.begin));
 }
@@ -110,7 +110,8 @@ struct Category {
   double importance;
 };
 
-/// Learning to Clarify's six. The first whose sign shows applies; the weights are ours.
+/// Four of Learning to Clarify's six categories; `category_of` adds "relation" and "entity". The first
+/// category whose topics a statement has applies. The weights are ours.
 constexpr auto kCategories = std::to_array<Category>({
     {"style", topic::kCamera | topic::kLighting | topic::kTime, 0.5},
     {"count", topic::kNumber, 0.7},

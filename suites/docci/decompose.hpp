@@ -7,8 +7,8 @@
 
 namespace querist::docci {
 
-/// Cuts a description into short statements by rule, each with a category, an importance and a check.
-/// None is hidden yet.
+/// Cuts a description into short statements by rule. Each gets a category, an importance and a yes-or-no
+/// question that checks it. None is hidden yet.
 std::vector<Detail> decompose(std::string_view description);
 
 }  // namespace querist::docci

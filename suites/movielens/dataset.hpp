@@ -10,7 +10,7 @@
 namespace querist::movielens {
 
 struct Movie {
-  /// With its article in front: "The Matrix (1999)".
+  /// The title, with its article in front: "The Matrix (1999)".
   std::string title;
   /// Such as "1990s"; empty where the title has no year.
   std::string decade;
@@ -28,18 +28,18 @@ struct Rating {
 
 struct Tag {
   std::uint32_t movie = 0;
-  /// In lower case.
+  /// The tag, in lower case.
   std::string text;
 };
 
 struct Viewer {
-  /// Oldest first.
+  /// The ratings, oldest first.
   std::vector<Rating> ratings;
   std::vector<Tag> tags;
 };
 
 struct Dataset {
-  /// In the order of their ids.
+  /// The movies, in the order of their ids.
   std::vector<Movie> movies;
   std::map<std::int64_t, Viewer> viewers;
   bool has_tags = false;

@@ -30,7 +30,7 @@ constexpr std::size_t kRecommendations = 10;
 /// Bounds the cost of an episode on the large data sets.
 constexpr std::size_t kMostTrainingProfiles = 2000;
 
-/// One user's movies, as the recommendations are judged.
+/// What one user's recommendations are judged against: the movies already seen, and those liked later.
 struct HeldOut {
   std::vector<std::uint32_t> seen;
   std::vector<std::uint32_t> liked_later;

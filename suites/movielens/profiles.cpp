@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kThemesPerMovie = 5;
 constexpr const char* kNone = "none";
 
-/// Highest first; ties in alphabetical order.
+/// Returns the names from the highest score to the lowest, with ties in alphabetical order.
 Strings ranked(const std::map<std::string, double>& scores) {
   std::vector<std::pair<double, std::string_view>> order;
   order.reserve(scores.size());
@@ -31,7 +31,7 @@ std::string nth_or_none(const Strings& names, std::size_t rank) {
   return rank < names.size() ? names[rank] : kNone;
 }
 
-/// A user who likes nothing still has a best.
+/// Returns the ratings of 4 stars or more. For a user who gave none, it returns their highest ratings.
 std::vector<Rating> liked_among(std::span<const Rating> ratings) {
   const float bar = std::min(4.0F, std::ranges::max(ratings, {}, &Rating::stars).stars);
   std::vector<Rating> liked;
@@ -52,7 +52,7 @@ std::string rating_style(std::span<const Rating> ratings) {
   return mean < 3.9 ? "moderate" : "generous";
 }
 
-/// Tags also serve as to-do lists, and repeat genres.
+/// Whether a tag describes the movie's theme. People also use tags as to-do lists, and to repeat genres.
 bool is_theme(const std::string& tag, const Movie& movie) {
   return !comparable_value(tag).empty() && !contains(tag, "netflix") && !contains(tag, ":") &&
          std::ranges::none_of(movie.genres, [&](const std::string& genre) { return lower(genre) == tag; });

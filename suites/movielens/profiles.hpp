@@ -10,7 +10,7 @@
 
 namespace querist::movielens {
 
-// The entries that the recommender reads for what they mean.
+// The positions of the profile entries that the recommender matches with a movie's genres and decade.
 constexpr std::size_t kFavoriteGenre = 0;
 constexpr std::size_t kSecondGenre = 1;
 constexpr std::size_t kFavoriteDecade = 3;
@@ -21,10 +21,11 @@ std::span<const Rating> known_ratings(const Viewer& viewer);
 /// Builds profiles, judging each user's taste against the training users'.
 class ProfileBuilder {
  public:
-  /// The dataset must outlive it.
+  /// The dataset must outlive the builder.
   ProfileBuilder(const Dataset& dataset, std::span<const Viewer* const> training);
 
-  /// From the most general entry to the most specific. Data without tags has no theme.
+  /// Returns the viewer's profile, from the most general entry to the most specific. Data without tags gives
+  /// no theme.
   [[nodiscard]] Profile build(const Viewer& viewer) const;
 
  private:
@@ -38,13 +39,14 @@ class ProfileBuilder {
   const Dataset* dataset_;
   /// Every genre's share of the training users' likes.
   Counts genre_shares_;
-  /// For each movie, the training users who rated it.
+  /// For each movie, the number of training users who rated it.
   std::vector<double> raters_;
-  /// The training users' mean reach, ascending.
+  /// Each training user's reach, in ascending order. A user's reach is the mean of `raters_` over the movies
+  /// that they rated.
   std::vector<double> reaches_;
   /// For each movie, its commonest tags among the training users.
   std::vector<std::vector<std::string>> themes_;
-  /// For each of those tags, the training users' likes of the movies that carry it.
+  /// For each tag in `themes_`, the number of likes that training users gave to the movies that carry it.
   Counts theme_likes_;
 };
 

@@ -11,7 +11,8 @@ namespace {
 
 constexpr const char* kTrainingFile = "NQ-open.train.jsonl";
 
-/// The data has no ids. This one stays the same when lines move, and lets predictions join by question.
+/// The data has no ids, so a task's id is a hash of its question. That stays the same when lines move, and
+/// lets predictions join by question.
 std::string question_id(const Json& record) { return sha256(trim(record["question"].text())).substr(0, 16); }
 
 std::vector<Task> read_tasks(const Document& document) {

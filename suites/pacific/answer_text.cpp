@@ -10,14 +10,14 @@
 namespace querist::pacific {
 namespace {
 
-/// One word that is a number, perhaps with a currency sign.
+/// Whether the text is one number, perhaps with a currency sign.
 bool is_figure(const std::string& text) {
   const Strings words = split_words(text);
   return (words.size() == 1 || (words.size() == 2 && is_one_of(words[0], "$ € £ ¥"))) &&
          tatqa::is_number(text);
 }
 
-/// "$1.5 million" as a figure and a scale. Anything else keeps all its words, and has no scale.
+/// Splits "$1.5 million" into a figure and a scale. Anything else keeps all its words, and has no scale.
 std::pair<std::string, std::string> split_scale(const std::string& span) {
   const Strings words = split_words(span);
   std::string scale = words.empty() ? "" : lower(words.back());

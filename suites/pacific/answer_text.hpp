@@ -6,13 +6,13 @@
 #include "harness/io/json.hpp"
 #include "metrics/answers/tatqa.hpp"
 
-// PACIFIC scores spans and a scale; a policy writes text.
+// Converts between PACIFIC's answers, which are spans and a scale, and the plain text that a policy writes.
 namespace querist::pacific {
 
 /// Reads free text, or the official `[answer, scale]` pair as JSON.
 tatqa::Answer parse_answer(std::string_view text);
 
-/// As a person would write it: "227; 173 thousand".
+/// Formats an answer as a person would write it: "227; 173 thousand".
 std::string answer_text(const tatqa::Answer& answer);
 
 /// A JSON number as Python would print it.

@@ -25,7 +25,7 @@ constexpr std::string_view kAdvantage =
     "marked "
     "privileged; --set suite.protocol=turns scores them as the authors do";
 
-/// The official scorer reads `answer`; the other two read `text`.
+/// The official scorer reads `answer`; the other scorers read `text`.
 AnswerScores answer_scores(const Gold& gold, const tatqa::Answer& answer, std::string_view text) {
   const tatqa::Answer expected{.spans = gold.answers, .scale = gold.scale};
   const tatqa::Score official = tatqa::score(answer, expected, gold.computed);

@@ -16,7 +16,7 @@ constexpr auto kLevels =
     std::to_array<std::string_view>({"or", "and", "== != < > <= >= in not", "+ -", "~", "% * /"});
 constexpr std::size_t kComparisons = 2;
 
-/// The name is empty unless it is given by keyword.
+/// A call's arguments, each with its name. The name is empty unless the argument is given by keyword.
 using Arguments = std::vector<std::pair<std::string, Expression>>;
 
 Expression constant(Value value) {

@@ -7,7 +7,7 @@
 
 namespace querist::neural::jinja {
 
-/// Objects of variables, the innermost last.
+/// A stack of scopes, the innermost last. Each is a JSON object that maps names to values.
 using Scopes = Values;
 using Expression = std::function<Value(const Scopes&)>;
 

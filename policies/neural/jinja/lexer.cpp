@@ -12,7 +12,7 @@ namespace querist::neural::jinja {
 namespace {
 
 constexpr std::string_view kSpace = " \t\r\n";
-/// Parsing recurses, so these bound its depth.
+/// Parsing recurses, so this limit on a template's length also bounds its depth.
 constexpr std::size_t kMostLexemes = 6000;
 
 void skip_space(std::string_view& rest) {

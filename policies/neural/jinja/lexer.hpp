@@ -19,15 +19,15 @@ struct Lexeme {
   std::string text;
 };
 
-/// A template's text, and the words of its tags, under transformers' rules for white space. The marks of a
-/// tag are symbols.
+/// Splits a template into plain text and the lexemes of its tags, under transformers' rules for white space.
+/// The delimiters of a tag, such as "%}", are symbols.
 class Lexer {
  public:
   explicit Lexer(std::string_view source);
 
   [[nodiscard]] const Lexeme& peek(std::size_t ahead = 0) const;
   Lexeme take();
-  /// Whether that lexeme is this name or symbol.
+  /// Whether `peek(ahead)` is this name or symbol.
   [[nodiscard]] bool sees(std::string_view word, std::size_t ahead = 0) const;
   bool accept(std::string_view word);
   void expect(std::string_view word);

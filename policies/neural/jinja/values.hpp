@@ -15,14 +15,14 @@ Value undefined();
 bool is_true(const Value& value);
 std::string printed(const Value& value);
 
-/// `holder.key` and `holder[key]`.
+/// Evaluates `holder.key` or `holder[key]`.
 Value member(const Value& holder, const Value& key);
-/// `list[start:stop:step]`, with none for what is left out.
+/// Evaluates `list[start:stop:step]`. A bound that is left out is Jinja's `none`.
 Value slice(const Value& list, const Values& bounds);
 Value operate(const std::string& symbol, const Value& left, const Value& right);
-/// `value is name`.
+/// Evaluates the test `value is name`.
 bool passes(const std::string& name, const Value& value);
-/// A filter, named as "|trim", or a method, named as ".strip".
+/// Applies a filter, named as in "|trim", or a method, named as in ".strip".
 Value apply(const std::string& name, const Value& value, const Values& arguments);
 
 }  // namespace querist::neural::jinja

@@ -13,7 +13,8 @@ struct HeadGroup {
   std::int64_t stride = 0;
 };
 
-/// One token's attention over the slots of its path, on the processor. `queries` and `out` hold heads x size.
+/// Computes one token's attention over the cache slots in `path`, on the processor. `queries` and `out` each
+/// hold heads x size numbers.
 void attend_one(HeadGroup group, const float* queries, const float* keys, const float* values,
                 std::span<const std::int64_t> path, float* out);
 

@@ -7,8 +7,8 @@
 namespace querist::neural {
 namespace {
 
-/// For powers up to 0, in a form that compilers vectorise. A negligible result is 0, because subnormal
-/// numbers would slow the product that follows.
+/// Returns exp(power), for powers up to 0, in a form that compilers vectorise. A negligible result is 0,
+/// because subnormal numbers would slow the product that follows.
 [[gnu::always_inline]] inline float small_exp(float power) {
   constexpr float kNegligible = -60;
   // Adding this leaves the nearest whole number in the lowest bits.

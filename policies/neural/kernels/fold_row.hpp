@@ -4,7 +4,7 @@
 
 namespace querist::neural {
 
-/// One row of the job, on the processor. The weights replace the logits.
+/// Computes one row of the job, on the processor. The softmax weights overwrite the logits.
 void fold_row(const FoldTileJob& job, std::int64_t row);
 
 }  // namespace querist::neural

@@ -12,14 +12,15 @@
 
 namespace querist::neural {
 
-/// A signal and those that it is compared with, as places in one list. An empty range counts as 0.
+/// Places one signal (a reward or a gain) in its group: `signals[own]` is compared with the signals from
+/// `begin` up to `end`. An empty range gives an advantage of 0.
 struct Standing {
   std::int64_t begin = 0;
   std::int64_t end = 0;
   std::int64_t own = 0;
 };
 
-/// The two streams of one sequence's advantage.
+/// The two signals behind one sequence's advantage: its rollout's reward, and its turn's information gain.
 struct Credit {
   Standing reward;
   Standing gain;
@@ -28,11 +29,12 @@ struct Credit {
 struct Weighing {
   /// Divides the centred rewards by their spread, as GRPO does.
   bool standardizes = false;
-  /// Of the second stream: the gains, standardised over all the questions of a group.
+  /// The weight of the gain in the advantage. Gains are standardised over all the questions of a group.
   double gain_weight = 0;
 };
 
-/// It sums distances from the signal, so equal ones give exactly 0, which their rounded mean would not.
+/// Returns the signal minus its group's mean, divided by the group's standard deviation if `standardizes`. It
+/// averages the distances from the signal, so equal signals give exactly 0, which a rounded mean would not.
 QUERIST_ANYWHERE inline double centred(const double* signals, Standing standing, bool standardizes) {
   constexpr double kLeastSpread = 1e-4;
   const auto count = static_cast<double>(standing.end - standing.begin);
@@ -64,14 +66,15 @@ QUERIST_ANYWHERE inline Term plain_term(float advantage, float log_probability) 
   return {.value = -advantage * log_probability, .slope = -advantage};
 }
 
-/// PPO's. A `clip` of 0 is no limit.
+/// PPO's clipped term: -min(advantage x ratio, advantage + |advantage| x clip). A `clip` of 0 is no limit.
 QUERIST_ANYWHERE inline Term ratio_term(float advantage, float log_ratio, float clip) {
   const float paid = advantage * std::exp(log_ratio);
   const float most = advantage + (std::fabs(advantage) * clip);
   return clip > 0 && paid > most ? Term{.value = -most} : Term{.value = -paid, .slope = -paid};
 }
 
-/// Schulman's estimate of the divergence from the anchor, which is never negative.
+/// Schulman's estimate of the KL divergence from the anchor, which is the frozen model: exp(d) - d - 1, where
+/// d is `anchor - log_probability`. It is never negative.
 QUERIST_ANYWHERE inline Term divergence_term(float anchor, float log_probability) {
   const float gap = anchor - log_probability;
   return {.value = std::expm1(gap) - gap, .slope = -std::expm1(gap)};

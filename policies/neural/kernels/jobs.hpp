@@ -10,7 +10,8 @@ namespace querist::neural {
 
 enum class Precision : std::uint8_t { kFloat, kBfloat16 };
 
-/// Folds one tile of the vocabulary into each row's running softmax over all tokens but its own.
+/// Folds one tile of the vocabulary into each row's running softmax. The softmax covers every token except
+/// the row's own, which is the one being scored.
 struct FoldTileJob {
   static constexpr std::int64_t kMostWidth = 8192;
 
@@ -21,13 +22,15 @@ struct FoldTileJob {
   /// One over the temperature.
   float scale;
   const std::int64_t* tokens;
-  /// [rows, width]. They may be overwritten.
+  /// The tile's logits, as [rows, width]. They may be overwritten.
   float* logits;
-  /// By row: its own token's logit, the largest other so far, and the sum of the others' weights.
+  /// For each row: its own token's logit, the largest other logit so far, and the sum of the other tokens'
+  /// weights.
   float* picked;
   float* most;
   float* total;
-  /// exp(logit - most), and 0 for the row's own token. It may be `logits`, or null where `sums` is.
+  /// Receives exp(logit - most), and 0 for the row's own token. It may point to `logits`, and may be null if
+  /// `sums` is null.
   void* weights;
   /// [rows, hidden]: earlier tiles' weighted embeddings, which shrink when `most` grows. May be null.
   float* sums;
@@ -49,10 +52,11 @@ struct AdvantageJob {
 struct PolicyLossJob {
   std::int64_t count;
   const float* log_probabilities;
-  /// Each token's place in `advantages`. A negative one masks it, and its numbers are then not read.
+  /// For each token, its sequence's index in `advantages`. A negative index masks the token, whose other
+  /// inputs are then not read.
   const std::int64_t* sequences;
   const float* advantages;
-  /// Either may be null.
+  /// Each token's log-probability at sampling, and under the frozen model. Either may be null.
   const float* sampled;
   const float* anchor;
   float clip;
@@ -84,11 +88,11 @@ struct RmsNormJob {
   float epsilon;
   const void* input;
   const void* weight;
-  /// Unless these are null, `sum` gets input + residual, and is what is normalised.
+  /// If `residual` and `sum` are not null, `sum` receives input + residual, and that sum is normalised.
   const void* residual;
   void* sum;
   void* normed;
-  /// By row, one over its root mean square.
+  /// Receives, for each row, one over its root mean square.
   float* scales;
 };
 
@@ -96,12 +100,12 @@ struct RmsNormBackwardJob {
   Precision precision;
   std::int64_t rows;
   std::int64_t width;
-  /// What was normalised.
+  /// The rows that the forward pass normalised.
   const void* sum;
   const void* weight;
   const float* scales;
   const void* normed_gradient;
-  /// May be null.
+  /// The gradient that reaches `sum` directly, along the residual path. May be null.
   const void* sum_gradient;
   void* gradient;
 };
@@ -124,23 +128,24 @@ struct SwigluBackwardJob {
   void* gradient;
 };
 
-/// Turns number i of each head with number i + half. The gradient is the turn backward.
+/// The rotary embedding: rotates the pair of numbers i and i + half of each head. With `is_backward` it
+/// rotates the other way, which gives the gradient.
 struct RotaryJob {
   Precision precision;
   std::int64_t rows;
   std::int64_t heads;
   std::int64_t half;
   const void* input;
-  /// Between the input's rows.
+  /// The distance, in numbers, from one row of the input to the next.
   std::int64_t stride;
-  /// [rows, 2 x half], of which the second half is read.
+  /// Both tables are [rows, 2 x half]. Only the second half of a row is read.
   const void* cosines;
   const void* sines;
   bool is_backward;
   void* out;
 };
 
-/// The stretch of a tensor that one block takes.
+/// The stretch of a parameter tensor that one block of threads takes, with its gradient and AdamW's moments.
 struct Piece {
   static constexpr std::int64_t kMostSize = 16384;
 
@@ -154,7 +159,7 @@ struct Piece {
 struct GradientSquaresJob {
   std::int64_t count;
   const Piece* pieces;
-  /// By piece.
+  /// Receives each piece's sum of squared gradients.
   float* sums;
 };
 
@@ -165,10 +170,10 @@ struct AdamwJob {
 
   std::int64_t count;
   const Piece* pieces;
-  /// What clipping leaves of the gradient, and weight decay of a parameter.
+  /// `cut` multiplies the gradient, to clip it. `kept` multiplies the parameter, to apply weight decay.
   float cut;
   float kept;
-  /// The learning rate over the mean's correction, and the root of the square's.
+  /// At update t, `rate` is the learning rate / (1 - kMeanDecay^t), and `root` is sqrt(1 - kSquareDecay^t).
   float rate;
   float root;
 };
@@ -176,7 +181,7 @@ struct AdamwJob {
 /// A cudaStream_t.
 using Stream = void*;
 
-// Each queues its kernel, and throws if CUDA refuses it.
+// Each `launch` queues its job's kernel, and throws if CUDA refuses it.
 void launch(const FoldTileJob& job, Stream stream);
 void launch(const AdvantageJob& job, Stream stream);
 void launch(const PolicyLossJob& job, Stream stream);

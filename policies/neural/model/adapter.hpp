@@ -20,9 +20,9 @@ class Decoder;
 struct LoraSettings {
   std::int64_t rank = 0;
   double alpha = 0;
-  /// The update is scaled by alpha over the rank's root, and not over the rank.
+  /// If true, the update is scaled by alpha / sqrt(rank), and not by alpha / rank.
   bool is_rank_stabilized = false;
-  /// Such as "q_proj".
+  /// The projections that get an update, such as "q_proj".
   std::vector<std::string> targets;
 
   [[nodiscard]] bool covers(const Projection& projection) const;
@@ -31,9 +31,9 @@ struct LoraSettings {
 /// A LoRA adapter, in PEFT's terms and files. Its numbers have 32 bits, whatever the decoder's have.
 class Adapter {
  public:
-  /// One that changes nothing, and has nothing to train.
+  /// Makes an empty adapter, which changes nothing and has nothing to train.
   Adapter();
-  /// A new one, which changes nothing until it is trained.
+  /// Makes a new adapter, which changes nothing until it is trained.
   Adapter(const Decoder& decoder, LoraSettings settings, std::uint64_t seed);
   Adapter(const Decoder& decoder, const std::filesystem::path& folder);
   Adapter(const Adapter&) = delete;
@@ -44,10 +44,11 @@ class Adapter {
 
   void write(const std::filesystem::path& folder, const checkpoints::Checkpoint& start) const;
 
-  /// Each A, and then its B.
+  /// The trainable matrices: for each adapted module, LoRA's A and then its B.
   [[nodiscard]] const std::vector<at::Tensor>& parameters() const { return parameters_; }
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
-  /// For each of a layer's products, two matrices that multiply to its update; undefined where it has none.
+  /// Returns two matrices for each Product of the layer, which multiply to its update. Both are undefined
+  /// where the adapter leaves that product alone.
   [[nodiscard]] std::vector<at::Tensor> factors(const Decoder& decoder, std::size_t layer) const;
 
  private:
@@ -58,7 +59,7 @@ class Adapter {
   LoraSettings settings_;
   std::vector<std::string> names_;
   std::vector<at::Tensor> parameters_;
-  /// By module, the position of its A.
+  /// For each module's name, the index of its A in `parameters_`.
   std::map<std::string, std::size_t> positions_;
 };
 

@@ -11,13 +11,13 @@ namespace querist::neural {
 
 /// One of a layer's linear maps.
 struct Projection {
-  /// As in "self_attn.q_proj".
+  /// The name within its layer, as in "self_attn.q_proj".
   std::string name;
   std::int64_t inputs = 0;
   std::int64_t outputs = 0;
   bool has_bias = false;
 
-  /// As in "q_proj".
+  /// The last part of the name, as in "q_proj".
   [[nodiscard]] std::string short_name() const { return name.substr(name.find('.') + 1); }
 };
 
@@ -46,11 +46,11 @@ struct Config {
   std::vector<float> frequencies;
   std::array<std::vector<Projection>, kProducts> products;
 
-  /// From the sizes above, and the width of the feed-forward part.
+  /// Fills `products` from the sizes above. `inner` is the width of the feed-forward network.
   void set_products(std::int64_t inner, Biases biases);
 };
 
-/// Reads a config.json, and refuses by name whatever would need another decoder.
+/// Reads a config.json. A setting that this decoder does not support throws an InputError that names it.
 Config parse_config(const Document& file);
 
 }  // namespace querist::neural

@@ -9,6 +9,8 @@
 #include "policies/neural/model/config.hpp"
 #include "policies/neural/model/layout.hpp"
 
+// The transformer's forward pass, one layer at a time. The sampler (sampler.hpp) drives it to generate text,
+// and scoring.hpp to compute log-probabilities and gradients.
 namespace querist::neural {
 
 /// Gives a weight by its name in transformers, on the device and in the precision to compute with.
@@ -27,12 +29,12 @@ class Decoder {
     return {std::move(chains), config_, embeddings()};
   }
   [[nodiscard]] at::Tensor embed(const Layout& layout) const;
-  /// `factors` are an adapter's for this layer. The rows' keys and values go to their slots in `memory`;
-  /// without one, the slots are the rows.
+  /// Runs one layer on `rows`. `factors` come from `Adapter::factors` for this layer. The rows' keys and
+  /// values are written to their slots in `memory`, the key-value cache; without a cache, slot i is row i.
   [[nodiscard]] at::Tensor layer(std::size_t number, const at::Tensor& rows, const Layout& layout,
                                  const std::vector<at::Tensor>& factors,
                                  const at::Tensor* memory = nullptr) const;
-  /// In fp32, from rows of the last layer.
+  /// Returns the logits, in fp32, for rows that the last layer gave.
   [[nodiscard]] at::Tensor logits(const at::Tensor& rows) const;
   [[nodiscard]] at::Tensor log_probabilities(const at::Tensor& rows, const Picks& picks,
                                              double temperature) const;

@@ -10,7 +10,7 @@ namespace querist::neural {
 struct Placement {
   /// "auto", "cpu", "cuda" or "cuda:N".
   std::string device = "auto";
-  /// Runs the processor as a GPU runs, in bf16, which lets that path be tested without one.
+  /// Uses bf16 on the processor, as on a GPU, so that the bf16 path can be tested without one.
   bool forces_bf16 = false;
 };
 

@@ -6,15 +6,16 @@
 
 namespace querist::neural {
 
-/// Weights that never change. In fp32 on the processor they are laid out once for oneDNN, where a plain
-/// product lays them out on every call, which for a few rows costs more than the arithmetic.
+/// A matrix of weights that never change. In fp32 on the processor, it is converted once to oneDNN's layout.
+/// A plain product converts it on every call, which for a few rows costs more than the arithmetic.
 class FrozenMatrix {
  public:
   FrozenMatrix() = default;
-  /// Takes [outputs, inputs].
+  /// `weights` is [outputs, inputs].
   explicit FrozenMatrix(const at::Tensor& weights);
 
-  /// From [rows, inputs] to [rows, outputs]. The first gradient makes a second, transposed copy.
+  /// Maps [rows, inputs] to [rows, outputs]. With oneDNN, the first call that needs a gradient makes a
+  /// second, transposed copy of the weights.
   [[nodiscard]] at::Tensor apply(const at::Tensor& rows) const;
 
   struct Copies;

@@ -5,6 +5,8 @@
 #include "policies/neural/model/decoder_files.hpp"
 #include "policies/neural/text/chat_format.hpp"
 
+// Loads a Hugging Face checkpoint: its decoder, its tokenizer and any LoRA adapter. The local model server
+// and the trainer both start from here.
 namespace querist::neural {
 
 /// A checkpoint, loaded.
@@ -23,7 +25,8 @@ struct LanguageModel {
   Decoder decoder;
   Tokenizer tokenizer;
   Adapter adapter;
-  /// Empty, unless a large model has been left to the processor.
+  /// A warning for the user, if a large model runs on the processor because no GPU was found. Otherwise
+  /// empty.
   std::string warning;
 };
 

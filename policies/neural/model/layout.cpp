@@ -32,7 +32,8 @@ at::Tensor grouped_attention(const at::Tensor& queries, const at::Tensor& memory
       .transpose(1, 2);
 }
 
-/// Reads the memory where it lies: copying each sequence's out would cost as much as the rest of the step.
+/// Attends to the cache where it lies. Copying out each sequence's keys and values would cost as much as the
+/// rest of the step.
 at::Tensor attend_in_place(const at::Tensor& queries, const at::Tensor& memory,
                            std::span<const Chain> chains) {
   const at::Tensor packed = queries.contiguous();
@@ -60,19 +61,20 @@ struct Layout::Plan {
   at::Tensor tokens;
   at::Tensor slots;
   at::Tensor cosines;
-  /// With the sign that each half of a head needs.
+  /// The sines are negated for the first half of a head, as `rotary` expects.
   at::Tensor sines;
 
-  // For the chains that run one by one.
+  // These fields describe the chains that are attended to one by one.
   std::vector<std::int64_t> rows;
   std::vector<std::int64_t> lengths;
   at::Tensor paths;
-  /// Undefined where a chain is a whole sequence, or so long that its mask would be huge.
+  /// Each chain's causal mask. It is undefined where the chain is a whole sequence, or so long that its mask
+  /// would be huge.
   std::vector<at::Tensor> masks;
 
-  // For the last chains, of one token each.
+  // These fields describe the last chains, of one token each, which are attended to together.
   std::vector<Chain> singles;
-  /// Undefined where they can read the memory in place.
+  /// The padded paths and their mask are undefined where those chains can read the cache in place.
   at::Tensor padded_paths;
   at::Tensor padding_mask;
 

@@ -9,13 +9,14 @@
 
 namespace querist::neural {
 
-/// Where a token's key and value lie.
+/// The index of a token's key and value in the key-value cache.
 using Slot = std::int64_t;
 
-/// The tokens of one sequence that a pass computes. Those before them may belong to other sequences too.
+/// The last tokens of one sequence, which a pass must compute. The tokens before them are computed elsewhere,
+/// and may be shared with other sequences.
 struct Chain {
   Tokens tokens;
-  /// The slot of each token from the sequence's start. It ends with those of `tokens`.
+  /// The slot of every token from the sequence's start. The last slots are those of `tokens`.
   std::vector<Slot> path;
 };
 
@@ -23,15 +24,16 @@ struct Chain {
 /// form a tree, of which each token is computed once.
 class Layout {
  public:
-  /// `like` gives the device and the type. Chains of one token run together where they come last.
+  /// `like` gives the device and the type. When gradients are off, the one-token chains at the end of
+  /// `chains` are attended to as one batch.
   Layout(std::vector<Chain> chains, const Config& config, const at::Tensor& like);
 
   [[nodiscard]] const at::Tensor& tokens() const;
   [[nodiscard]] const at::Tensor& slots() const;
-  /// The rotary embedding of [rows, heads, size].
+  /// Applies the rotary embedding to [rows, heads, size].
   [[nodiscard]] at::Tensor rotate(const at::Tensor& heads) const;
-  /// Takes [rows, heads, size], and [slots, 2 x key heads, size] with the keys first. Gives [rows, heads x
-  /// size].
+  /// Computes causal attention. `queries` is [rows, heads, size], and `memory` is [slots, 2 x key heads,
+  /// size], with the keys before the values. The result is [rows, heads x size].
   [[nodiscard]] at::Tensor attend(const at::Tensor& queries, const at::Tensor& memory) const;
 
  private:

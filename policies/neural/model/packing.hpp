@@ -10,7 +10,7 @@ namespace querist::neural {
 /// A text of which the last tokens are scored. Those before them are attended to, and carry no loss.
 struct Sequence {
   Tokens tokens;
-  /// The first scored token. It is never 0.
+  /// The index of the first scored token. It is never 0, since no row predicts a text's first token.
   std::size_t first = 1;
 };
 
@@ -19,18 +19,19 @@ struct Target {
   std::int64_t row;
   Token token;
   std::size_t sequence;
-  /// Among its sequence's scored tokens.
+  /// The token's position among its sequence's scored tokens.
   std::size_t position;
 };
 
-/// Sequences that go through the decoder together. Its slots are its rows.
+/// Sequences that go through the decoder together. A pack has no key-value cache, so slot i is row i.
 struct Pack {
   std::vector<Chain> chains;
-  /// In the order of their rows.
+  /// The scored tokens, in the order of their rows.
   std::vector<Target> targets;
 };
 
-/// Merges common prefixes, and cuts the tree into packs of at most `rows` tokens, or of one longer sequence.
+/// Merges common prefixes, and cuts the resulting tree into packs of at most `rows` tokens. A sequence that
+/// is longer than that starts a pack of its own.
 std::vector<Pack> pack_sequences(std::span<const Sequence> sequences, std::size_t rows);
 
 }  // namespace querist::neural

@@ -15,17 +15,17 @@ class PrefixTree {
   [[nodiscard]] std::size_t free_slots() const { return free_.size(); }
 
   /// Extends the path to cover the tokens, and returns how many of its last slots are new. There must be
-  /// room.
+  /// enough free slots.
   std::size_t extend(std::vector<Slot>& path, const Tokens& tokens);
   /// Frees every slot that lies on none of these paths.
   void keep_only(std::span<const std::vector<Slot>* const> paths);
-  /// Adds free slots, up to that many in all.
+  /// Adds free slots until the capacity is `slots`.
   void grow(std::size_t slots);
 
  private:
-  /// By the slot before, and the token.
+  /// Maps the slot of the previous token (-1 at the start) and a token to that token's slot.
   std::map<std::pair<Slot, Token>, Slot> children_;
-  /// The lowest last, so that memory is touched only as it is needed.
+  /// The free slots. The lowest is last, and so is used first: memory is touched only as it is needed.
   std::vector<Slot> free_;
 };
 

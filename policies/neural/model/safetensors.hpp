@@ -20,9 +20,9 @@ class TensorFiles {
   explicit TensorFiles(const std::vector<std::filesystem::path>& files);
 
   [[nodiscard]] bool has(const std::string& name) const { return entries_.contains(name); }
-  /// On the processor, as it is stored.
+  /// Reads a tensor onto the processor, in the type in which it is stored.
   at::Tensor take(const std::string& name, const Shape& shape);
-  /// A tensor that is left over would be a part of the model that is silently not run.
+  /// Throws if a tensor was never taken, since that would be a part of the model that is silently not run.
   void expect_all_taken() const;
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
 
@@ -34,7 +34,7 @@ class TensorFiles {
   Metadata metadata_;
 };
 
-/// Writes them as 32-bit numbers, atomically.
+/// Writes the tensors as 32-bit numbers, atomically.
 void write_tensors(const std::filesystem::path& file, const std::vector<std::string>& names,
                    const std::vector<at::Tensor>& tensors, const Metadata& metadata);
 

@@ -123,7 +123,7 @@ at::Tensor Sampler::next_logits() {
   return decoder_->logits(hidden.index_select(0, at::tensor(last_rows).to(hidden.device())));
 }
 
-// Each request draws from its own stream, so its neighbours in the batch do not move its luck.
+// Each request draws from its own random stream, so its draws do not depend on the rest of the batch.
 Tokens Sampler::draw(const at::Tensor& logits) {
   const auto column = [&](auto value_of) {
     std::vector<double> values;

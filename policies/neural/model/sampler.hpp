@@ -11,11 +11,11 @@
 namespace querist::neural {
 
 struct Sampling {
-  /// At least one token, and fewer than the context holds.
+  /// The prompt must have at least one token, and fewer than the context holds.
   Tokens prompt;
-  /// At least 1. The end of the context cuts a reply short too.
+  /// The most tokens of the reply, at least 1. The end of the context cuts a reply short too.
   std::size_t max_tokens = 1;
-  /// 0 is greedy.
+  /// At 0, the likeliest token is always chosen.
   double temperature = 0;
   double top_p = 1;
   std::uint64_t seed = 0;
@@ -23,11 +23,12 @@ struct Sampling {
   auto operator<=>(const Sampling&) const = default;
 };
 
-/// An episode sends one seed on every turn, so the prompt goes into it too.
+/// Derives a request's seed from its prompt and `key`. An episode sends the same seed on every turn, so
+/// without the prompt every turn would get the same draws.
 std::uint64_t seed_for(const Tokens& prompt, const std::string& key);
 
 struct Completion {
-  /// With the token that ended it.
+  /// The reply's tokens, including the stop token if one ended it.
   Tokens tokens;
   bool truncated = false;
 };
@@ -36,7 +37,8 @@ struct Completion {
 /// for later requests until the cache is full.
 class Sampler {
  public:
-  /// It takes the adapter as it is now. With 0 for `cache_tokens`, the cache's size goes by the device.
+  /// Uses the adapter's weights as they are at this call. If `cache_tokens` is 0, the size of the cache
+  /// depends on the device.
   Sampler(const Decoder& decoder, const Adapter& adapter, Tokens stops, std::size_t cache_tokens = 0);
   Sampler(const Sampler&) = delete;
   Sampler(Sampler&&) = delete;
@@ -44,12 +46,12 @@ class Sampler {
   Sampler& operator=(Sampler&&) = delete;
   ~Sampler();
 
-  /// `done` is called from the step that ends it.
+  /// Queues a request. `done` is called from the `step` that completes it.
   void add(Sampling request, std::function<void(Completion)> done);
   [[nodiscard]] bool is_busy() const { return !active_.empty() || !waiting_.empty(); }
   /// Gives each active request one more token.
   void step();
-  /// The tokens that have gone through the decoder.
+  /// The number of tokens that have gone through the decoder.
   [[nodiscard]] std::size_t computed() const { return computed_; }
 
  private:
@@ -57,7 +59,7 @@ class Sampler {
     Sampling request;
     std::function<void(Completion)> done;
     Tokens tokens;
-    /// The length at which it is cut short.
+    /// The length, prompt included, at which the reply is cut short.
     std::size_t limit = 0;
     std::mt19937_64 random;
     std::vector<Slot> path;
@@ -71,11 +73,11 @@ class Sampler {
 
   const Decoder* decoder_;
   Tokens stops_;
-  /// Both by layer.
+  /// For each layer, the adapter's factors and the key-value cache.
   std::vector<std::vector<at::Tensor>> factors_;
   std::vector<at::Tensor> memory_;
   PrefixTree tree_;
-  /// Only a single request that needs more goes beyond it.
+  /// The cache's limit. It is exceeded only for a single request that needs more.
   std::size_t most_slots_ = 0;
   std::deque<Job> waiting_;
   std::vector<Job> active_;

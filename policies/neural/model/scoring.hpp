@@ -27,7 +27,8 @@ TokenValues log_probabilities(const Decoder& decoder, const Adapter& adapter,
 using PackLoss =
     std::function<at::Tensor(std::span<const Target> targets, const at::Tensor& log_probabilities)>;
 
-/// As `log_probabilities`, and adds the loss's gradient to that of the adapter's parameters.
+/// Returns what `log_probabilities` would, and also adds the loss's gradient to that of the adapter's
+/// parameters.
 TokenValues backpropagate(const Decoder& decoder, const Adapter& adapter, std::span<const Sequence> sequences,
                           const Scoring& scoring, const PackLoss& loss);
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-// libtorch's headers take ten seconds to parse, so ours only name its tensor.
+// libtorch's headers take ten seconds to parse, so our headers only declare its Tensor.
 namespace at {
 class Tensor;
 }  // namespace at

@@ -8,11 +8,11 @@
 
 namespace querist::neural {
 
-/// Cuts text into the words that merges stay within. Safe from many threads.
+/// Cuts text into words, across which BPE never merges. Safe from many threads.
 using Splitter = std::function<std::vector<std::string>(const std::string& text)>;
 
-/// From a tokenizer.json's normalizer and pre-tokenizer. Throws an InputError for any that byte-level BPE
-/// does not use.
+/// Builds the splitter from a tokenizer.json's normalizer and pre-tokenizer. Throws an InputError for any
+/// that byte-level BPE does not use.
 Splitter read_splitter(const Json& tokenizer);
 
 }  // namespace querist::neural

@@ -10,7 +10,8 @@
 namespace querist::neural {
 namespace {
 
-/// Two of the code points that Unicode keeps for a program's own use.
+/// The marker that `defused` puts inside a special token: two code points that Unicode keeps for a program's
+/// own use.
 constexpr std::string_view kDefusing = "\uFDD0\uFDEF";
 constexpr Token kMostTokens = Token{1} << 22U;
 constexpr Token kGone = kMostTokens;

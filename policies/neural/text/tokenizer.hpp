@@ -18,15 +18,16 @@ class Tokenizer {
   explicit Tokenizer(const Document& file);
 
   [[nodiscard]] Tokens encode(std::string_view text) const;
-  /// A plain text, behind the file's start token if it has one. A special token that it spells out stays
-  /// text.
+  /// Encodes plain text, after the file's start token if it has one. A special token that the text spells
+  /// stays text.
   [[nodiscard]] Tokens encode_from_start(std::string_view text) const;
-  /// Marks the text so that `encode` spells out any special token in it, as the text that it is.
+  /// Escapes the special tokens that the text spells, so that `encode` treats them as ordinary text.
   [[nodiscard]] std::string defused(std::string text) const;
 
-  /// Leaves out special tokens, and replaces broken letters.
+  /// Leaves out special tokens, and replaces ill-formed UTF-8 by U+FFFD.
   [[nodiscard]] std::string decode(std::span<const Token> tokens) const;
-  /// Empty for a token beyond the vocabulary, which pads some models.
+  /// Returns the token's bytes. They are empty for an id beyond the vocabulary, with which some models are
+  /// padded.
   [[nodiscard]] std::string_view bytes_of(Token token) const;
   [[nodiscard]] std::optional<Token> find_added(std::string_view text) const;
   [[nodiscard]] Token size() const { return std::ssize(spellings_); }
@@ -50,9 +51,9 @@ class Tokenizer {
   Splitter split_;
   std::vector<Spelling> spellings_;
   std::unordered_map<std::string, Token> by_bytes_;
-  /// By the two tokens, one in each half of the key.
+  /// The merge of each pair of tokens. The two tokens are packed into one key.
   std::unordered_map<Token, Merge> merges_;
-  /// By their first byte, the longest first.
+  /// The file's added tokens, grouped by their first byte, with the longest first.
   std::array<Tokens, 256> added_;
   Tokens start_;
   bool prefers_whole_words_ = false;

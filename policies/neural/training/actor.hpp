@@ -13,17 +13,19 @@ struct Played {
   std::vector<Call> calls;
 };
 
-/// A model in the seat of the `llm:` policy, which keeps the tokens of what it reads and writes.
+/// Plays a model as the `llm:` policy would, and keeps the tokens that it reads and writes, for training.
 class Actor {
  public:
-  /// Takes that policy's options. The model must outlive it.
+  /// `options` are those of the `llm:` policy. The model must outlive the actor.
   Actor(const LanguageModel& model, const Options& options);
 
-  /// Plays all at once. `manner` gives the temperature and top_p, and `key` seeds the draws.
+  /// Plays `count` episodes together, by calling `episode` with each index and a policy. `manner` gives the
+  /// temperature and top_p, and `key` seeds the draws.
   [[nodiscard]] std::vector<Played> play(
       std::size_t count, const Sampling& manner, const std::string& key,
       const std::function<Episode(std::size_t, const Policy&)>& episode) const;
-  /// The calls in which it would make that move. Throws an InputError if one does not fit the context.
+  /// Returns the prompts and replies with which the model would make the demonstrated move. Throws an
+  /// InputError if one does not fit the context.
   [[nodiscard]] std::vector<Sequence> imitate(const Demonstration& shown) const;
 
  private:

@@ -9,16 +9,16 @@
 
 namespace querist::neural {
 
-/// One reply of the model, as the very tokens that it read and drew.
+/// One call of the model: exactly the tokens that it read and sampled.
 struct Call {
   Sequence sequence;
-  /// The exchanges that came before it.
+  /// The number of exchanges that came before this call.
   std::size_t turn = 0;
 };
 
 struct Rollout {
   std::vector<Call> calls;
-  /// None after an outage.
+  /// Unset if an outage left the episode missing.
   std::optional<double> reward;
   /// The information gain of each exchange, where it is measured.
   std::vector<double> gains;
@@ -30,15 +30,16 @@ using Group = std::vector<Rollout>;
 /// What one step learns from: each sequence's scored tokens share its advantage.
 struct Batch {
   std::vector<Sequence> sequences;
-  /// One for each sequence. With none, every advantage is 1.
+  /// A credit for each sequence. If this is empty, every advantage is 1.
   std::vector<Credit> credits;
   /// The rewards and gains that the credits point to.
   std::vector<double> signals;
   Weighing weighing;
-  /// Groups that were left out, since no rollout did better than another.
+  /// The number of groups that were left out because all their advantages were 0.
   std::size_t flat_groups = 0;
 };
 
+/// Builds a batch in which each rollout is measured against its own group.
 Batch weigh(std::span<const Group> groups, const Weighing& weighing);
 
 }  // namespace querist::neural

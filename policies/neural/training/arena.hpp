@@ -15,16 +15,18 @@ struct Demonstration {
   Move move;
 };
 
-/// The world of an evaluation, as far as a trainer may see it. A task is a position in its list.
+/// The tasks and the environment, as far as a trainer may see them. A task is named by its index in the list
+/// of training tasks, or of validation tasks.
 struct Arena {
   std::size_t tasks = 0;
   std::size_t validation_tasks = 0;
   std::string headline;
 
-  /// Equal repeats meet the same intent and patience. Both are safe from many threads.
+  /// `play` runs a training task, and `validate` a validation task. The same task and repeat always meet the
+  /// same intent and patience. Both are safe from many threads.
   std::function<Episode(std::size_t task, int repeat, const Policy&)> play;
   std::function<Episode(std::size_t task, const Policy&)> validate;
-  /// A teacher's moves. There are none where it fails.
+  /// Returns a teacher's moves on a task, or none if the teacher fails.
   std::function<std::vector<Demonstration>(std::size_t task, int repeat)> demonstrate;
   /// The information gain of each exchange.
   std::function<std::vector<double>(std::size_t task, const Episode&, const Reference&)> gains;

@@ -11,13 +11,13 @@ struct Experience {
   std::map<std::string, double> values;
 };
 
-/// Gathers each step's experience. It depends on the step and the weights alone, so a resumed training
-/// gathers the same. All that it points to must outlive it.
+/// Gathers each step's experience. That depends on the step and the weights alone, so a resumed training
+/// gathers the same. The recipe, the arena and the actor must outlive the gatherer.
 struct Gatherer {
   const Recipe* recipe;
   const Arena* arena;
   const Actor* actor;
-  /// Gives the gains where the world has no reference. May be unset.
+  /// Calls its argument with a reference model for information gain, where the world has none. May be unset.
   std::function<void(const std::function<void(const Reference&)>&)> with_reference;
 
   /// Steps count from 1 within their stage, which is "warm_start" or "train".

@@ -31,7 +31,8 @@ class Meeting {
     changed_.notify_one();
   }
 
-  /// False once all have left.
+  /// Waits until every unfinished worker has made a request, and completes them all. Returns false once every
+  /// worker has left.
   bool serve(Sampler& sampler) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return waiting_.size() == unfinished_; });
@@ -49,7 +50,7 @@ class Meeting {
     return unfinished_ > 0;
   }
 
-  /// Whoever waits, or asks later, gets an exception.
+  /// Makes every waiting request, and every later one, throw.
   void close() {
     const std::scoped_lock lock(mutex_);
     is_closed_ = true;

@@ -29,7 +29,7 @@ Loss accumulate_gradient(const Decoder& decoder, const Adapter& adapter, const B
   for (const Sequence& sequence : batch.sequences) {
     loss.tokens += sequence.tokens.size() - sequence.first;
   }
-  // The whole batch's count, so that how it is cut into packs changes nothing.
+  // The loss is divided by the whole batch's tokens, so that how the batch is cut into packs changes nothing.
   const double share = 1 / static_cast<double>(std::max<std::size_t>(loss.tokens, 1));
   const at::Tensor advantages =
       batch.credits.empty()

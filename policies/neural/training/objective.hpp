@@ -8,10 +8,10 @@ namespace querist::neural {
 /// The loss is a mean over a batch's scored tokens, of minus the advantage times the log-probability.
 /// Supervised learning is the case where every advantage is 1.
 struct Objective {
-  /// The log-probabilities at sampling, for a later pass over the batch. The ratio to them then takes the
-  /// log-probability's place.
+  /// The log-probabilities at sampling, set for the second and later passes over a batch. The loss then uses
+  /// the ratio of the current probability to the sampled one, in place of the log-probability.
   TokenValues sampled;
-  /// How far from 1 that ratio may pay, as in PPO. 0 is no limit.
+  /// PPO's clip range: moving that ratio further than this from 1 earns nothing more. 0 is no limit.
   double clip = 0;
   /// The log-probabilities under a frozen model, and the weight of the divergence from it.
   TokenValues anchor;

@@ -10,7 +10,8 @@ namespace querist::neural {
 /// AdamW on an adapter. It holds all that a resumed training needs.
 class Optimizer {
  public:
-  /// `anchor` has the shapes of `adapter`, or no parameters. Both must outlive it.
+  /// `anchor` is the frozen copy of the adapter. It has the shapes of `adapter`, or no parameters. Both must
+  /// outlive the optimizer.
   Optimizer(const Adapter& adapter, const Adapter& anchor);
   Optimizer(const Optimizer&) = delete;
   Optimizer(Optimizer&&) = delete;
@@ -18,13 +19,13 @@ class Optimizer {
   Optimizer& operator=(Optimizer&&) = delete;
   ~Optimizer();
 
-  /// Uses up the gradient, and returns the length that it had.
+  /// Takes one step, clears the gradient, and returns the norm that the gradient had.
   double update(const Descent& descent);
-  /// For a new loss: forgets the moments, and sets the anchor to the adapter as it is now.
+  /// Prepares for a new loss: zeroes the moments, and copies the adapter's current weights into the anchor.
   void restart();
 
   void save(const std::filesystem::path& file, std::size_t step) const;
-  /// Returns the step.
+  /// Restores what `save` wrote, and returns the step at which it was saved.
   std::size_t load(const std::filesystem::path& file);
 
  private:

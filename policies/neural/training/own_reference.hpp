@@ -6,8 +6,8 @@
 
 namespace querist::neural {
 
-/// Lends the model, under that adapter, as `--reference` would use it. `work` is called twice: the first call
-/// only collects the texts, so that they are scored together.
+/// Calls `work` with a Reference that is the model itself under `adapter`, scoring as `--reference` would.
+/// `work` is called twice: the first call only collects the texts, so that they are scored together.
 void with_own_reference(const LanguageModel& model, const Adapter& adapter, const Scoring& scoring,
                         const std::function<void(const Reference&)>& work);
 

@@ -6,9 +6,10 @@
 
 namespace querist::neural {
 
-/// A recipe's own tables, checked and completed. A table that its method does not use is refused.
+/// A training recipe's tables of options, checked and with their defaults filled in. A table that the
+/// recipe's method does not use is refused.
 struct Recipe {
-  /// Takes its options out of `given`.
+  /// Removes the recipe's options from `given`, and leaves the others there.
   explicit Recipe(OptionValues& given);
 
   [[nodiscard]] const std::string& method() const { return train.text("recipe"); }
@@ -21,7 +22,7 @@ struct Recipe {
   Options reinforce;
   Options cigask;
   Options validation;
-  /// By flag, those that decide what is learnt.
+  /// The options that affect what is learnt, keyed by flag, as in "--set train.steps".
   OptionValues settings;
 };
 

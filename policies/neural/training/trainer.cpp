@@ -17,7 +17,7 @@ namespace {
 
 using Values = std::map<std::string, double>;
 
-/// The start's own adapter goes on being trained, where it has one.
+/// Returns the starting checkpoint's own adapter, which goes on being trained, or else a new one.
 Adapter first_adapter(const Training& training, const Decoder& decoder) {
   if (!training.start.adapter.empty()) {
     return {decoder, training.start.adapter};
@@ -107,7 +107,7 @@ class Trainer {
             .checkpoints_activations = recipe_->train.text("checkpoint_activations") == "true"};
   }
 
-  /// Rises over the warm-up, and on a linear schedule then falls so that one more step would have 0.
+  /// The rate rises over the warm-up. On a linear schedule it then falls, so that one more step would have 0.
   [[nodiscard]] double learning_rate(const Options& stage, std::size_t step) const {
     const auto now = static_cast<double>(step);
     const double warmup = recipe_->train.amount("warmup_steps");
@@ -119,7 +119,8 @@ class Trainer {
            (recipe_->train.text("schedule") == "linear" ? (steps + 1 - now) / (steps - warmup) : 1);
   }
 
-  /// The values are those of the first pass.
+  /// Updates the adapter in `passes` passes over the batch. Returns the values to log, which are the first
+  /// pass's.
   Values descend(Experience experience, Objective objective, const Scoring& manner, double rate,
                  std::size_t passes) {
     Values& values = experience.values;
@@ -211,7 +212,8 @@ class Trainer {
   Gatherer gatherer_;
 };
 
-/// Among those after the warm start, so that the result is the recipe's. A tie goes to the later.
+/// Returns the step with the best validation. Only steps after the warm start count, so that the result is
+/// the recipe's. A tie goes to the later step.
 std::size_t best_step(const Training& training, const std::vector<checkpoints::LogRecord>& log) {
   const std::string metric = validation_metric(training);
   std::optional<std::pair<double, std::size_t>> best;

@@ -5,20 +5,24 @@
 #include "policies/neural/training/recipe.hpp"
 #include "policies/neural/training/training_folder.hpp"
 
+// Trains a LoRA adapter on a language model, by supervised steps, reinforcement learning or both, as the
+// recipe says. `querist train` fills in a Training and calls `train`. The trainer reaches the tasks and the
+// simulated user only through an Arena. docs/training.md describes the recipes.
 namespace querist::neural {
 
 struct Training {
   Recipe recipe;
   checkpoints::Checkpoint start;
-  /// Those of the `llm:` policy.
+  /// The options of the `llm:` policy, as which the model plays.
   Options policy;
   Arena arena;
-  /// The world has a reference of its own, so the model need not be one.
+  /// True if the world has its own reference model for information gain, so the trained model need not be
+  /// one.
   bool has_reference = false;
-  /// Without the step.
+  /// The provenance to store with each checkpoint. The trainer fills in its step.
   checkpoints::Provenance provenance;
   Warn warn;
-  /// Gets each record of the log, those of an earlier attempt too.
+  /// Called with each record of the log, including those of an earlier attempt that is being resumed.
   std::function<void(const checkpoints::LogRecord&)> watch;
 };
 

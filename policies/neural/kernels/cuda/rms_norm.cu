@@ -14,7 +14,8 @@ struct RowShare {
   std::int64_t row;
   std::int64_t start;
   std::int64_t first;
-  /// 0 beyond the last row, where a thread has only to join the reduction.
+  /// The number of packs in the row. It is 0 beyond the last row, where a thread has only to join the
+  /// reduction.
   std::int64_t packs;
 
   __device__ RowShare(std::int64_t rows, std::int64_t row_packs, unsigned team)

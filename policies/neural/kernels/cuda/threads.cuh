@@ -48,7 +48,8 @@ __device__ float reduce(float value, unsigned team, Combine combine) {
   return value;
 }
 
-// Each has shared memory of its own, so a kernel may call each once without a further barrier.
+// `team_sum` and `team_most` have separate shared memory, so a kernel may call each once without a further
+// barrier.
 __device__ inline float team_sum(float value, unsigned team) {
   return reduce(value, team, [](float left, float right) { return left + right; });
 }

@@ -10,13 +10,13 @@ namespace querist::neural {
 struct Descent {
   double learning_rate = 0;
   double weight_decay = 0;
-  /// A longer gradient is cut to this length. 0 is no limit.
+  /// A gradient with a larger norm is scaled down to this one. 0 is no limit.
   double max_gradient_norm = 0;
 };
 
-/// One step of AdamW with PyTorch's constants, where `update` counts from 1. `state` starts with the
+/// Takes one step of AdamW with PyTorch's constants, where `update` counts from 1. `state` starts with the
 /// parameters, their first moments and their second moments, one of each for each gradient and all in fp32.
-/// Returns the gradient's length, and changes nothing unless that is finite.
+/// Returns the gradient's norm, and changes nothing unless that is finite.
 double adamw(const std::vector<at::Tensor>& gradients, const std::vector<at::Tensor>& state,
              const Descent& descent, std::size_t update);
 

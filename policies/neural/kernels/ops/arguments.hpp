@@ -9,13 +9,14 @@
 
 namespace querist::neural {
 
-/// Throws unless they share a device, and a precision that the kernels have. Undefined ones are passed over.
+/// Returns the tensors' precision. Throws unless they share a device, and a type that the kernels support.
+/// Undefined tensors are skipped.
 Precision precision_of(std::initializer_list<at::Tensor> tensors);
 
-/// Null for an undefined tensor.
+/// Returns the tensor's data, or null for an undefined tensor.
 void* address_of(const at::Tensor& tensor);
 
-/// A copy on that tensor's device.
+/// Copies the bytes to the device that `beside` is on.
 at::Tensor copy_beside(const at::Tensor& beside, std::span<const std::byte> bytes);
 
 }  // namespace querist::neural

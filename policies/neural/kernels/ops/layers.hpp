@@ -4,21 +4,22 @@
 
 #include "policies/neural/model/tensor_fwd.hpp"
 
-// The parts of a layer between its products: fused where there are kernels, and else libtorch's own.
+// The operations of a decoder layer between its matrix products. They use the fused kernels where the device
+// has them, and libtorch's own operations otherwise.
 namespace querist::neural {
 
-/// Over the last dimension. The weight is frozen.
+/// RMS normalisation over the last dimension. The weight is frozen.
 at::Tensor normalize(const at::Tensor& rows, const at::Tensor& weight, double epsilon);
 
-/// Gives rows + residual normalised, and then that sum itself.
+/// Returns two tensors: the RMS normalisation of rows + residual, and that sum itself.
 std::vector<at::Tensor> add_and_normalize(const at::Tensor& rows, const at::Tensor& residual,
                                           const at::Tensor& weight, double epsilon);
 
-/// From [rows, 2 x width], with the gates first, to [rows, width].
+/// Returns silu(gate) x up, as [rows, width]. The input is [rows, 2 x width], with the gates first.
 at::Tensor swiglu(const at::Tensor& gate_up);
 
-/// Takes [rows, heads, size]. The tables are [rows, 1, size]: each angle's cosine twice, and its sine
-/// negated and then plain.
+/// Applies the rotary embedding to [rows, heads, size]. The tables are [rows, 1, size]: a row of `cosines` is
+/// [cos, cos], and a row of `sines` is [-sin, sin].
 at::Tensor rotary(const at::Tensor& heads, const at::Tensor& cosines, const at::Tensor& sines);
 
 }  // namespace querist::neural

@@ -2,15 +2,17 @@
 
 #include "policies/neural/model/tensor_fwd.hpp"
 
-// Products in fp32 on the processor. libtorch's own go to MKL, which on AMD's takes over twice as long.
+// Matrix products in fp32 on the processor, through oneDNN. libtorch's own go to MKL, which takes over twice
+// as long on AMD's processors.
 namespace querist::neural {
 
 bool has_onednn();
 
-/// Takes [outputs, inputs], and gives an opaque copy that only `onednn_linear` reads.
+/// Copies weights of shape [outputs, inputs] into an opaque layout that only `onednn_linear` reads.
 at::Tensor onednn_lay_out(const at::Tensor& weights);
 
-/// From [rows, inputs] to [rows, outputs], without a gradient. The weights may be plain, with any strides.
+/// Multiplies [rows, inputs] by the weights into [rows, outputs], without a gradient. The weights may come
+/// from `onednn_lay_out`, or be a plain tensor with any strides.
 at::Tensor onednn_linear(const at::Tensor& rows, const at::Tensor& weights);
 
 }  // namespace querist::neural

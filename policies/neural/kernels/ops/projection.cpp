@@ -27,7 +27,7 @@ Tiling tiling_for(const at::Tensor& rows) {
                            : Tiling{.rows = 1024, .width = 2048};
 }
 
-/// rows x weights', in fp32.
+/// Returns `rows` times the transpose of `weights`, in fp32.
 at::Tensor wide_linear(const at::Tensor& rows, const at::Tensor& weights) {
   if (rows.is_cuda()) {
     return at::mm(rows, weights.t(), at::kFloat);

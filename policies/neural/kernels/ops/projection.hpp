@@ -7,14 +7,16 @@
 
 namespace querist::neural {
 
-/// The tokens to score, and the row that predicts each. A row may have several, and one with none is masked.
+/// The tokens to score, and the row that predicts each. A row may predict several tokens, and a row that
+/// predicts none is masked.
 struct Picks {
   std::vector<std::int64_t> rows;
   Tokens tokens;
 };
 
-/// Each pick's log-probability in fp32, under the logits rows x head' / temperature. Only one tile of the
-/// logits exists at a time, and masked rows cost nothing. The head is frozen.
+/// Returns each pick's log-probability in fp32. The logits are `rows` times the transpose of `head`, divided
+/// by the temperature. Only one tile of them exists at a time, and masked rows cost nothing. The head is
+/// frozen.
 at::Tensor project_and_pick(const at::Tensor& rows, const at::Tensor& head, const Picks& picks,
                             double temperature);
 
