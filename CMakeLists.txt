@@ -45,7 +45,8 @@ target_compile_options(querist_options INTERFACE
   $<$<BOOL:${QUERIST_WERROR}>:-Werror>)
 # The Python module links what it needs of the layers. All who share the precompiled header must agree on these.
 target_compile_options(querist_options INTERFACE -fPIC -fno-semantic-interposition -ffunction-sections -fdata-sections)
-# oneTBB defines this for its users, and all who share the precompiled header must agree on it.
+# oneTBB and SQLiteCpp give these to their users, and all who share the precompiled header must agree on them.
+target_compile_options(querist_options INTERFACE -pthread)
 target_compile_definitions(querist_options INTERFACE $<$<CONFIG:Debug>:TBB_USE_DEBUG>)
 if(QUERIST_SANITIZE)
   target_compile_options(querist_options INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -105,13 +106,16 @@ add_subdirectory(suites)
 add_subdirectory(simulators)
 add_subdirectory(policies)
 add_subdirectory(results)
+add_subdirectory(library)
+if(TARGET torch)
+  add_subdirectory(training)
+endif()
 add_subdirectory(cli)
 add_dependencies(querist querist_public_metrics)
 include(cmake/install.cmake)
 # For python/CMakeLists.txt.
-export(TARGETS querist querist_analysis querist_assembly querist_harness querist_metrics
-  querist_options querist_plugin querist_policies querist_results querist_scoring querist_simulators querist_suites
-  FILE QueristTargets.cmake)
+export(TARGETS querist querist_engine querist_harness querist_metrics querist_options querist_plugin querist_results
+  querist_suites FILE QueristTargets.cmake)
 if(QUERIST_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
@@ -121,8 +125,8 @@ if(QUERIST_BUILD_BENCHMARKS)
 endif()
 
 # Suites, policies and metrics are left out: their files are siblings that use the same names.
-foreach(target IN ITEMS querist_analysis querist_cli querist_harness querist_neural querist_results querist_simulators
-    querist_tests querist_trainer)
+foreach(target IN ITEMS querist_engine querist_harness querist_neural querist_results querist_simulators
+    querist_tests querist_training)
   if(QUERIST_UNITY AND TARGET ${target})
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)

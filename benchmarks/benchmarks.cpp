@@ -3,8 +3,9 @@
 
 #include <algorithm>
 
-#include "cli/assembly.hpp"
 #include "harness/episode/play.hpp"
+#include "harness/experiment/stage.hpp"
+#include "library/built_in.hpp"
 #include "metrics/text/bleu.hpp"
 #include "metrics/text/rouge.hpp"
 

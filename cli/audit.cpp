@@ -1,67 +1,20 @@
-#include "simulators/audit/audit.hpp"
-
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "cli/console.hpp"
-#include "cli/reopen.hpp"
-#include "cli/runner.hpp"
-#include "harness/models/model.hpp"
-#include "harness/models/model_options.hpp"
-#include "harness/models/model_pool.hpp"
-#include "metrics/text/unicode.hpp"
+#include "cli/commands.hpp"
+#include "cli/flags.hpp"
+#include "library/built_in.hpp"
 #include "results/labels.hpp"
+#include "simulators/audit/run_audit.hpp"
 
 namespace querist {
 namespace {
 
-constexpr const char* kAuditFile = "audit.json";
-
-using Audits = std::vector<std::optional<EpisodeAudit>>;
-
-/// A model audits with the judge's options, but with a prompt of its own.
-Auditor make_auditor(const Stage& stage, const std::string& prompt) {
-  const Settings& settings = stage.manifest.settings;
-  if (!settings.judge.is_model()) {
-    if (!prompt.empty()) {
-      throw InputError("--prompt is for a --judge that is a model");
-    }
-    return lexical_auditor();
-  }
-  OptionValues options = settings.options;
-  options.insert(stage.manifest.operation.begin(), stage.manifest.operation.end());
-  options["judge.prompt"] = prompt;
-  return llm_auditor({.argument = settings.judge.argument(),
-                      .options = Options("judge", models::model_options("1024"), options),
-                      .models = stage.world.models});
-}
-
-JsonOutput episode_json(const Episode& episode, const EpisodeAudit& audit) {
-  JsonOutput json{{"task", episode.task},
-                  {"repeat", episode.repeat},
-                  {"in_request", JsonOutput::array()},
-                  {"replies", JsonOutput::array()}};
-  for (std::size_t at = 0; at < audit.in_request.size(); ++at) {
-    if (audit.in_request[at]) {
-      json["in_request"].push_back(audit.hidden[at].text);
-    }
-  }
-  for (std::size_t turn = 0; turn < audit.replies.size(); ++turn) {
-    JsonOutput given = JsonOutput::array();
-    for (std::size_t at = 0; at < audit.hidden.size(); ++at) {
-      if (const Disclosure how = audit.replies[turn][at]; how != Disclosure::kNone) {
-        given.push_back(
-            {{"detail", audit.hidden[at].text}, {"how", kDisclosureNames.at(static_cast<std::size_t>(how))}});
-      }
-    }
-    json["replies"].push_back({{"question", episode.dialogue[turn].question},
-                               {"reply", episode.dialogue[turn].reply},
-                               {"disclosed", given}});
-  }
-  return json;
-}
+struct AuditArguments : AuditRequest {
+  bool replies = false;
+  bool json = false;
+};
 
 std::string replies_table(const JsonOutput& episodes) {
   std::vector<Strings> rows{{"task", "turn", "how", "question", "detail"}};
@@ -82,97 +35,35 @@ std::string replies_table(const JsonOutput& episodes) {
   return aligned(rows) + "\n";
 }
 
-JsonOutput heading(const Reopened& opened) {
-  return {{"format", 1},
-          {"run", std::filesystem::canonical(opened.run.folder).string()},
-          {"judge", opened.stage.manifest.settings.judge.text()}};
-}
-
-FolderClaim audit_claim(const Reopened& opened) {
-  const auto resume = [&opened](const std::filesystem::path& report) {
-    const Json earlier = Json::parse(read_document(report));
-    if (earlier["run"].text() != heading(opened)["run"].get<std::string>() ||
-        opened.stage.manifest.settings.judge != earlier["judge"].text()) {
-      throw InputError(
-          fmt::format("{} audits another run, or with another judge. Choose another --out", report.string()));
-    }
-    return true;
-  };
-  return {.in_use = "another querist is writing here",
-          .record_name = kAuditFile,
-          .record = pretty(heading(opened)),
-          .resume = resume};
-}
-
-Audits audit_all(const Reopened& opened, const Auditor& auditor, const AuditArguments& arguments,
-                 const Warn& warn) {
-  const World& world = opened.stage.world;
-  world.models->open_session({.folder = arguments.out, .budget = models::make_budget(arguments.max_cost)});
-  Audits audits(opened.run.episodes.size());
-  work_through(audits.size(), *world.models, arguments.threads, [&](std::size_t at) {
-    const Episode& episode = opened.run.episodes[at];
-    const Task& task = opened.task(at);
-    try {
-      if (episode.status != Status::kMissing) {
-        audits[at] = audit_episode(
-            {.task = task, .intent = task.intents[episode.intent], .episode = episode, .judge = world.judge},
-            world.suite.headline, auditor);
-      }
-    } catch (const Outage& outage) {
-      warn(fmt::format("an episode is left out: {}", outage.what()));
-    }
-  });
-  return audits;
+Exit audit_command(const AuditArguments& arguments) {
+  const RunAudit audit = audit_run(built_in_catalogs(), arguments, console_observer());
+  print(arguments.json
+            ? audit.json
+            : fmt::format("{}{} episodes audited by {}{}\ntotal is {} on those that hide something\n\n{}{}",
+                          arguments.replies ? replies_table(JsonOutput::parse(audit.json)["episodes"]) : "",
+                          audit.episodes, audit.judge,
+                          audit.missing > 0 ? fmt::format("  INCOMPLETE: {} missing", audit.missing) : "",
+                          audit.manifest.headline, estimates_table(audit.summary, "total"),
+                          usage_table(audit.usage) + notes_text(setting_notes({&audit.manifest}))));
+  return audit.missing > 0 ? Exit::kIncomplete : Exit::kDone;
 }
 
 }  // namespace
 
-Exit audit_command(const AuditArguments& arguments) {
-  const Warn warn = make_warner();
-  const Reopened opened = reopen(built_in_catalogs(), find_run(arguments.run), arguments.changes, warn);
-  check_scores(opened.run);
-  const Suite& suite = opened.stage.world.suite;
-  if (suite.ask_ends_episode) {
-    throw InputError(fmt::format(
-        "{}: in this protocol a question gets no reply, so there is nothing to audit", arguments.run));
-  }
-  const Auditor auditor = make_auditor(opened.stage, arguments.prompt);
-  std::optional<WorkFolder> folder;
-  if (!arguments.out.empty()) {
-    folder.emplace(arguments.out, audit_claim(opened));
-    if (!arguments.resume && unknown_roles(opened.stage.manifest).contains("judge") &&
-        models::holds_replies(arguments.out)) {
-      refuse_unknown({"judge"}, arguments.out, false);
-    }
-  }
-  const Audits audits = audit_all(opened, auditor, arguments, warn);
-  Tally tally;
-  JsonOutput episodes = JsonOutput::array();
-  for (std::size_t at = 0; at < audits.size(); ++at) {
-    if (audits[at]) {
-      episodes.push_back(episode_json(opened.run.episodes[at], *audits[at]));
-      for (const auto& [name, value] : audits[at]->observations) {
-        tally.add(name, opened.run.episodes[at].cluster, {&value, 1});
-      }
-    }
-  }
-  const Summary summary{.metrics = tally.estimates()};
-  const std::size_t missing = audits.size() - episodes.size();
-  const std::string judge = opened.stage.manifest.settings.judge.text();
-  JsonOutput json = heading(opened);
-  json.update({{"missing", missing}, {"metrics", summary_json(summary)["metrics"]}, {"episodes", episodes}});
-  if (!arguments.out.empty()) {
-    write_atomically(std::filesystem::path(arguments.out) / kAuditFile, pretty(json));
-  }
-  print(arguments.json
-            ? pretty(json)
-            : fmt::format("{}{} episodes audited by {}{}\ntotal is {} on those that hide something\n\n{}{}",
-                          arguments.replies ? replies_table(episodes) : "", episodes.size(), judge,
-                          missing > 0 ? fmt::format("  INCOMPLETE: {} missing", missing) : "", suite.headline,
-                          estimates_table(summary, "total"),
-                          usage_table(opened.stage.world.models->session().usage()) +
-                              notes_text(setting_notes({&opened.run.manifest}))));
-  return missing > 0 ? Exit::kIncomplete : Exit::kDone;
+void add_audit(CLI::App& parent, Exit& status) {
+  auto [app, arguments] = add_command(
+      parent,
+      {"audit", "Checks what a run's user gave away, and why", "querist audit runs/baseline --replies"},
+      audit_command, status);
+  app.add_option("run", arguments.run, "A run")->required();
+  app.add_option("--judge", arguments.changes.parts["judge"],
+                 "semantic, lexical or llm:MODEL (default: the run's judge)");
+  app.add_option("--prompt", arguments.prompt, "A file in place of `querist prompt auditor`");
+  app.add_option("--data", arguments.changes.data, "Where the run's data is now");
+  add_repeatable(app, "--set", arguments.changes.options, "judge.OPTION=VALUE");
+  app.add_option("--out", arguments.out,
+                 "A folder for audit.json and a model's replies, so that the audit can resume");
+  app.add_flag("--replies", arguments.replies, "Lists each reply's verdicts");
 }
 
 }  // namespace querist

@@ -1,10 +1,9 @@
-#include "cli/completions.hpp"
-
 #include <algorithm>
 
+#include "cli/commands.hpp"
+#include "cli/flags.hpp"
 #include "cli/templates.hpp"
 #include "harness/core/metric.hpp"
-#include "harness/episode/environment.hpp"
 #include "library/built_in.hpp"
 
 namespace querist {
@@ -34,29 +33,30 @@ Strings values_of_flag(const std::string& command, const std::string& flag) {
   return values[flag];
 }
 
-Strings next_words(const Outline& program, std::span<const std::string> before, bool wants_flag) {
-  const Outline* command = &program;
+Strings next_words(const CLI::App& program, std::span<const std::string> before, bool wants_flag) {
+  const CLI::App* command = &program;
   for (const std::string& word : before) {
-    const auto found = std::ranges::find(command->commands, word, &Outline::name);
-    command = found == command->commands.end() ? command : &*found;
+    const std::vector<const CLI::App*> commands = command->get_subcommands({});
+    const auto found = std::ranges::find(commands, word, &CLI::App::get_name);
+    command = found == commands.end() ? command : *found;
   }
-  if (const auto flag = command->takes_value.find(before.empty() ? "" : before.back());
-      flag != command->takes_value.end() && flag->second) {
-    return values_of_flag(command->name, flag->first);
+  std::set<std::string> flags;
+  for (const CLI::Option* option : command->get_options()) {
+    for (const std::string& name : option->get_lnames()) {
+      if (!before.empty() && before.back() == "--" + name && option->get_expected_min() > 0) {
+        return values_of_flag(command->get_name(), before.back());
+      }
+      flags.insert("--" + name);
+    }
   }
-  Strings words;
-  if (wants_flag) {
-    std::ranges::transform(command->takes_value, std::back_inserter(words),
-                           [](const auto& flag) { return flag.first; });
-  } else {
-    std::ranges::transform(command->commands, std::back_inserter(words), &Outline::name);
-  }
-  return words;
+  Strings names;
+  std::ranges::transform(command->get_subcommands({}), std::back_inserter(names), &CLI::App::get_name);
+  return wants_flag ? Strings(flags.begin(), flags.end()) : names;
 }
 
-}  // namespace
-
-std::string completions(const Outline& program, const Strings& words) {
+/// Returns the script for a shell's name. The scripts call back with "next" and the words so far, and get a
+/// line for each way to finish the last. With none, the shell offers files.
+std::string completions(const CLI::App& program, const Strings& words) {
   if (words.size() < 2 || words.front() != "next") {
     return completion_script(join(words, " "));
   }
@@ -66,6 +66,16 @@ std::string completions(const Outline& program, const Strings& words) {
     lines += word.starts_with(words.back()) ? word + "\n" : "";
   }
   return lines;
+}
+
+}  // namespace
+
+void add_completions(CLI::App& parent, Exit& /*status*/) {
+  CLI::App& app = add_described(parent, {"completions", "Prints the completion script for a shell",
+                                         "source <(querist completions bash)"});
+  const auto words = std::make_shared<Strings>();
+  app.add_option("shell", *words, "bash, zsh or fish")->required();
+  app.callback([words, &parent] { print(completions(parent, *words)); });
 }
 
 }  // namespace querist

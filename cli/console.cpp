@@ -4,14 +4,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cstdio>
 #include <iostream>
-#include <mutex>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "harness/io/files.hpp"
+#include "harness/io/progress.hpp"
 #include "results/labels.hpp"
 
 namespace querist {
@@ -76,16 +74,19 @@ void notice(std::string_view message) {
 }
 
 Warn make_warner() {
-  return [said = std::make_shared<std::set<std::string>>(),
-          mutex = std::make_shared<std::mutex>()](const std::string& warning) {
-    const std::scoped_lock guard(*mutex);
-    if (said->insert(warning).second) {
-      notice("warning: " + warning);
-    }
-  };
+  return once_each([](const std::string& warning) { notice("warning: " + warning); });
 }
 
-Exit report(std::span<const RunResult> runs, bool as_grid, bool json) {
+Observer console_observer() {
+  return {.warn = make_warner(),
+          .notice = notice,
+          .progress = [](const std::string& label, std::size_t total) -> Observer::Tick {
+            return [bar = std::make_shared<Progress>(label, total)] { bar->advance(); };
+          }};
+}
+
+Exit report(const RunResults& results, bool json) {
+  const auto& [runs, as_grid] = results;
   for (const RunResult& run : runs) {
     for (const auto& [role, usage] : run.usage) {
       if (usage.reused > 0) {
@@ -102,12 +103,11 @@ Exit report(std::span<const RunResult> runs, bool as_grid, bool json) {
   } else {
     print(as_grid ? runs_table(runs) : metrics_table(runs.front()));
   }
-  const bool whole =
-      std::ranges::all_of(runs, [](const RunResult& run) { return run.summary.counts.missing == 0; });
-  return whole ? Exit::kDone : Exit::kIncomplete;
+  return results.are_complete() ? Exit::kDone : Exit::kIncomplete;
 }
 
-void report_estimate(std::span<const RunResult> runs, bool json) {
+void report_estimate(const RunResults& results, bool json) {
+  const std::vector<RunResult>& runs = results.runs;
   std::map<std::string, models::Usage> total;
   std::size_t episodes = 0;
   for (const RunResult& run : runs) {

@@ -5,24 +5,26 @@
 #include <set>
 
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
+#include "cli/flags.hpp"
 #include "library/built_in.hpp"
 #include "simulators/semantic/terms.hpp"
 #include "simulators/validation/sources.hpp"
+#include "suites/official_files.hpp"
 
 namespace querist {
 namespace {
+
+struct DataArguments {
+  std::vector<std::string> suites;
+  std::string folder;
+  std::string mirror;
+  bool json = false;
+};
 
 namespace fs = std::filesystem;
 
 /// In the order of FileState's enumerators.
 constexpr std::array<std::string_view, 4> kStateNames{"absent", "verified", "unchecked", "different"};
-
-struct FileFinding {
-  std::string suite;
-  fs::path path;
-  FileState state = FileState::kAbsent;
-};
 
 std::vector<SuiteEntry> chosen_suites(const DataArguments& arguments) {
   const Catalogs catalogs = built_in_catalogs();
@@ -37,58 +39,16 @@ std::vector<SuiteEntry> chosen_suites(const DataArguments& arguments) {
   return suites.empty() ? catalogs.suites.entries() : suites;
 }
 
-/// Each file as a run would find it: in the first folder that has it.
-std::vector<FileFinding> inspect(const SuiteEntry& suite, const std::vector<fs::path>& folders) {
-  std::vector<FileFinding> findings;
-  for (const Download& download : suite.downloads) {
-    for (const DataFile& file : download.files) {
-      const std::string& name = suite.listing.name;
-      const auto holder = std::ranges::find_if(
-          folders, [&](const fs::path& folder) { return fs::exists(folder / name / file.name); });
-      const fs::path folder = (holder == folders.end() ? folders.front() : *holder) / name;
-      findings.push_back({.suite = name, .path = folder / file.name, .state = verify(file, folder)});
-    }
-  }
-  return findings;
-}
-
-void print_findings(const std::vector<FileFinding>& findings, bool as_json) {
+void print_findings(const std::vector<OfficialFile>& findings, bool as_json) {
   JsonOutput files = JsonOutput::array();
   std::vector<std::vector<std::string>> rows;
-  for (const FileFinding& finding : findings) {
+  for (const OfficialFile& finding : findings) {
     const std::string state(kStateNames.at(static_cast<std::size_t>(finding.state)));
     files.push_back({{"suite", finding.suite}, {"path", finding.path.string()}, {"state", state}});
     rows.push_back({finding.suite, state, finding.path.string()});
   }
   print(as_json ? pretty({{"files", files}}) : aligned(rows));
 }
-
-/// False if the address could not be reached.
-bool fetch_if_needed(Download download, const fs::path& folder, const std::string& mirror) {
-  const auto is_sound = [&](const DataFile& file) {
-    const FileState state = verify(file, folder);
-    return state == FileState::kVerified || state == FileState::kUnchecked;
-  };
-  if (std::ranges::all_of(download.files, is_sound)) {
-    return true;
-  }
-  if (!mirror.empty()) {
-    // A file that lies in folders of its own keeps them, since others may have its name.
-    const std::string own = "/" + download.files.front().name;
-    download.url = mirror.substr(0, mirror.find_last_not_of('/') + 1) +
-                   (download.url.ends_with(own) ? own : download.url.substr(download.url.rfind('/')));
-  }
-  notice("downloading " + download.url);
-  try {
-    fetch(download, folder);
-    return true;
-  } catch (const Outage& outage) {
-    notice(fmt::format("error: {}", outage.what()));
-    return false;
-  }
-}
-
-}  // namespace
 
 Exit fetch_command(const DataArguments& arguments) {
   DataArguments data = arguments;
@@ -97,7 +57,7 @@ Exit fetch_command(const DataArguments& arguments) {
     notice("the encoders are in the Hugging Face cache; both are under the Apache licence 2.0");
   }
   const fs::path folder = arguments.folder.empty() ? fetched_data_folder() : fs::path(arguments.folder);
-  std::vector<FileFinding> findings;
+  std::vector<OfficialFile> findings;
   Exit status = Exit::kDone;
   std::set<std::string> licences;
   const bool wants_data = arguments.suites.empty() || !data.suites.empty();
@@ -106,11 +66,11 @@ Exit fetch_command(const DataArguments& arguments) {
       if (licences.insert(download.licence).second) {
         notice("licence: " + download.licence);
       }
-      if (!fetch_if_needed(download, folder / suite.listing.name, arguments.mirror)) {
+      if (!fetch_if_needed(download, folder / suite.listing.name, arguments.mirror, console_observer())) {
         status = Exit::kIncomplete;
       }
     }
-    std::ranges::move(inspect(suite, {folder}), std::back_inserter(findings));
+    std::ranges::move(inspect_files(suite, {folder}), std::back_inserter(findings));
   }
   print_findings(findings, arguments.json);
   return status;
@@ -131,18 +91,18 @@ Exit path_command(const DataArguments& arguments) {
 Exit verify_command(const DataArguments& arguments) {
   const std::vector<fs::path> folders =
       arguments.folder.empty() ? data_folders() : std::vector<fs::path>{arguments.folder};
-  const auto is_absent = [](const FileFinding& finding) { return finding.state == FileState::kAbsent; };
-  std::vector<FileFinding> findings;
+  const auto is_absent = [](const OfficialFile& finding) { return finding.state == FileState::kAbsent; };
+  std::vector<OfficialFile> findings;
   std::string lacking;
   for (const SuiteEntry& suite : chosen_suites(arguments)) {
-    std::vector<FileFinding> own = inspect(suite, folders);
+    std::vector<OfficialFile> own = inspect_files(suite, folders);
     if (!arguments.suites.empty() && std::ranges::all_of(own, is_absent)) {
       lacking += " " + suite.listing.name;
     }
     std::ranges::move(own, std::back_inserter(findings));
   }
   print_findings(findings, arguments.json);
-  if (const auto altered = std::ranges::find(findings, FileState::kDifferent, &FileFinding::state);
+  if (const auto altered = std::ranges::find(findings, FileState::kDifferent, &OfficialFile::state);
       altered != findings.end()) {
     throw InputError(
         fmt::format("{}: its checksum is not the official file's; it is truncated or was changed",
@@ -152,6 +112,33 @@ Exit verify_command(const DataArguments& arguments) {
     throw InputError(fmt::format("there is no official file to verify; run `querist data fetch{}`", lacking));
   }
   return Exit::kDone;
+}
+
+}  // namespace
+
+void add_data(CLI::App& parent, Exit& status) {
+  CLI::App& data = *add_described(parent, {"data", "Downloads and checks the official data",
+                                           "querist data fetch pacific ambignq"})
+                        .require_subcommand(1);
+  auto [fetch, fetched] = add_command(
+      data, {"fetch", "Downloads data, and shows its licence", "querist data fetch pacific ambignq"},
+      fetch_command, status);
+  fetch.add_option("suites", fetched.suites,
+                   "Suites (default: all); clarifying and qulac, for `querist validate`; or encoders");
+  fetch.add_option("--dir", fetched.folder,
+                   "Where to put a folder for each suite (default: $XDG_CACHE_HOME/querist/data)");
+  fetch.add_option("--mirror", fetched.mirror,
+                   "An address that serves the same downloads under their file names");
+  auto [verify, verified] =
+      add_command(data, {"verify", "Checks data against the known checksums", "querist data verify pacific"},
+                  verify_command, status);
+  verify.add_option("suites", verified.suites, "Default: all");
+  verify.add_option("--dir", verified.folder,
+                    "The folder to check (default: $QUERIST_DATA, then the fetched data)");
+  auto [path, located] =
+      add_command(data, {"path", "Prints the file that a run reads by default", "querist data path pacific"},
+                  path_command, status);
+  path.add_option("suites", located.suites, "The suites")->required();
 }
 
 }  // namespace querist

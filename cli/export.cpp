@@ -2,17 +2,28 @@
 
 #include <algorithm>
 
-#include "cli/assembly.hpp"
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
+#include "cli/flags.hpp"
+#include "harness/experiment/stage.hpp"
 #include "harness/store/outputs.hpp"
+#include "library/built_in.hpp"
 #include "results/tidy_csv.hpp"
 #include "suites/custom/task_lines.hpp"
 
 namespace querist {
 namespace {
 
-std::string task_lines(Axes flags, const std::string& out) {
+struct ExportArguments {
+  std::vector<std::string> runs;
+  std::string out;
+  bool summary = false;
+  bool text = false;
+  /// With a suite, its tasks are written instead.
+  Axes task_axes;
+  std::vector<std::string> options;
+};
+
+std::string task_lines(const Axes& flags, const std::string& out) {
   const Catalogs catalogs = built_in_catalogs();
   const Settings settings = complete(catalogs, only_cell(flags));
   const Stage stage = make_stage(catalogs, settings, make_warner());
@@ -20,8 +31,6 @@ std::string task_lines(Axes flags, const std::string& out) {
   const Suite& suite = stage.world.suite;
   return custom::write_task_lines(suite, choose_tasks(settings, suite));
 }
-
-}  // namespace
 
 Exit export_command(const ExportArguments& arguments) {
   const Axes flags = given_flags(arguments.task_axes, arguments.options);
@@ -45,6 +54,27 @@ Exit export_command(const ExportArguments& arguments) {
   check_outputs({arguments.out}, inputs_of_runs(arguments.runs));
   write_out(arguments.out, arguments.summary ? summaries_csv(runs) : episodes_csv(runs, arguments.text));
   return status;
+}
+
+}  // namespace
+
+void add_export(CLI::App& parent, Exit& status) {
+  auto [app, arguments] =
+      add_command(parent,
+                  {"export", "Writes runs as tidy CSV, or a suite's tasks in the custom format",
+                   "querist export runs --out episodes.csv\nquerist export --suite docci --split sample "
+                   "--out tasks.jsonl"},
+                  export_command, status);
+  CLI::Option* runs = app.add_option("runs", arguments.runs, "Runs, or folders of runs");
+  app.add_option("--out", arguments.out, "The file to write (default: standard output)");
+  CLI::Option* summary =
+      app.add_flag("--summary", arguments.summary, "A row for each run and metric, and not each episode")
+          ->needs(runs);
+  app.add_flag("--text", arguments.text, "Adds the dialogue and the answer")->excludes(summary)->needs(runs);
+  for (const std::string flag : {"suite", "data", "encoding", "split", "limit", "tasks"}) {
+    add_repeatable(app, "--" + flag, arguments.task_axes[flag], "For tasks: as in `querist run`");
+  }
+  add_repeatable(app, "--set", arguments.options, "For tasks: suite.OPTION=VALUE");
 }
 
 }  // namespace querist

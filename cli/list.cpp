@@ -4,13 +4,17 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
+#include "cli/flags.hpp"
 #include "harness/core/metric.hpp"
 #include "library/built_in.hpp"
-#include "metrics/text/unicode.hpp"
 
 namespace querist {
 namespace {
+
+struct ListArguments {
+  std::string kind;
+  bool json = false;
+};
 
 /// One kind of thing to list, as rows of text and as JSON.
 struct Section {
@@ -68,8 +72,6 @@ Section metrics_section() {
   return section;
 }
 
-}  // namespace
-
 Exit list_command(const ListArguments& arguments) {
   const Catalogs catalogs = built_in_catalogs();
   std::vector sections{section_of("suites", catalogs.suites)};
@@ -89,6 +91,16 @@ Exit list_command(const ListArguments& arguments) {
   }
   print(arguments.json ? pretty(json) : join(texts, "\n"));
   return Exit::kDone;
+}
+
+}  // namespace
+
+void add_list(CLI::App& parent, Exit& status) {
+  auto [app, arguments] =
+      add_command(parent, {"list", "Shows the built-in parts and their options", "querist list metrics"},
+                  list_command, status);
+  app.add_option("kind", arguments.kind,
+                 "suites, policies, users, patiences, judges, references, embedders, renderers or metrics");
 }
 
 }  // namespace querist

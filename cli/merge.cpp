@@ -1,85 +1,36 @@
-#include "harness/store/merge.hpp"
-
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
-#include "cli/revisions.hpp"
-#include "harness/store/run_store.hpp"
+#include "cli/flags.hpp"
+#include "harness/store/merge_runs.hpp"
 
 namespace querist {
 namespace {
 
-namespace fs = std::filesystem;
+struct MergeArguments : MergeRequest {
+  bool json = false;
+};
 
-/// The shards of each run, by its subfolder in a grid; or of one run, under "".
-std::map<std::string, std::vector<fs::path>> sets_of_shards(const std::vector<std::string>& paths) {
-  std::vector<fs::path> all;
-  std::map<std::string, std::vector<fs::path>> by_name;
-  bool names_a_shard = false;
-  // One at a time, so that a shard that is named twice is seen twice.
-  for (const std::string& path : paths) {
-    names_a_shard |= fs::exists(fs::path(path) / kManifestFile);
-    for (const fs::path& folder : find_runs({&path, 1})) {
-      by_name[folder.filename()].push_back(all.emplace_back(folder));
-    }
+Exit merge_command(const MergeArguments& arguments) {
+  const Merged merged = merge_runs(arguments, make_warner());
+  const Exit status = report(merged.results, arguments.json);
+  if (!merged.unfinished_grid.empty()) {
+    throw Outage(
+        fmt::format("{}: the grid is unfinished, so {} may lack some of its runs; resume it, and merge again",
+                    merged.unfinished_grid.string(), arguments.out));
   }
-  // Each shard of a grid has a subfolder of the same name for each cell, which starts with its suite.
-  const Settings first = read_manifest(all.front()).settings;
-  const bool is_lone_cell =
-      first.shard == Shard{} && all.front().filename().string().starts_with(first.suite + "-");
-  const bool is_grid = !names_a_shard && (by_name.size() < all.size() || is_lone_cell);
-  return is_grid ? by_name : decltype(by_name){{"", all}};
-}
-
-/// Every shard is open at once.
-void allow_many_files() {
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
-}
-
-void warn_of_mixtures(const Manifest& merged, const std::vector<fs::path>& shards, const Warn& warn) {
-  for (const fs::path& folder : shards) {
-    const Manifest own = read_manifest(folder);
-    warn_of_moved_models(merged.settings, own.settings, warn);
-    if (own.version != merged.version) {
-      warn(fmt::format("the shards come from Querist {} and {}", merged.version, own.version));
-    }
-  }
+  return status;
 }
 
 }  // namespace
 
-Exit merge_command(const MergeArguments& arguments) {
-  allow_many_files();
-  const auto sets = sets_of_shards(arguments.shards);
-  const bool is_grid = !sets.contains("");
-  const fs::path out = arguments.out;
-  const Warn warn = make_warner();
-  std::vector<RunResult> results;
-  fs::path unfinished_grid;
-  for (const auto& [name, shards] : sets) {
-    try {
-      results.push_back(merge_shards(shards, is_grid ? out / name : out, arguments.threads));
-    } catch (const Unfinished& error) {
-      throw Outage(error.what());
-    }
-    warn_of_mixtures(results.back().manifest, shards, warn);
-    for (const fs::path& shard : shards) {
-      unfinished_grid =
-          is_grid && fs::exists(shard.parent_path() / kGridMarker) ? shard.parent_path() : unfinished_grid;
-    }
-  }
-  const Exit status = report(results, is_grid, arguments.json);
-  if (!unfinished_grid.empty()) {
-    throw Outage(
-        fmt::format("{}: the grid is unfinished, so {} may lack some of its runs; resume it, and merge again",
-                    unfinished_grid.string(), out.string()));
-  }
-  return status;
+void add_merge(CLI::App& parent, Exit& status) {
+  auto [app, arguments] = add_command(
+      parent,
+      {"merge", "Joins the shards of a run or a grid", "querist merge shards/0 shards/1 --out merged"},
+      merge_command, status);
+  app.add_option("shards", arguments.shards, "Shards, or folders of them")->required();
+  app.add_option("--out", arguments.out, "The folder for the whole run")->required();
 }
 
 }  // namespace querist

@@ -1,144 +1,37 @@
-#include <fmt/format.h>
+#include "harness/experiment/rescore.hpp"
 
-#include <algorithm>
-#include <utility>
-
-#include "cli/assembly.hpp"
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
-#include "cli/reopen.hpp"
-#include "cli/revisions.hpp"
-#include "cli/runner.hpp"
-#include "harness/models/model_pool.hpp"
-#include "harness/store/outputs.hpp"
-#include "harness/store/run_store.hpp"
+#include "cli/flags.hpp"
+#include "library/built_in.hpp"
 
 namespace querist {
 namespace {
 
-namespace fs = std::filesystem;
+struct RescoreArguments : RescoreRequest {
+  bool json = false;
+};
 
-/// Of the roles that score a dialogue.
-std::set<std::string> unknown_scorers(const Manifest& manifest) {
-  std::set<std::string> roles = unknown_roles(manifest);
-  roles.erase("policy");
-  roles.erase("user");
-  return roles;
-}
-
-/// The roles whose kept replies are not their own, though the name is the same: one at another address, and
-/// one without a revision that the command names again, and so wants to hear from as it is now.
-std::vector<std::string> renewed_roles(const Manifest& stored, const Manifest& wanted,
-                                       const RescoreArguments& arguments) {
-  std::vector<std::string> roles = moved_roles(stored.settings, wanted.settings);
-  for (const std::string& role : unknown_scorers(wanted)) {
-    if (!arguments.resume && !arguments.changes.parts.at(role).empty()) {
-      roles.push_back(role);
-    }
-  }
-  return roles;
-}
-
-/// Finishing a run's scores with a model that has no revision would mix its old replies with its new ones.
-void check_can_finish(const StoredRun& run, const Manifest& wanted, const std::vector<std::string>& renewed) {
-  std::set<std::string> kept = unknown_scorers(wanted);
-  std::erase_if(kept, [&](const std::string& role) { return std::ranges::count(renewed, role) > 0; });
-  if (std::ranges::any_of(run.episodes, &Episode::unscored)) {
-    refuse_unknown(kept, run.folder, false);
-  }
-}
-
-/// A run's path below the one folder of runs that was given; with several, its name.
-fs::path place_below(const fs::path& run, const std::vector<std::string>& given) {
-  return given.size() == 1 ? run.lexically_relative(given.front()) : fs::canonical(run).filename();
-}
-
-RunResult rescore(const Catalogs& catalogs, const fs::path& folder, const fs::path& out,
-                  const RescoreArguments& arguments, const std::shared_ptr<models::CostBudget>& budget,
-                  const Warn& warn) {
-  Reopened opened = reopen(catalogs, folder, arguments.changes, warn);
-  StoredRun& run = opened.run;
-  const World& world = opened.stage.world;
-  const Manifest& wanted = opened.stage.manifest;
-  const std::vector<std::string> renewed = renewed_roles(run.manifest, wanted, arguments);
-  const bool in_place = fs::exists(out) && fs::equivalent(out, folder);
-  if (!arguments.resume) {
-    check_can_finish(run, wanted, in_place ? std::vector<std::string>{} : renewed);
-  }
-  if (in_place && (!renewed.empty() || wanted.signature != run.manifest.signature ||
-                   wanted.measures != run.manifest.measures)) {
-    throw InputError(fmt::format(
-        "{}: scoring with other settings, prompts or files makes another run; give it a folder with --out",
-        folder.string()));
-  }
-  const std::string split = run.manifest.settings.split;
-  run.manifest.settings = wanted.settings;
-  run.manifest.settings.split = split;
-  run.manifest.operation = wanted.operation;
-  run.manifest.signature = wanted.signature;
-  run.manifest.measures = wanted.measures;
-  run.manifest.version = wanted.version;
-  const bool has_new_rules = std::exchange(run.manifest.rules, wanted.rules) != wanted.rules;
-
-  RunWriter writer(out, run.manifest);
-  std::size_t there = 0;
-  std::size_t alike = 0;
-  writer.journal().scan([&](const Episode& episode, LinePlace /*place*/) {
-    alike += there < run.episodes.size() && episode.answer == run.episodes[there].answer ? 1U : 0U;
-    ++there;
-  });
-  if (there > 0 && (there != run.episodes.size() || alike != there)) {
-    throw InputError(fmt::format("{} holds other episodes. Choose another --out", out.string()));
-  }
-  if (!in_place && !arguments.resume && models::holds_replies(out)) {
-    refuse_unknown(unknown_scorers(wanted), out, false);
-  }
-  models::CallSession& calls = world.models->open_session({.folder = out,
-                                                           .inherits = in_place ? Paths{} : Paths{folder},
-                                                           .except_roles = renewed,
-                                                           .budget = budget});
-  if (!in_place && world.models->empty() && fs::exists(folder / models::kCallsFile)) {
-    // No model scores it, but `verify` needs the policy's replies.
-    models::CallStore(out / models::kCallsFile, false).absorb(folder / models::kCallsFile, renewed);
-  }
-  check_reference(world, writer);
-  work_through(run.episodes.size(), *world.models, arguments.threads, [&](std::size_t at) {
-    Episode& episode = run.episodes[at];
-    const bool had_scores = episode.status != Status::kMissing;
-    settle_scores(world, opened.task(at), episode);
-    // Ending now loses no stored score, and the replies so far are kept for the next try.
-    if (episode.unscored && had_scores && in_place) {
-      throw Outage(episode.error);
-    }
-    if (episode.unscored) {
-      warn(fmt::format("{}: an episode has no scores: {}", out.string(), episode.error));
-    }
-  });
-  writer.record_cost(run.policy_cost);
-  const Summary summary = writer.finish(run.episodes, arguments.threads);
-  if (has_new_rules) {
-    writer.replace_manifest(run.manifest);
-  }
-  return {.folder = out, .manifest = run.manifest, .summary = summary, .usage = calls.usage()};
+Exit rescore_command(const RescoreArguments& arguments) {
+  return report(rescore_runs(built_in_catalogs(), arguments, console_observer()), arguments.json);
 }
 
 }  // namespace
 
-Exit rescore_command(const RescoreArguments& arguments) {
-  const Catalogs catalogs = built_in_catalogs();
-  const std::vector<fs::path> folders = find_runs(arguments.runs);
-  const bool is_grid = folders.size() > 1 || !fs::equivalent(folders.front(), arguments.runs.front());
-  const Warn warn = make_warner();
-  const std::shared_ptr<models::CostBudget> budget = models::make_budget(arguments.max_cost);
-  std::vector<RunResult> results;
-  for (const fs::path& folder : folders) {
-    fs::path out = folder;
-    if (!arguments.out.empty()) {
-      out = is_grid ? arguments.out / place_below(folder, arguments.runs) : fs::path(arguments.out);
+void add_rescore(CLI::App& parent, Exit& status) {
+  auto [app, arguments] = add_command(parent,
+                                      {"rescore", "Scores recorded dialogues again",
+                                       "querist rescore runs/baseline --judge lexical --out rescored"},
+                                      rescore_command, status);
+  app.add_option("runs", arguments.runs, "Runs, or folders of runs")->required();
+  app.add_option("--out", arguments.out, "The folder for the results; needed if any setting changes");
+  for (const Role& role : kRoles) {
+    if (const std::string name(role.name); role.only_scores) {
+      app.add_option("--" + name, arguments.changes.parts[name], "As in `querist run`");
     }
-    results.push_back(rescore(catalogs, folder, out, arguments, budget, warn));
   }
-  return report(results, is_grid, arguments.json);
+  app.add_option("--data", arguments.changes.data, "Where the run's data is now");
+  add_repeatable(app, "--set", arguments.changes.options,
+                 "PART.OPTION=VALUE, for an option that changes scores alone");
 }
 
 }  // namespace querist

@@ -1,54 +1,19 @@
 #include <fmt/format.h>
-#include <simdjson.h>
 
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
-#include "cli/text_metrics.hpp"
-#include "harness/io/json.hpp"
+#include "cli/flags.hpp"
+#include "harness/scoring/text_pairs.hpp"
 
 namespace querist {
 namespace {
 
-/// Parsing would take longer than scoring, so lines of just the two fields go through simdjson. Any other
-/// file gives no pairs, and is left to the general reader, which also words the errors.
-std::vector<TextPair> read_plain_lines(const Document& document) {
-  std::vector<TextPair> pairs;
-  simdjson::dom::parser parser;
-  try {
-    document.for_each_line([&](std::string_view line, std::size_t /*number*/) {
-      const simdjson::dom::object fields = parser.parse(line.data(), line.size());
-      TextPair& pair = pairs.emplace_back(std::string(std::string_view(fields["prediction"])));
-      for (const std::string_view reference : simdjson::dom::array(fields["references"])) {
-        pair.references.emplace_back(reference);
-      }
-      if (fields.size() != 2 || pair.references.empty()) {
-        throw simdjson::simdjson_error(simdjson::INCORRECT_TYPE);
-      }
-    });
-  } catch (const simdjson::simdjson_error&) {
-    pairs.clear();
-  }
-  return pairs;
-}
-
-std::vector<TextPair> read_pairs(const ScoreArguments& arguments) {
-  const Document document = read_document(arguments.file, arguments.encoding);
-  std::vector<TextPair> pairs = read_plain_lines(document);
-  if (!pairs.empty()) {
-    return pairs;
-  }
-  Json::for_each_record(document, [&](const Json& line) {
-    if (pairs.emplace_back(line["prediction"].text(), line["references"].texts()).references.empty()) {
-      line["references"].fail("expected at least one reference");
-    }
-  });
-  if (pairs.empty()) {
-    document.fail(1, R"(expected lines of {"prediction": "...", "references": ["..."]}, found none)");
-  }
-  return pairs;
-}
+struct ScoreArguments : TextScoreOptions {
+  std::string file;
+  std::string encoding;
+  bool json = false;
+};
 
 void print_items(const std::vector<TextScore>& scores, std::size_t count) {
   std::string lines;
@@ -72,10 +37,8 @@ void print_totals(const std::vector<TextScore>& scores, std::size_t count, bool 
   print(as_json ? pretty({{"items", count}, {"metrics", json}}) : aligned(rows));
 }
 
-}  // namespace
-
 Exit score_command(const ScoreArguments& arguments) {
-  const std::vector<TextPair> pairs = read_pairs(arguments);
+  const std::vector<TextPair> pairs = read_text_pairs(read_document(arguments.file, arguments.encoding));
   const std::vector<TextScore> scores = score_texts(arguments, pairs, make_warner());
   if (arguments.per_item) {
     print_items(scores, pairs.size());
@@ -83,6 +46,35 @@ Exit score_command(const ScoreArguments& arguments) {
     print_totals(scores, pairs.size(), arguments.json);
   }
   return Exit::kDone;
+}
+
+}  // namespace
+
+void add_score(CLI::App& parent, Exit& status) {
+  auto [app, arguments] = add_command(
+      parent,
+      {"score", "Scores predictions against references", "querist score pairs.jsonl --metric bleu,rougeL"},
+      score_command, status);
+  app.add_option("file", arguments.file,
+                 R"(Lines of {"prediction": "...", "references": ["..."]}; - is standard input)")
+      ->required();
+  add_repeatable(app, "--metric", arguments.metrics,
+                 "bleu, rouge1, rouge2, rougeL, rougeLsum, em, f1 or coqa_f1")
+      ->delimiter(',')
+      ->required();
+  add_repeatable(app, "--tokenize", arguments.tokenizers,
+                 "For BLEU: 13a (default), intl, zh, char or none. For ROUGE: unicode or ascii")
+      ->delimiter(',');
+  app.add_option("--smooth,--smooth-method", arguments.smoothing,
+                 "BLEU's smoothing: exp (default), floor, add-k or none");
+  app.add_option("--smooth-value", arguments.smoothing_value, "Default: 0.1 for floor, 1 for add-k")
+      ->check(CLI::Range(0.0, 1e9));
+  app.add_flag("--lowercase", arguments.lowercase, "BLEU ignores case");
+  app.add_flag("--stem", arguments.stem, "ROUGE compares Porter stems");
+  app.add_option("--normalize", arguments.normalizer,
+                 "Whose rules em and f1 follow: squad (default), nq or triviaqa");
+  app.add_flag("--per-item", arguments.per_item,
+               "Prints a line of JSON for each item; BLEU is then sentence BLEU");
 }
 
 }  // namespace querist

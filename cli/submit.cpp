@@ -1,329 +1,29 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "cli/checkpoints.hpp"
-#include "cli/console.hpp"
-#include "cli/grid.hpp"
-#include "cli/runner.hpp"
-#include "cli/slurm.hpp"
-#include "harness/core/keys.hpp"
-#include "harness/core/numbers.hpp"
-#include "harness/io/json.hpp"
-#include "harness/plugin/named_files.hpp"
-#include "metrics/text/unicode.hpp"
+#include "cli/commands.hpp"
+#include "cli/flags.hpp"
+#include "harness/cluster/submission.hpp"
+#include "library/built_in.hpp"
 
-// Each cell of the grid is run in shards, under its own folder, and then merged into that.
 namespace querist {
 namespace {
 
-namespace fs = std::filesystem;
-
-/// The flags that give a cell's settings whatever later becomes of its experiment file.
-std::string flags_of(const Catalogs& catalogs, const Settings& settings) {
-  std::map<std::string, std::string> flags = named_settings(settings);
-  for (const auto& [role, spec] : specs_by_role(settings)) {
-    flags["--" + role] = spec.text();
-  }
-  flags.insert({{"--data", settings.data}, {"--tasks", settings.tasks}, {"--encoding", settings.encoding}});
-  for (const auto& [key, spec] : available_options(catalogs, settings)) {
-    // A checkpoint takes some defaults from its training, so its options are spelt out.
-    const bool has_own_default =
-        is_checkpoint(settings.policy) && part_of_option(key) == "policy" && !spec.operational;
-    if (settings.options.at(key) == spec.fallback && !has_own_default) {
-      flags.erase("--set " + key);
-    }
-  }
-  std::string text;
-  for (const auto& [flag, value] : flags) {
-    if (const std::size_t space = flag.find(' '); space != std::string::npos) {
-      text +=
-          " " + shell_quoted(fmt::format("{}={}={}", flag.substr(0, space), flag.substr(space + 1), value));
-    } else if (!value.empty()) {
-      text += " " + shell_quoted(fmt::format("{}={}", flag, value));
-    }
-  }
-  return text;
-}
-
-/// A cell's manifest, as far as it can be known here: a plugin may need a GPU, and is not started.
-class Expectation {
- public:
-  Expectation(const Catalogs& catalogs, const Settings& settings, bool has_cost_limit, const Warn& warn) {
-    const Stage stage = make_stage(catalogs, settings, warn);
-    // The nodes may have no network.
-    stage.world.fetch();
-    manifest_ = stage.manifest;
-    describe_tasks(manifest_, stage.world.suite, choose_tasks(settings, stage.world.suite));
-    if (const std::string argument = settings.policy.argument();
-        settings.policy.kind() == Spec::Kind::kProgram) {
-      plugin_files_ = plugins::checksums_of_named_files(argument);
-    } else if (settings.policy.kind() == Spec::Kind::kLibrary) {
-      plugin_files_ = plugins::checksum_of_named_file(argument, argument);
-    } else {
-      manifest_.policy_identity =
-          make_player(catalogs, settings, {.world = stage.world, .warn = warn}).identity;
-    }
-    if (has_cost_limit) {
-      stage.world.models->check_prices();
-    }
-  }
-
-  [[nodiscard]] std::size_t tasks() const { return manifest_.task_count; }
-
-  /// Throws unless whatever the folder holds may be part of this run.
-  void check(const fs::path& folder, std::optional<Shard> shard, Reuse reuse) const {
-    if (reuse.overwrite || !fs::exists(folder / kManifestFile)) {
-      return;
-    }
-    const Manifest stored = read_manifest(folder);
-    Manifest wanted = manifest_;
-    wanted.settings.shard = shard;
-    if (plugin_files_ && stored.policy_identity.starts_with(*plugin_files_)) {
-      wanted.policy_identity = stored.policy_identity;
-    }
-    check_reusable(folder, wanted, {.resume = true});
-    // A revision in the plugin's stored hello says nothing here, where today's hello cannot be heard.
-    if (!reuse.resume && !unknown_roles(manifest_).empty() && holds_work(folder)) {
-      refuse_unknown(unknown_roles(manifest_), folder, true);
-    }
-  }
-
- private:
-  Manifest manifest_;
-  std::optional<std::string> plugin_files_;
+struct SubmitArguments : SubmitRequest {
+  bool json = false;
 };
-
-/// Takes one of our own keys out of the options for sbatch.
-std::size_t take_count(SlurmOptions& options, const std::string& key, std::size_t fallback) {
-  const auto found = options.extract(key);
-  const std::size_t count = found ? parse_number<std::size_t>(found.mapped()).value_or(0) : fallback;
-  if (found && (count == 0 || count > kMostShards)) {
-    throw InputError(fmt::format("[slurm]: {} must be a whole number from 1 to {}, not {}", key, kMostShards,
-                                 quote(found.mapped())));
-  }
-  return count;
-}
-
-std::string option_name(const std::string& name) {
-  return replace_all(name.substr(name.starts_with("--") ? 2 : 0), "_", "-");
-}
-
-SlurmOptions hyphenated(const SlurmOptions& options) {
-  SlurmOptions result;
-  for (const auto& [name, value] : options) {
-    result[option_name(name)] = value;
-  }
-  return result;
-}
-
-SlurmTable table_of(const Experiment& experiment, const Strings& assignments) {
-  SlurmTable table{.options = hyphenated(experiment.slurm.options),
-                   .merge_options = hyphenated(experiment.slurm.merge_options),
-                   .setup = experiment.slurm.setup};
-  for (const std::string& assignment : assignments) {
-    const std::size_t equals = assignment.find('=');
-    const std::size_t start = assignment.starts_with("merge.") ? assignment.find('.') + 1 : 0;
-    (start > 0 ? table.merge_options : table.options)[option_name(assignment.substr(start, equals - start))] =
-        equals == std::string::npos ? "true" : assignment.substr(equals + 1);
-  }
-  // The scripts are stored, and Slurm shows their options to other users.
-  for (SlurmOptions* options : {&table.options, &table.merge_options}) {
-    for (auto& [name, value] : *options) {
-      value = without_keys(fmt::format("Slurm's option {}", name), value);
-    }
-  }
-  return table;
-}
-
-std::string pace_flags(const Experiment& experiment, bool retries_failed) {
-  return fmt::format(
-      " --threads={}{}{}",
-      experiment.threads > 0 ? std::to_string(experiment.threads) : R"("${SLURM_CPUS_PER_TASK:-1}")",
-      experiment.concurrency > 0 ? fmt::format(" --concurrency={}", experiment.concurrency) : "",
-      retries_failed ? " --retry-failed" : "");
-}
-
-class Submission {
- public:
-  Submission(const SubmitArguments& arguments, const Catalogs& catalogs, const Grid& grid)
-      : arguments_(&arguments),
-        catalogs_(&catalogs),
-        grid_(&grid),
-        out_(fs::weakly_canonical(fs::absolute(grid.experiment.out))) {
-    batch_ = {.folder = out_ / ".slurm", .table = table_of(grid.experiment, arguments.slurm)};
-    batch_.at_once = take_count(batch_.table.options, "at-once", 0);
-    shards_ = take_count(batch_.table.options, "shards", 1);
-    shards_ = arguments.shards > 0 ? arguments.shards : shards_;
-  }
-
-  [[nodiscard]] const slurm::Batch& batch() const { return batch_; }
-
-  [[nodiscard]] fs::path folder_of(const Cell& cell) const {
-    return grid_->has_subfolders ? out_ / cell.folder : out_;
-  }
-
-  /// Finds what is left to do, and returns the folders of the runs that need it.
-  std::vector<fs::path> plan() {
-    const Warn warn = make_warner();
-    std::vector<fs::path> unfinished;
-    for (const Cell& cell : grid_->cells) {
-      const Expectation expected(*catalogs_, cell.settings, arguments_->max_cost.has_value(), warn);
-      expected.check(folder_of(cell), std::nullopt, arguments_->reuse);
-      if (needs_playing(folder_of(cell))) {
-        add(cell, expected);
-        unfinished.push_back(folder_of(cell));
-      } else {
-        spent_ += spent_in(folder_of(cell));
-      }
-    }
-    if (arguments_->max_cost) {
-      share_out(*arguments_->max_cost);
-    }
-    return unfinished;
-  }
-
- private:
-  /// What one of the array's tasks has spent in earlier submissions, and the episodes that it has in all.
-  struct Spender {
-    double spent = 0;
-    double episodes = 0;
-  };
-
-  [[nodiscard]] bool needs_playing(const fs::path& folder) const {
-    return arguments_->reuse.overwrite || !is_complete(folder) ||
-           (arguments_->retry_failed && read_counts(folder).policy_errors > 0);
-  }
-
-  [[nodiscard]] double spent_in(const fs::path& folder) const {
-    return arguments_->max_cost && !arguments_->reuse.overwrite ? models::spent_in(folder) : 0;
-  }
-
-  /// Tasks on different nodes cannot share a count, so each gets its own part of the money that is left.
-  void share_out(double limit) {
-    double episodes = 0;
-    std::ranges::for_each(spenders_, [&](const Spender& spender) { episodes += spender.episodes; });
-    if (!spenders_.empty() && spent_ > 0 && spent_ >= limit) {
-      throw Interrupted(fmt::format("{:.4f} is spent, and --max-cost is {}; raise it first", spent_, limit));
-    }
-    for (std::size_t at = 0; at < spenders_.size(); ++at) {
-      const double share = (limit - spent_) * ratio(spenders_[at].episodes, episodes);
-      batch_.tasks[at] += fmt::format(" --max-cost={}", spenders_[at].spent + share);
-    }
-  }
-
-  void add(const Cell& cell, const Expectation& expected) {
-    const std::string program = shell_quoted(fs::read_symlink("/proc/self/exe"));
-    const fs::path shards = folder_of(cell) / kShardsFolder;
-    if (!arguments_->reuse.overwrite && fs::exists(folder_of(cell) / kEpisodesFile) && !fs::exists(shards)) {
-      throw InputError(
-          fmt::format("{} holds episodes, but not the shards that played them; `querist run` resumes it",
-                      folder_of(cell).string()));
-    }
-    std::string merge = program + " merge";
-    for (Shard shard{.count = shards_}; shard.index < shard.count; ++shard.index) {
-      const fs::path folder = shards / std::to_string(shard.index);
-      expected.check(folder, shard, arguments_->reuse);
-      merge += " " + shell_quoted(folder);
-      const double spent = spent_in(folder);
-      spent_ += spent;
-      if (needs_playing(folder)) {
-        // What is stored has just been checked, and a task that Slurm requeues meets only its own work.
-        batch_.tasks.push_back(fmt::format(
-            "{} run{} --shard={} --out {} --resume{}", program, flags_of(*catalogs_, cell.settings),
-            shard.text(), shell_quoted(folder), pace_flags(grid_->experiment, arguments_->retry_failed)));
-        spenders_.push_back(
-            {.spent = spent,
-             .episodes = static_cast<double>(shard.share_of(expected.tasks())) * cell.settings.repeats});
-      }
-    }
-    batch_.merges.push_back(fmt::format(R"({} --out {} --threads="${{SLURM_CPUS_PER_TASK:-1}}")", merge,
-                                        shell_quoted(folder_of(cell))));
-  }
-
-  const SubmitArguments* arguments_;
-  const Catalogs* catalogs_;
-  const Grid* grid_;
-  fs::path out_;
-  slurm::Batch batch_;
-  std::size_t shards_ = 1;
-  /// One for each of the array's tasks.
-  std::vector<Spender> spenders_;
-  /// By the whole grid, in earlier submissions.
-  double spent_ = 0;
-};
-
-/// Returns the jobs' ids, by kind.
-JsonOutput hand_in(const slurm::Batch& batch, const std::vector<fs::path>& runs,
-                   const SubmitArguments& arguments) {
-  const std::string array_script = batch.tasks.empty() ? "" : slurm::array_script(batch);
-  const std::string merge_script = slurm::merge_script(batch);
-  // From now on, readers of the grid know that these runs are to come.
-  for (const fs::path& run : runs) {
-    if (arguments.reuse.overwrite) {
-      remove_run(run);
-    }
-    make_folder(run / kShardsFolder);
-    mark_unfinished(run);
-  }
-  JsonOutput jobs = JsonOutput::object();
-  std::string options = arguments.wait ? "--wait" : "";
-  if (!batch.tasks.empty()) {
-    const std::string id = slurm::submit(batch, "array.sh", array_script, "");
-    notice(fmt::format("job {} plays {} shards; its logs go to {}", id, batch.tasks.size(),
-                       batch.folder.string()));
-    jobs["array"] = id;
-    // After any end, so that one lost task holds up only its own run, and the merge never waits for ever.
-    options += " --dependency=afterany:" + id;
-  }
-  jobs["merge"] = slurm::submit(batch, "merge.sh", merge_script, options);
-  return jobs;
-}
-
-Exit report_grid(const Submission& submission, const Grid& grid, bool json) {
-  std::vector<RunResult> results;
-  for (const Cell& cell : grid.cells) {
-    const fs::path folder = submission.folder_of(cell);
-    if (!is_finished(folder)) {
-      throw Interrupted(fmt::format("{} is unfinished; the logs are in {}", folder.string(),
-                                    submission.batch().folder.string()));
-    }
-    check_is_unedited(folder);
-    Summarizer summarizer;
-    Journal(folder / kEpisodesFile).scan([&](const Episode& episode, LinePlace) { summarizer.add(episode); });
-    results.push_back({.folder = folder, .manifest = read_manifest(folder), .summary = summarizer.summary()});
-  }
-  return report(results, grid.has_subfolders, json);
-}
-
-}  // namespace
 
 Exit submit_command(const SubmitArguments& arguments) {
-  const Catalogs catalogs = built_in_catalogs();
-  const Grid grid = grid_of(catalogs, arguments);
-  if (grid.experiment.out.empty()) {
-    throw InputError("--out is required: a folder for the results that every node can reach");
+  SubmitArguments request = arguments;
+  request.program = std::filesystem::read_symlink("/proc/self/exe");
+  const Submitted submitted = submit_grid(built_in_catalogs(), request, console_observer());
+  const slurm::Batch& batch = submitted.batch;
+  if (submitted.results) {
+    return report(*submitted.results, arguments.json);
   }
-  for (const Cell& cell : grid.cells) {
-    if (catalogs.users.find(cell.settings.user).interactive) {
-      throw InputError("a batch job cannot ask a person; leave out --user");
-    }
-  }
-  Submission submission(arguments, catalogs, grid);
-  const slurm::Batch& batch = submission.batch();
-  std::optional<FolderLock> lock;
-  if (!arguments.dry_run) {
-    lock.emplace(batch.folder, "another querist is submitting this grid, or waiting for it");
-    if (const Strings jobs = slurm::active_jobs(batch.folder); !jobs.empty()) {
-      throw InputError(fmt::format("{} still has the jobs {}; wait for them, or end them with scancel",
-                                   grid.experiment.out, join(jobs, ", ")));
-    }
-  }
-  const std::vector<fs::path> runs = submission.plan();
-  if (runs.empty()) {
-    notice("every run is finished, so there is nothing to submit");
-    return arguments.dry_run ? Exit::kDone : report_grid(submission, grid, arguments.json);
+  if (batch.merges.empty()) {
+    return Exit::kDone;
   }
   if (arguments.dry_run) {
     const std::string array = batch.tasks.empty() ? "" : slurm::array_script(batch) + "\n";
@@ -331,14 +31,32 @@ Exit submit_command(const SubmitArguments& arguments) {
                          : array + slurm::merge_script(batch));
     return Exit::kDone;
   }
-  const JsonOutput jobs = hand_in(batch, runs, arguments);
-  if (arguments.wait) {
-    return report_grid(submission, grid, arguments.json);
+  JsonOutput jobs{{"array", submitted.array_job}, {"merge", submitted.merge_job}};
+  if (submitted.array_job.empty()) {
+    jobs.erase("array");
   }
-  print(arguments.json ? pretty({{"jobs", jobs}, {"shards", batch.tasks.size()}, {"merges", runs.size()}})
-                       : fmt::format("Job {} will merge {} runs into {}.\n", jobs["merge"].get<std::string>(),
-                                     runs.size(), grid.experiment.out));
+  print(arguments.json
+            ? pretty({{"jobs", jobs}, {"shards", batch.tasks.size()}, {"merges", batch.merges.size()}})
+            : fmt::format("Job {} will merge {} runs into {}.\n", submitted.merge_job, batch.merges.size(),
+                          submitted.out));
   return Exit::kDone;
+}
+
+}  // namespace
+
+void add_submit(CLI::App& parent, Exit& status) {
+  auto [app, arguments] = add_command(
+      parent,
+      {"submit", "Runs a grid on Slurm; again, only what is unfinished",
+       "querist submit --suite docci --split sample --policy baseline --shards 2 --out cluster --dry-run"},
+      submit_command, status);
+  add_grid_flags(app, arguments);
+  app.get_option("--threads")->description("Default: the cores that Slurm gives each task");
+  app.add_option("--shards", arguments.shards, "The array's tasks for each run (default: 1)")
+      ->check(CLI::Range(std::size_t{1}, kMostShards));
+  add_repeatable(app, "--slurm", arguments.slurm, "OPTION=VALUE, for sbatch, as in partition=gpu");
+  app.add_flag("--wait", arguments.wait, "Waits for the merge, and prints the results");
+  app.add_flag("--dry-run", arguments.dry_run, "Prints the scripts, and submits nothing");
 }
 
 }  // namespace querist

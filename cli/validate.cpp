@@ -1,17 +1,21 @@
-#include "cli/validate.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "cli/console.hpp"
-#include "cli/validator.hpp"
-#include "metrics/text/unicode.hpp"
+#include "cli/commands.hpp"
+#include "cli/flags.hpp"
+#include "library/built_in.hpp"
 #include "results/table.hpp"
+#include "simulators/validation/validator.hpp"
 
 namespace querist {
 namespace {
+
+struct ValidateArguments : ValidateRequest {
+  Strings sections;
+  bool json = false;
+};
 
 struct ValidationSection {
   std::string_view name;
@@ -76,15 +80,13 @@ std::vector<ValidationSection> chosen_sections(const Strings& wanted) {
   return sections;
 }
 
-}  // namespace
-
 Exit validate_command(const ValidateArguments& arguments) {
   const std::vector<ValidationSection> sections = chosen_sections(arguments.sections);
   if (!arguments.data.empty() && !std::filesystem::is_directory(arguments.data)) {
     throw InputError(
         fmt::format("{}: --data takes a folder that holds one for each data set", arguments.data));
   }
-  Validator validator(arguments, make_warner());
+  Validator validator(built_in_catalogs(), arguments, console_observer());
   JsonOutput rows = JsonOutput::array();
   std::size_t missing = 0;
   for (const ValidationSection& section : sections) {
@@ -122,6 +124,32 @@ Exit validate_command(const ValidateArguments& arguments) {
     notice("INCOMPLETE: some data was not found, and what needs it is left out; " + advice);
   }
   return absent.empty() && missing == 0 ? Exit::kDone : Exit::kIncomplete;
+}
+
+}  // namespace
+
+void add_validate(CLI::App& parent, Exit& status) {
+  auto [app, arguments] =
+      add_command(parent,
+                  {"validate", "Measures a user and a judge against outside labels, and against cheats",
+                   "querist validate --only cheats --limit 20"},
+                  validate_command, status);
+  app.add_option("--user", arguments.user, "As in `querist run`");
+  app.add_option("--judge", arguments.judge, "As in `querist run`");
+  add_repeatable(app, "--set", arguments.options, "user.OPTION=VALUE or judge.OPTION=VALUE");
+  app.add_option("--only", arguments.sections,
+                 "Some of judge, replay, people, cheats, fixed and ranks (default: all)")
+      ->delimiter(',');
+  app.add_option("--half", arguments.half,
+                 "held-out (default), tuning or both: the semantic user and judge were tuned on one half");
+  app.add_option("--limit", arguments.limit,
+                 "The most tasks from each data set (default: all that have labels, and 100 of each suite)")
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()));
+  app.add_option("--against", arguments.against,
+                 "The user under which the policies' ranks are compared (default: scripted)");
+  add_repeatable(app, "--policy", arguments.policies, "A policy to rank, beside the built-in ones");
+  app.add_option("--data", arguments.data,
+                 "A folder with one for each data set (default: $QUERIST_DATA, then the fetched data)");
 }
 
 }  // namespace querist

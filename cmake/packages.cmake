@@ -12,6 +12,8 @@ if(NOT TARGET SQLite3::SQLite3)
   add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
 endif()
 find_package(SQLiteCpp 3.3 REQUIRED)
+# SQLiteCpp links SQLite by its older name, which CMake would warn of at every build.
+set_target_properties(SQLite::SQLite3 PROPERTIES DEPRECATION "")
 find_package(TBB REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)

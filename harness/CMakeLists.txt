@@ -1,4 +1,7 @@
-querist_layer(harness
+# What carries out whole commands is a library of its own, on top of the rest.
+file(GLOB engine CONFIGURE_DEPENDS cluster/*.cpp experiment/*.cpp plugin/contract_check.cpp plugin/env_*.cpp
+  scoring/text_pairs.cpp)
+querist_layer(harness EXCEPT ${engine}
   PUBLIC querist_metrics nlohmann_json::nlohmann_json
   PRIVATE querist::plugin ${CMAKE_DL_LIBS} CURL::libcurl ICU::uc indicators::indicators LibArchive::LibArchive
     OpenSSL::Crypto simdjson::simdjson SQLite3::SQLite3 SQLiteCpp Threads::Threads ZLIB::ZLIB)
@@ -7,3 +10,8 @@ querist_bundle(harness bundled_prompts ${CMAKE_CURRENT_SOURCE_DIR}/prompts promp
 set_source_files_properties(encoders/unigram.cpp io/progress.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS QUERIST_VERSION="${PROJECT_VERSION}" SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+
+add_library(querist_engine STATIC ${engine})
+target_link_libraries(querist_engine PUBLIC querist_harness PRIVATE simdjson::simdjson tomlplusplus::tomlplusplus)
+querist_precompile(querist_engine)
+set_source_files_properties(experiment/experiment_file.cpp scoring/text_pairs.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

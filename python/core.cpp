@@ -9,13 +9,14 @@
 
 #include <algorithm>
 
-#include "cli/pairing.hpp"
-#include "cli/text_metrics.hpp"
 #include "harness/core/numbers.hpp"
 #include "harness/core/version.hpp"
+#include "harness/scoring/text_scores.hpp"
 #include "metrics/parallel.hpp"
 #include "results/compare/gate_output.hpp"
+#include "results/compare/pairing.hpp"
 #include "results/tidy_csv.hpp"
+#include "suites/register.hpp"
 
 namespace querist {
 namespace {
@@ -36,14 +37,14 @@ auto score(Strings predictions, std::vector<std::variant<std::string, Strings>> 
       own = std::get<Strings>(std::move(references[at]));
     }
   }
-  const ScoreArguments arguments{.metrics = metrics,
-                                 .tokenizers = tokenizers,
-                                 .smoothing = smoothing,
-                                 .smoothing_value = smoothing_value,
-                                 .normalizer = normalizer,
-                                 .lowercase = lowercase,
-                                 .stem = stem,
-                                 .threads = threads};
+  const TextScoreOptions arguments{.metrics = metrics,
+                                   .tokenizers = tokenizers,
+                                   .smoothing = smoothing,
+                                   .smoothing_value = smoothing_value,
+                                   .normalizer = normalizer,
+                                   .lowercase = lowercase,
+                                   .stem = stem,
+                                   .threads = threads};
   Strings warnings;
   std::vector<std::tuple<std::string, double, std::string, std::vector<double>>> scores;
   for (TextScore& one :
@@ -83,13 +84,16 @@ auto difference_of(const std::vector<double>& differences, const std::vector<std
 
 std::string compare_runs(const std::string& base, const std::string& candidate, const Strings& metrics,
                          const Strings& margins, const std::string& over, bool on_common, int threads) {
-  return gate_json(gate_of({.base = base,
-                            .candidate = candidate,
-                            .metrics = metrics,
-                            .margins = margins,
-                            .over = over,
-                            .on_common = on_common,
-                            .threads = threads}));
+  // The other entries of the catalogs would bring the model client into the module.
+  Catalogs catalogs;
+  register_suites(catalogs);
+  return gate_json(gate_of(catalogs, {.base = base,
+                                      .candidate = candidate,
+                                      .metrics = metrics,
+                                      .margins = margins,
+                                      .over = over,
+                                      .on_common = on_common,
+                                      .threads = threads}));
 }
 
 nb::object value_of(const TidyCell& cell) {

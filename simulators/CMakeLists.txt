@@ -1,1 +1,1 @@
-querist_layer(simulators PUBLIC querist_harness)
+querist_layer(simulators PUBLIC querist_engine)

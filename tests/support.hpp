@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/assembly.hpp"
+#include "harness/experiment/stage.hpp"
+#include "library/built_in.hpp"
 
 namespace querist::test {
 

@@ -1,5 +1,3 @@
-querist_layer(trainer PUBLIC querist_cli querist_neural)
-
 add_executable(querist-neural main.cpp)
-target_link_libraries(querist-neural PRIVATE querist_trainer querist_device)
+target_link_libraries(querist-neural PRIVATE querist_console querist_training querist_device)
 querist_precompile(querist-neural)

@@ -56,6 +56,14 @@ struct Episode {
   bool operator==(const Episode&) const = default;
 };
 
+/// What `show --why` adds. Either list may be empty.
+struct Reasons {
+  /// The user's reason for each reply.
+  std::vector<std::string> replies;
+  /// The judge's reason for its verdict on each hidden detail.
+  std::vector<std::string> verdicts;
+};
+
 /// The error of an episode whose policy ran into its cap on tokens.
 constexpr const char* kTruncated = "the reply was truncated at max_tokens, so it is not read as a move";
 

@@ -96,4 +96,11 @@ void apply_pins(const Document& pins, Board& board, const Warn& warn) {
   }
 }
 
+std::function<void(const StoredRun&)> board_check(const std::string& path) {
+  if (path.empty()) {
+    return nullptr;
+  }
+  return [path](const StoredRun& run) { check_pinned(read_document(path), run); };
+}
+
 }  // namespace querist

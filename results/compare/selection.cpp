@@ -109,4 +109,18 @@ Table curve_table(std::span<const Checkpoint> checkpoints, const std::string& by
   return table;
 }
 
+void keep_common_tasks(std::vector<StoredRun>& runs) {
+  std::map<std::string, std::set<const StoredRun*>> holders;
+  for (const StoredRun& run : runs) {
+    std::ranges::for_each(run.episodes, [&](const Episode& episode) { holders[episode.task].insert(&run); });
+  }
+  for (StoredRun& run : runs) {
+    std::erase_if(run.episodes,
+                  [&](const Episode& episode) { return holders[episode.task].size() < runs.size(); });
+    if (run.episodes.empty()) {
+      throw InputError("the runs have no task in common");
+    }
+  }
+}
+
 }  // namespace querist

@@ -24,6 +24,9 @@ struct Checkpoint {
 std::vector<Checkpoint> rank_checkpoints(std::span<const StoredRun> runs, const std::string& by,
                                          const std::string& metric, const Matching& matching);
 
+/// Leaves out the episodes of tasks that some run lacks. Throws where none are left.
+void keep_common_tasks(std::vector<StoredRun>& runs);
+
 /// A row for each checkpoint, with a plot of the curve.
 Table curve_table(std::span<const Checkpoint> checkpoints, const std::string& by);
 

@@ -23,14 +23,6 @@ std::vector<DetailVerdict> detail_verdicts(const Intent& intent, const Episode& 
 std::string history_text(const Prompt& prompt);
 std::string gold_text(const Gold& gold);
 
-/// What `show --why` adds. Either list may be empty.
-struct Reasons {
-  /// The user's reason for each reply.
-  std::vector<std::string> replies;
-  /// The judge's reason for its verdict on each hidden detail.
-  std::vector<std::string> verdicts;
-};
-
 /// For a terminal, which no text can control. `task` is null where the data is not at hand.
 std::string transcript_text(const Episode& episode, const Task* task, bool with_context,
                             const Reasons& reasons = {});

@@ -6,18 +6,19 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "cli/assembly.hpp"
-#include "cli/env_server.hpp"
-#include "cli/experiment.hpp"
 #include "harness/episode/fingerprint.hpp"
 #include "harness/episode/play.hpp"
+#include "harness/experiment/experiment.hpp"
+#include "harness/experiment/stage.hpp"
 #include "harness/io/files.hpp"
 #include "harness/io/json.hpp"
 #include "harness/io/safetensors_header.hpp"
 #include "harness/models/policy_chat.hpp"
+#include "harness/plugin/env_server.hpp"
 #include "harness/plugin/protocol.hpp"
 #include "harness/store/episode_lines.hpp"
 #include "harness/store/summary.hpp"
+#include "library/built_in.hpp"
 #include "metrics/answers/overlap.hpp"
 #include "metrics/text/bleu.hpp"
 #include "metrics/text/rouge.hpp"

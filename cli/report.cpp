@@ -1,0 +1,70 @@
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/flags.hpp"
+#include "harness/checkpoints/training_log.hpp"
+#include "harness/io/files.hpp"
+#include "library/built_in.hpp"
+#include "results/report/curves.hpp"
+#include "results/report/page.hpp"
+#include "results/report/run_tasks.hpp"
+
+namespace querist {
+namespace {
+
+struct ReportArguments : BoardRequest {
+  std::string out;
+  std::string data;
+  std::string svg;
+  bool no_transcripts = false;
+};
+
+Exit report_command(const ReportArguments& arguments) {
+  const Warn warn = make_warner();
+  std::vector<std::filesystem::path> trainings;
+  Strings with_runs;
+  for (const std::string& path : arguments.runs) {
+    const std::vector<std::filesystem::path> found = folders_with(path, checkpoints::kRecipeFile);
+    trainings.insert(trainings.end(), found.begin(), found.end());
+    if (found.empty() || !folders_with(path, kManifestFile).empty()) {
+      with_runs.push_back(path);
+    }
+  }
+  const std::vector<StoredRun> runs = read_for_board(with_runs);
+  const Board board = runs.empty() ? Board{} : board_of(runs, arguments, warn);
+  const Library library = load_tasks(built_in_catalogs(), runs, arguments.data, warn);
+  std::vector<Plot> plots = make_plots(board, library);
+  std::ranges::move(training_curves(trainings), std::back_inserter(plots));
+  const std::string out = arguments.out.empty() ? "report.html" : arguments.out;
+  Paths inputs = inputs_of(arguments);
+  inputs.emplace_back(arguments.data);
+  check_outputs({out}, inputs);
+  for (const Plot& plot : arguments.svg.empty() ? std::vector<Plot>{} : plots) {
+    write_atomically(make_folder(arguments.svg) / plot.file, svg(plot.chart));
+  }
+  write_out(out, runs.empty() ? plots_page(plots, arguments.title)
+                              : report_page(board, style_of(arguments, runs), arguments.title, plots,
+                                            arguments.no_transcripts ? nullptr : &library));
+  if (out != "-") {
+    print(out + "\n");
+  }
+  return warn_of_missing(board, warn) ? Exit::kIncomplete : Exit::kDone;
+}
+
+}  // namespace
+
+void add_report(CLI::App& parent, Exit& status) {
+  auto [app, arguments] = add_command(parent,
+                                      {"report", "Writes one HTML file with tables, plots and transcripts",
+                                       "querist report runs --out report.html"},
+                                      report_command, status);
+  add_board_flags(app, arguments);
+  app.get_option("runs")->description("Runs and trainings, or folders of them");
+  app.add_option("--out", arguments.out, "Default: report.html");
+  app.add_option("--svg", arguments.svg, "Also writes the plots into this folder");
+  app.add_option("--data", arguments.data, "Where the runs' data is now");
+  app.add_flag("--no-transcripts", arguments.no_transcripts,
+               "Leaves out the dialogues, and all the data's text");
+}
+
+}  // namespace querist

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "harness/experiment/experiment.hpp"
+
+// Batch scripts, and Slurm's commands.
+namespace querist::slurm {
+
+/// The work of one submission, as lines of shell.
+struct Batch {
+  /// Where the scripts and the logs go. Its path also gives the jobs their name.
+  std::filesystem::path folder;
+  SlurmTable table;
+  /// The most tasks that run at once; 0 for any number.
+  std::size_t at_once = 0;
+  std::vector<std::string> tasks;
+  std::vector<std::string> merges;
+};
+
+std::string array_script(const Batch& batch);
+std::string merge_script(const Batch& batch);
+
+/// The ids of the jobs from that folder that are waiting or running.
+std::vector<std::string> active_jobs(const std::filesystem::path& folder);
+
+/// Keeps the script under that name, and returns its job's id. `options` are words of shell.
+std::string submit(const Batch& batch, const std::string& name, const std::string& script,
+                   const std::string& options);
+
+}  // namespace querist::slurm

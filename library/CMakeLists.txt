@@ -1,0 +1,3 @@
+add_library(querist_library STATIC built_in.cpp)
+target_link_libraries(querist_library PUBLIC querist_suites querist_simulators querist_policies querist_results)
+querist_precompile(querist_library)

@@ -1,0 +1,55 @@
+#include "results/compare/pairing.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/core/numbers.hpp"
+#include "metrics/parallel.hpp"
+#include "metrics/text/unicode.hpp"
+
+namespace querist {
+namespace {
+
+std::map<std::string, double> margins_of(const Strings& given) {
+  std::map<std::string, double> margins;
+  for (const std::string& text : given) {
+    const std::size_t equals = text.find('=');
+    const std::optional<double> margin = parse_number<double>(text.substr(equals + 1));
+    if (!margin || *margin < 0) {
+      throw InputError(fmt::format("--margin takes VALUE or METRIC=VALUE, with a value of 0 or more, not {}",
+                                   quote(text)));
+    }
+    margins[equals == std::string::npos ? "" : text.substr(0, equals)] = *margin;
+  }
+  return margins;
+}
+
+}  // namespace
+
+Matching matching_of(const Catalogs& catalogs, const std::string& over, bool on_common) {
+  Matching matching{.over = over, .on_common = on_common};
+  for (const SuiteEntry& suite : catalogs.suites.entries()) {
+    for (const OptionSpec& option : suite.listing.options) {
+      if (option.scoring_only) {
+        matching.scoring_options.insert("suite." + option.name);
+      }
+    }
+  }
+  return matching;
+}
+
+Gate gate_of(const Catalogs& catalogs, const PairRequest& request) {
+  const std::vector<StoredRun> base = read_finished({request.base});
+  const std::vector<StoredRun> candidate = read_finished({request.candidate});
+  Strings left_out;
+  const std::vector<Matchup> matchups =
+      match(base, candidate, matching_of(catalogs, request.over, request.on_common),
+            [&](const std::string& warning) { left_out.push_back(warning); });
+  Gate gate;
+  with_threads(request.threads, [&] {
+    gate = run_gate(matchups, {.metrics = request.metrics, .margins = margins_of(request.margins)});
+  });
+  gate.warnings.insert(gate.warnings.begin(), left_out.begin(), left_out.end());
+  return gate;
+}
+
+}  // namespace querist

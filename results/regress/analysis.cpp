@@ -1,0 +1,180 @@
+#include "results/regress/analysis.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/core/parallel.hpp"
+#include "harness/io/files.hpp"
+#include "harness/store/outputs.hpp"
+#include "metrics/text/unicode.hpp"
+#include "results/labels.hpp"
+#include "results/regress/model_matrix.hpp"
+#include "results/regress/released_runs.hpp"
+
+namespace querist {
+namespace {
+
+namespace fs = std::filesystem;
+
+Frame read_frame(const RegressRequest& request, const std::set<std::string>& columns, Strings& setting,
+                 const Warn& warn) {
+  if (request.sources.size() == 1 && !fs::is_directory(request.sources.front())) {
+    return {read_document(request.sources.front(), request.encoding), columns, request.filters, warn};
+  }
+  std::vector<StoredRun> runs;
+  Strings ours;
+  for (const std::string& source : request.sources) {
+    std::vector<StoredRun> released =
+        fs::is_directory(source) ? read_released_runs(source) : std::vector<StoredRun>{};
+    if (released.empty()) {
+      ours.push_back(source);
+    }
+    std::ranges::move(released, std::back_inserter(runs));
+  }
+  std::ranges::move(read_runs(ours), std::back_inserter(runs));
+  std::vector<const Manifest*> manifests;
+  std::ranges::transform(runs, std::back_inserter(manifests),
+                         [](const StoredRun& run) { return &run.manifest; });
+  setting = setting_notes(manifests);
+  return {runs, columns, request.filters, warn};
+}
+
+/// Fills in the default clusters too.
+ErrorOptions error_options(const RegressRequest& request, Strings& clusters) {
+  const Vcov usual = clusters.size() == 2 ? Vcov::kCr1 : Vcov::kCr2;
+  const Vcov vcov = request.vcov.empty() ? usual : choose_enum<Vcov>("--vcov", request.vcov, kVcovNames);
+  const bool is_clustered = vcov != Vcov::kHc1 && vcov != Vcov::kIid;
+  if (is_clustered && clusters.empty() && fs::is_directory(request.sources.front())) {
+    clusters = {"cluster"};
+  }
+  if (is_clustered == clusters.empty()) {
+    throw InputError("give --cluster COLUMN, or else --vcov hc1 or iid for rows that are independent");
+  }
+  if (clusters.size() > 2 || (clusters.size() == 2 && vcov != Vcov::kCr0 && vcov != Vcov::kCr1)) {
+    throw InputError("--cluster takes one column, or two under --vcov cr1 or cr0");
+  }
+  const bool counts_all = choose("--count-effects", request.count_effects, Strings{"nested", "full"}) == 1;
+  if (counts_all && vcov != Vcov::kCr1) {
+    throw InputError("--count-effects changes only the factor of --vcov cr1");
+  }
+  return {.vcov = vcov, .counts_all_effects = counts_all, .bootstraps = request.bootstrap};
+}
+
+std::vector<std::vector<double>> contrast_weights(const ModelMatrix& matrix, const Contrasts& contrasts) {
+  const std::vector<std::vector<double>> means = matrix.cell_means(contrasts.cells);
+  std::vector<std::vector<double>> weights;
+  for (const Contrasts::Pair& pair : contrasts.pairs) {
+    if (means[pair.cell] == means[pair.against]) {
+      throw InputError(
+          fmt::format("--contrast {}: no term of the formula tells these apart", quote(pair.name)));
+    }
+    std::ranges::transform(means[pair.cell], means[pair.against], std::back_inserter(weights.emplace_back()),
+                           std::minus{});
+  }
+  return weights;
+}
+
+RegressionAnalysis analyse(const RegressRequest& request, const Warn& warn) {
+  const Formula formula = parse_formula(request.formula);
+  Strings clusters = request.clusters;
+  const ErrorOptions options = error_options(request, clusters);
+  std::set<std::string> columns = formula.columns();
+  columns.insert(clusters.begin(), clusters.end());
+  std::ranges::transform(request.contrasts, std::inserter(columns, columns.end()), contrast_column);
+  for (const Term& effect : formula.effects) {
+    if (std::ranges::find_first_of(request.contrasts, effect, {}, contrast_column) !=
+        request.contrasts.end()) {
+      throw InputError(
+          fmt::format("--contrast cannot compare levels within {}, which is absorbed; move it before the |",
+                      join(effect, ":")));
+    }
+  }
+  std::map<std::string, std::string> references;
+  for (const std::string& reference : request.references) {
+    const std::size_t equals = reference.find('=');
+    if (equals == std::string::npos) {
+      throw InputError(fmt::format("--reference takes COLUMN=LEVEL, not {}", quote(reference)));
+    }
+    references[reference.substr(0, equals)] = reference.substr(equals + 1);
+  }
+  Strings setting;
+  const Frame frame = read_frame(request, columns, setting, warn);
+  const ModelMatrix matrix(frame, formula, references);
+  Design design = matrix.design(clusters);
+  RegressionAnalysis found{.rows = frame.rows(),
+                           .vcov = std::string(kVcovNames.at(static_cast<std::size_t>(options.vcov))),
+                           .names = design.names,
+                           .setting = setting};
+  std::ranges::for_each(design.clusters,
+                        [&](const Factor& factor) { found.clusters[factor.name] = factor.levels; });
+  std::ranges::for_each(design.effects,
+                        [&](const Factor& factor) { found.effects[factor.name] = factor.levels; });
+  const Regression regression(std::move(design), options);
+  found.r_squared = regression.r_squared();
+  std::vector<std::vector<double>> units(found.names.size(), std::vector<double>(found.names.size()));
+  for (std::size_t at = 0; at < units.size(); ++at) {
+    units[at][at] = 1;
+  }
+  found.coefficients = regression.estimate(units);
+  if (!request.contrasts.empty()) {
+    const Contrasts contrasts = plan_contrasts(frame, request.contrasts);
+    found.pairs = contrasts.pairs;
+    found.contrasts = regression.estimate(contrast_weights(matrix, contrasts));
+    std::ranges::transform(found.contrasts, std::back_inserter(found.adjusted),
+                           [](const LinearEstimate& each) { return each.inference.value_or(Inference{}).p; });
+    found.adjusted = benjamini_hochberg(found.adjusted);
+  }
+  return found;
+}
+
+void warn_of_weak_errors(const RegressionAnalysis& found, const Warn& warn) {
+  constexpr double kFewDegrees = 4;
+  const auto check = [&](const std::string& name, const LinearEstimate& estimate) {
+    if (!estimate.inference) {
+      warn(
+          fmt::format("the error of {} is undefined: it does not vary between clusters, or its two-way "
+                      "variance is negative",
+                      quote(name)));
+    } else if (estimate.rests_on_one_cluster) {
+      warn(fmt::format("{} rests mostly on one cluster, so its error is far too small", quote(name)));
+    } else if (estimate.df < kFewDegrees) {
+      warn(fmt::format("{} has {:.1f} degrees of freedom, too few to trust its p-value", quote(name),
+                       estimate.df));
+    }
+  };
+  for (std::size_t at = 0; at < found.names.size(); ++at) {
+    check(found.names[at], found.coefficients[at]);
+  }
+  for (std::size_t at = 0; at < found.pairs.size(); ++at) {
+    check(trim(found.pairs[at].name + " " + found.pairs[at].within), found.contrasts[at]);
+  }
+}
+
+}  // namespace
+
+Paths files_of_sources(const Strings& sources) {
+  Paths files = inputs_of_runs(sources);
+  for (const std::string& source : sources) {
+    files.emplace_back(source);
+    // The results that Learning to Clarify released have no manifests.
+    for (const char* name : {"episodes.jsonl", "judgments.jsonl"}) {
+      std::ranges::transform(folders_with(source, name), std::back_inserter(files),
+                             [&](const fs::path& folder) { return folder / name; });
+    }
+  }
+  return files;
+}
+
+RegressionAnalysis regress(const RegressRequest& request, const Warn& warn) {
+  RegressionAnalysis found;
+  try {
+    with_threads(request.threads, [&] { found = analyse(request, warn); });
+  } catch (const Unidentified& error) {
+    throw InputError(fmt::format("{}: {}", join(request.sources, ", "), error.what()));
+  }
+  warn_of_weak_errors(found, warn);
+  return found;
+}
+
+}  // namespace querist

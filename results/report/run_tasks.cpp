@@ -1,0 +1,26 @@
+#include "results/report/run_tasks.hpp"
+
+#include <fmt/format.h>
+
+#include "harness/experiment/reopen.hpp"
+
+namespace querist {
+
+Library load_tasks(const Catalogs& catalogs, std::span<const StoredRun> runs, const std::string& data,
+                   const Warn& warn) {
+  Library library;
+  for (const StoredRun& run : runs) {
+    const auto [tasks, is_new] = library.tasks.try_emplace(run.manifest.data_fingerprint);
+    try {
+      for (Task& task : is_new ? tasks_of(catalogs, run, data) : std::vector<Task>{}) {
+        const std::string id = task.id;
+        tasks->second[id] = std::move(task);
+      }
+    } catch (const InputError& error) {
+      warn(fmt::format("requests and hidden details are left out: {}", error.what()));
+    }
+  }
+  return library;
+}
+
+}  // namespace querist

@@ -1,0 +1,1 @@
+querist_layer(training PUBLIC querist_engine querist_neural)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "harness/experiment/catalogs.hpp"
+#include "harness/experiment/experiment.hpp"
+#include "harness/experiment/observer.hpp"
+
+// Trains by a recipe file, as `querist train` does. Only querist-neural links this folder, which needs
+// libtorch.
+namespace querist {
+
+/// The fields are the flags of `querist train`.
+struct TrainRequest {
+  /// The path of the recipe file.
+  std::string recipe;
+  Axes flags;
+  std::string out;
+  int threads = 0;
+  int concurrency = kUsualConcurrency;
+  std::optional<double> max_cost;
+};
+
+struct TrainingResult {
+  std::filesystem::path checkpoint;
+  std::string method;
+  std::size_t steps = 0;
+  std::size_t chosen_step = 0;
+  std::size_t tasks = 0;
+  std::size_t validation_tasks = 0;
+  std::string metric;
+  /// Each step that was validated, with that metric's value.
+  std::vector<std::pair<std::size_t, double>> curve;
+};
+
+/// Checks every training of the recipe's sweep, and then carries them out, or resumes them, in turn.
+std::vector<TrainingResult> train_recipes(const Catalogs& catalogs, const TrainRequest& request,
+                                          const Observer& observer);
+
+}  // namespace querist
