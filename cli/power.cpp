@@ -30,9 +30,9 @@ Exit power_command(const PowerArguments& arguments) {
                             100 * arguments.power)}};
   JsonOutput rows = JsonOutput::array();
   for (const Comparison& pilot : gate.comparisons) {
-    if (pilot.task_error.variance == 0 || pilot.aimed_margin == 0) {
+    if (pilot.task_error.variance == 0 || pilot.target_margin == 0) {
       throw InputError(fmt::format("{} {}: {}", pilot.label(), pilot.metric,
-                                   pilot.aimed_margin == 0
+                                   pilot.target_margin == 0
                                        ? "--difference must be above 0"
                                        : "a pilot needs two different policies, and more than one cluster"));
     }
@@ -41,17 +41,17 @@ Exit power_command(const PowerArguments& arguments) {
           "{} {}: {} tasks differ, too few or too alike to show their spread, so the needs are overstated.",
           pilot.label(), pilot.metric, pilot.differing));
     }
-    const Needs needs = needs_of(pilot, pilot.aimed_margin, arguments.power);
+    const SampleSize size_needed = sample_size_for(pilot, pilot.target_margin, arguments.power);
     if (pilot.manifest && pilot.manifest->tasks_available > 0 &&
-        needs.tasks > pilot.manifest->tasks_available) {
+        size_needed.tasks > pilot.manifest->tasks_available) {
       table.notes.push_back(
           fmt::format("{} {}: the split has only {} tasks, so it cannot show that difference.", pilot.label(),
                       pilot.metric, pilot.manifest->tasks_available));
     }
     table.rows.push_back({pilot.label(), pilot.metric, std::to_string(pilot.tasks),
-                          std::to_string(pilot.repeats), decimals(needs.detectable, 4),
-                          fmt::format("{:.4g}", pilot.aimed_margin), count_text(needs.tasks),
-                          pilot.repeat_variance ? count_text(needs.repeats) : "unknown"});
+                          std::to_string(pilot.repeats), decimals(size_needed.detectable, 4),
+                          fmt::format("{:.4g}", pilot.target_margin), count_text(size_needed.tasks),
+                          pilot.repeat_variance ? count_text(size_needed.repeats) : "unknown"});
     rows.push_back({{"suite", pilot.suite},
                     {"condition", pilot.condition},
                     {"metric", pilot.metric},
@@ -59,10 +59,10 @@ Exit power_command(const PowerArguments& arguments) {
                     {"clusters", pilot.clusters},
                     {"repeats", pilot.repeats},
                     {"se", pilot.se()},
-                    {"detectable", needs.detectable},
-                    {"difference", pilot.aimed_margin},
-                    {"tasks_needed", or_null(needs.tasks)},
-                    {"repeats_needed", or_null(needs.repeats)}});
+                    {"detectable", size_needed.detectable},
+                    {"difference", pilot.target_margin},
+                    {"tasks_needed", or_null(size_needed.tasks)},
+                    {"repeats_needed", or_null(size_needed.repeats)}});
   }
   if (gate.comparisons.front().repeats == 1) {
     table.notes.emplace_back("What repeats would add shows only in a pilot with --repeats 2 or more.");

@@ -32,8 +32,8 @@ Exit report_command(const ReportArguments& arguments) {
   }
   const std::vector<StoredRun> runs = read_for_board(with_runs);
   const Board board = runs.empty() ? Board{} : board_of(runs, arguments, warn);
-  const Library library = load_tasks(built_in_catalogs(), runs, arguments.data, warn);
-  std::vector<Plot> plots = make_plots(board, library);
+  const TaskIndex task_index = load_tasks(built_in_catalogs(), runs, arguments.data, warn);
+  std::vector<Plot> plots = make_plots(board, task_index);
   std::ranges::move(training_curves(trainings), std::back_inserter(plots));
   const std::string out = arguments.out.empty() ? "report.html" : arguments.out;
   Paths inputs = inputs_of(arguments);
@@ -44,7 +44,7 @@ Exit report_command(const ReportArguments& arguments) {
   }
   write_out(out, runs.empty() ? plots_page(plots, arguments.title)
                               : report_page(board, style_of(arguments, runs), arguments.title, plots,
-                                            arguments.no_transcripts ? nullptr : &library));
+                                            arguments.no_transcripts ? nullptr : &task_index));
   if (out != "-") {
     print(out + "\n");
   }

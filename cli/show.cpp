@@ -36,11 +36,11 @@ Exit show_command(const ShowArguments& arguments) {
                     run.episodes.empty() ? "" : "; its first task is " + quote(run.episodes.front().task)));
   }
   const Catalogs catalogs = built_in_catalogs();
-  const Library library =
-      arguments.json ? Library{} : load_tasks(catalogs, runs, arguments.data, make_warner());
+  const TaskIndex task_index =
+      arguments.json ? TaskIndex{} : load_tasks(catalogs, runs, arguments.data, make_warner());
   Strings texts;
   for (const Episode& episode : episodes) {
-    const Task* task = library.find(run.manifest, episode);
+    const Task* task = task_index.find(run.manifest, episode);
     if (arguments.why && task == nullptr) {
       throw InputError("--why needs the run's data; give its place with --data");
     }

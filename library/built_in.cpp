@@ -12,7 +12,7 @@ Catalogs built_in_catalogs() {
   Catalog<PolicyEntry> policies("policy");
   register_policies(policies);
   for (const PolicyEntry& policy : policies.entries()) {
-    catalogs.players.add(blindfold(policy));
+    catalogs.players.add(as_player(policy));
   }
   register_suites(catalogs);
   catalogs.players.add(exec_player());

@@ -80,8 +80,8 @@ PolicyEntry llm_policy() {
                       .options = options,
                       .argument = "MODEL"},
           .revision = "llm@1",
-          .make = [](const Briefing& briefing) -> Policy {
-            const Setup& setup = briefing.setup;
+          .make = [](const PolicySetup& policy_setup) -> Policy {
+            const Setup& setup = policy_setup.setup;
             const auto model =
                 std::make_shared<models::Model>("policy", setup.argument, setup.options, setup.models);
             const Prompting prompting(setup.options);

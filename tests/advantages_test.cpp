@@ -20,7 +20,7 @@ Group group_with(const std::vector<std::optional<double>>& rewards) {
 std::vector<double> advantages_in(const Batch& batch) {
   std::vector<double> advantages;
   advantages.reserve(batch.credits.size());
-  for (const Credit& credit : batch.credits) {
+  for (const AdvantageInputs& credit : batch.credits) {
     advantages.push_back(advantage_of(batch.signals.data(), credit, batch.weighing));
   }
   return advantages;

@@ -185,7 +185,7 @@ void check_contract(const std::function<bool(const Settings&)>& is_chosen) {
       try {
         check_player(world, make_player(catalogs, settings, {.world = world, .warn = ignore_warning}), tasks);
         played.insert(entry.listing.name);
-      } catch (const Unsuited&) {
+      } catch (const UnsupportedTask&) {
         CHECK((world.suite.kind == TaskKind::kAnswer || world.ask == AskMode::kFixed));
       }
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/episode/player.hpp"
-#include "policies/neural/training/arena.hpp"
+#include "policies/neural/training/training_environment.hpp"
 
 namespace querist {
 

@@ -52,7 +52,7 @@ neural::Training make_training(const Plan& plan, const TrainingSet& training_set
   neural::Training training{.recipe = plan.recipe,
                             .start = plan.start,
                             .policy = Options("policy", llm_policy().listing.options, plan.settings.options),
-                            .arena = training_set.arena(),
+                            .environment = training_set.environment(),
                             .has_reference = !plan.settings.reference.empty(),
                             .provenance = training_set.provenance(),
                             .warn = warn};
@@ -91,8 +91,8 @@ TrainingResult carry_out(const Catalogs& catalogs, const Plan& plan, const Train
                         .method = plan.recipe.method(),
                         .steps = plan.recipe.last_step(),
                         .chosen_step = best,
-                        .tasks = training.arena.tasks,
-                        .validation_tasks = training.arena.validation_tasks,
+                        .tasks = training.environment.tasks,
+                        .validation_tasks = training.environment.validation_tasks,
                         .metric = metric};
   for (const checkpoints::LogRecord& record : folder.log()) {
     if (const auto value = record.values.find(metric);

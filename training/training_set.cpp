@@ -114,7 +114,7 @@ Episode TrainingSet::play_in_turn(const World& world, const Policy& policy, cons
   return play(world, player, task, repeat);
 }
 
-neural::Arena TrainingSet::arena() const {
+neural::TrainingEnvironment TrainingSet::environment() const {
   const World& world = stage_.world;
   return {.tasks = tasks_.size(),
           .validation_tasks = validation_tasks_.size(),

@@ -22,7 +22,7 @@ class TrainingSet {
   ~TrainingSet() = default;
 
   /// Its functions must not outlive this.
-  [[nodiscard]] neural::Arena arena() const;
+  [[nodiscard]] neural::TrainingEnvironment environment() const;
   /// The settings and the clusters.
   [[nodiscard]] checkpoints::Provenance provenance() const;
   /// Keeps the replies of the other roles' models there, so that a resumed step gets the same.

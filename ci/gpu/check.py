@@ -2,7 +2,7 @@
 
 Usage: check.py LIBRARY cuda|cpu [agreement] [race]
 
-On `cpu`, with the tests' library, it is a rehearsal at a tiny size, whose times mean nothing.
+On `cpu`, with the tests' library, it is a dry run at a tiny size, whose times mean nothing.
 """
 
 import sys
@@ -17,7 +17,7 @@ def main(library: str, device: str, *parts: str) -> int:
     if device == "cuda" and not torch.cuda.is_available():
         print("gpu-check: everything is built, but PyTorch finds no GPU", file=sys.stderr)
         return 2
-    where = torch.cuda.get_device_name() if device == "cuda" else "A rehearsal without a GPU"
+    where = torch.cuda.get_device_name() if device == "cuda" else "A dry run without a GPU"
     print(f"{where}, PyTorch {torch.__version__}")
     try:
         for part in parts:

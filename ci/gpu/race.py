@@ -50,7 +50,7 @@ class Track:
         self.bandwidth = 2 * target.nbytes / self.cost(lambda: target.copy_(self.ballast)).seconds
 
     def compiled(self, function: Function) -> Function:
-        # A rehearsal only traces, which takes no compiler.
+        # A dry run only traces, which takes no compiler.
         own: Function = torch.compile(
             function, dynamic=False, backend="inductor" if self.device == "cuda" else "eager"
         )

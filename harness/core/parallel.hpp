@@ -7,10 +7,10 @@
 
 namespace querist {
 
-/// `in_parallel` within `with_threads`.
+/// Calls `work` with 0 to count - 1, in any order, on so many threads. 0 means every core.
 void parallel_for(std::size_t count, int threads, const std::function<void(std::size_t)>& work);
 
-/// The same for work that mostly waits on something else, and so would idle oneTBB's workers. Each of
+/// Does numbered work that mostly waits on something else, and so would idle oneTBB's workers. Each of
 /// `at_once` threads takes the next number in order.
 void concurrent_for(std::size_t count, int at_once, const std::function<void(std::size_t)>& work);
 

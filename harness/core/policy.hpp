@@ -26,7 +26,7 @@ struct Example {
 };
 
 /// What a policy is told before the first task.
-struct Briefing {
+struct PolicySetup {
   TaskKind kind = TaskKind::kAnswer;
   /// Reads the training split, which may be empty. It shares no task with the run.
   std::function<std::vector<Example>()> training;
@@ -38,7 +38,7 @@ struct Briefing {
 using Policy = std::function<Move(const View&)>;
 
 /// Thrown when a policy is built for a kind of task that it does not support.
-struct Unsuited : InputError {
+struct UnsupportedTask : InputError {
   using InputError::InputError;
 };
 
@@ -47,7 +47,7 @@ struct PolicyEntry {
   Listing listing;
   /// Changes whenever the policy's moves do, so that a stored run is not continued by another policy.
   std::string revision;
-  std::function<Policy(const Briefing&)> make;
+  std::function<Policy(const PolicySetup&)> make;
 };
 
 }  // namespace querist

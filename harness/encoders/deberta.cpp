@@ -62,7 +62,7 @@ Matrix Deberta::logits(std::span<const Tokens> pairs) const {
     layer.apply(states, pairs, &layer == &layers_.back() ? Outputs::kFirstTokens : Outputs::kAllTokens);
   }
   Matrix pooled(pairs.size(), kHidden);
-  pooler_.apply(states.read(), pairs.size(), pooled.write(), Finish::kGelu);
+  pooler_.apply(states.read(), pairs.size(), pooled.write(), Epilogue::kGelu);
   Matrix scores(pairs.size(), round_up_to_panel(deberta::kLabels));
   classifier_.apply(pooled.read(), pairs.size(), scores.write());
   return scores;

@@ -62,7 +62,7 @@ Linear::Linear(const Weights& weights, const std::string& name, std::size_t inpu
   std::ranges::copy(weights.tensor(name + ".bias", outputs), bias_.begin());
 }
 
-void Linear::apply(ConstRows in, std::size_t rows, Rows out, Finish finish) const {
+void Linear::apply(ConstRows in, std::size_t rows, Rows out, Epilogue finish) const {
   multiply({.left = in,
             .right = weight_.panels(),
             .out = out,

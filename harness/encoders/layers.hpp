@@ -25,7 +25,7 @@ class Linear {
   Linear(const Weights& weights, const std::string& name, std::size_t inputs, std::size_t outputs);
 
   /// Applies the layer to `rows` rows. Each row of `out` must have room for whole panels (see kPanel).
-  void apply(ConstRows in, std::size_t rows, Rows out, Finish finish = Finish::kStore) const;
+  void apply(ConstRows in, std::size_t rows, Rows out, Epilogue finish = Epilogue::kStore) const;
 
  private:
   std::size_t inputs_;

@@ -37,9 +37,9 @@ void multiply_row_by_panel(const Product& product, std::size_t row, std::size_t 
   float* const out = product.out[row] + column;
   for (std::size_t at = 0; at < kPanel; at += 4) {
     Float4 result = load4(&sums[at]);
-    if (product.finish == Finish::kGelu) {
+    if (product.finish == Epilogue::kGelu) {
       apply_gelu(result);
-    } else if (product.finish == Finish::kAdd) {
+    } else if (product.finish == Epilogue::kAdd) {
       result += load4(out + at);
     }
     store4(out + at, result);

@@ -45,7 +45,7 @@ class PackedMatrix {
 };
 
 /// What becomes of each sum: it is stored, its GELU is stored, or it is added to what is there.
-enum class Finish : std::uint8_t { kStore, kGelu, kAdd };
+enum class Epilogue : std::uint8_t { kStore, kGelu, kAdd };
 
 /// Describes out = finish(bias + left * right). Each sum starts from its bias, and takes its terms in order
 /// with one fused multiply-add each. So its bits depend on nothing but its own row and column.
@@ -59,7 +59,7 @@ struct Product {
   std::size_t columns;
   /// One number for each column, or null for zeros.
   const float* bias = nullptr;
-  Finish finish = Finish::kStore;
+  Epilogue finish = Epilogue::kStore;
 };
 
 /// Computes the product with the quickest of the three versions below that the processor can run.

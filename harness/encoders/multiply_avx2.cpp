@@ -12,11 +12,11 @@ namespace {
 
 using Float8 = float __attribute__((vector_size(32)));
 
-[[gnu::target("avx2,fma"), gnu::always_inline]] inline void finish_sums(Finish finish, Float8 sums,
+[[gnu::target("avx2,fma"), gnu::always_inline]] inline void finish_sums(Epilogue finish, Float8 sums,
                                                                         float* out) {
-  if (finish == Finish::kGelu) {
+  if (finish == Epilogue::kGelu) {
     apply_gelu(sums);
-  } else if (finish == Finish::kAdd) {
+  } else if (finish == Epilogue::kAdd) {
     sums += _mm256_loadu_ps(out);
   }
   _mm256_storeu_ps(out, sums);
@@ -47,7 +47,7 @@ template <std::size_t Height>
     }
   }
   const Rows out = product.out.from(tile.row, tile.column);
-  const Finish finish = product.finish;
+  const Epilogue finish = product.finish;
 #pragma GCC unroll 6
   for (std::size_t row = 0; row < Height; ++row) {
     finish_sums(finish, low[row], out[row]);

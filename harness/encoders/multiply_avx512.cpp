@@ -15,11 +15,11 @@ using Float16 = float __attribute__((vector_size(64)));
 /// Twelve rows of two panels take 24 of the 32 registers.
 constexpr std::size_t kWideTileRows = 12;
 
-[[gnu::target("avx512f"), gnu::always_inline]] inline void finish_panel_row(Finish finish, Float16 sums,
+[[gnu::target("avx512f"), gnu::always_inline]] inline void finish_panel_row(Epilogue finish, Float16 sums,
                                                                             float* out) {
-  if (finish == Finish::kGelu) {
+  if (finish == Epilogue::kGelu) {
     apply_gelu(sums);
-  } else if (finish == Finish::kAdd) {
+  } else if (finish == Epilogue::kAdd) {
     sums += _mm512_loadu_ps(out);
   }
   _mm512_storeu_ps(out, sums);
@@ -55,7 +55,7 @@ template <std::size_t Height>
     }
   }
   const Rows out = product.out.from(tile.row, tile.column);
-  const Finish finish = product.finish;
+  const Epilogue finish = product.finish;
 #pragma GCC unroll 12
   for (std::size_t row = 0; row < Height; ++row) {
     finish_panel_row(finish, sums[row][0], out[row]);

@@ -61,7 +61,7 @@ void TransformerLayer::apply(Matrix& states, std::span<const Tokens> texts, Outp
   if (firsts) {
     states = std::move(*firsts);
   }
-  attention_output_.apply(mixtures.read(), states.rows(), states.write(), Finish::kAdd);
+  attention_output_.apply(mixtures.read(), states.rows(), states.write(), Epilogue::kAdd);
   attention_norm_.apply(states);
   feed_forward(states);
   output_norm_.apply(states);
@@ -122,8 +122,8 @@ void TransformerLayer::attend_with_head(const Head& head, ConstRows values, Rows
 
 void TransformerLayer::feed_forward(Matrix& states) const {
   Matrix expanded(states.rows(), kExpanded);
-  expand_.apply(states.read(), states.rows(), expanded.write(), Finish::kGelu);
-  contract_.apply(expanded.read(), states.rows(), states.write(), Finish::kAdd);
+  expand_.apply(states.read(), states.rows(), expanded.write(), Epilogue::kGelu);
+  contract_.apply(expanded.read(), states.rows(), states.write(), Epilogue::kAdd);
 }
 
 }  // namespace querist::encoders

@@ -43,7 +43,7 @@ Player seat(const PolicyEntry& entry, const PlayerRequest& request) {
 
 }  // namespace
 
-PlayerEntry blindfold(PolicyEntry policy) {
+PlayerEntry as_player(PolicyEntry policy) {
   Listing listing = policy.listing;
   return {.listing = std::move(listing),
           .make = [entry = std::move(policy)](const PlayerRequest& request) { return seat(entry, request); }};

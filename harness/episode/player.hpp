@@ -36,6 +36,6 @@ struct PlayerEntry {
 };
 
 /// Seats a policy where it can see nothing but the view and the training split.
-PlayerEntry blindfold(PolicyEntry policy);
+PlayerEntry as_player(PolicyEntry policy);
 
 }  // namespace querist

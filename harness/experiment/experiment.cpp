@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "harness/core/api_keys.hpp"
 #include "harness/core/errors.hpp"
 #include "harness/core/hash.hpp"
-#include "harness/core/keys.hpp"
 #include "harness/core/numbers.hpp"
 #include "harness/io/limits.hpp"
 #include "harness/text/words.hpp"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/core/keys.hpp"
+#include "harness/core/api_keys.hpp"
 #include "harness/experiment/checkpoints.hpp"
 #include "harness/experiment/experiment.hpp"
 

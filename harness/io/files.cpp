@@ -77,15 +77,15 @@ bool File::is_at_its_path() const {
 // Some network file systems have no locks at all; that must not stop a run.
 bool File::try_lock() const { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
-Replacement::Replacement(const std::filesystem::path& path, const std::string& mark)
+AtomicFile::AtomicFile(const std::filesystem::path& path, const std::string& mark)
     : path_(path), part_(path.string() + mark + ".part"), file_(part_, O_WRONLY | O_CREAT | O_TRUNC) {}
 
-Replacement::~Replacement() {
+AtomicFile::~AtomicFile() {
   std::error_code ignored;
   std::filesystem::remove(part_, ignored);
 }
 
-void Replacement::commit() const {
+void AtomicFile::commit() const {
   file_.sync();
   std::filesystem::rename(part_, path_);
 }
@@ -116,7 +116,7 @@ std::vector<std::filesystem::path> folders_with(const std::filesystem::path& pat
 }
 
 void write_atomically(const std::filesystem::path& path, std::string_view bytes) {
-  const Replacement file(path, fmt::format(".{:08x}", std::random_device()()));
+  const AtomicFile file(path, fmt::format(".{:08x}", std::random_device()()));
   file.write(bytes);
   file.commit();
 }

@@ -40,15 +40,15 @@ class File {
 };
 
 /// A file that is written under another name, and takes its place only when it is whole.
-class Replacement {
+class AtomicFile {
  public:
   /// `mark` goes into the temporary name, so writers that may run at the same time need different marks.
-  explicit Replacement(const std::filesystem::path& path, const std::string& mark = "");
-  Replacement(const Replacement&) = delete;
-  Replacement(Replacement&&) = delete;
-  Replacement& operator=(const Replacement&) = delete;
-  Replacement& operator=(Replacement&&) = delete;
-  ~Replacement();
+  explicit AtomicFile(const std::filesystem::path& path, const std::string& mark = "");
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile(AtomicFile&&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  AtomicFile& operator=(AtomicFile&&) = delete;
+  ~AtomicFile();
 
   void write(std::string_view bytes) const { file_.write(bytes); }
   void commit() const;

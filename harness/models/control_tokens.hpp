@@ -12,7 +12,7 @@ namespace querist::models {
 /// stays text.
 std::string without_control_tokens(std::string_view text);
 
-/// The same for the policy's own questions in a view.
+/// Takes the control tokens out of the policy's own questions in a view.
 View without_control_tokens(View view);
 
 }  // namespace querist::models

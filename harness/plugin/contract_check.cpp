@@ -152,8 +152,8 @@ class Checker {
             return failure;
           }
         }
-      } catch (const Unsuited& unsuited) {
-        warn_(fmt::format("skipped {}: {}", settings.suite, unsuited.what()));
+      } catch (const UnsupportedTask& unsupported) {
+        warn_(fmt::format("skipped {}: {}", settings.suite, unsupported.what()));
       }
     }
     return played_.empty() ? "it suits none of these suites" : "";

@@ -5,7 +5,7 @@
 #include <shared_mutex>
 
 #include "harness/checkpoints/provenance.hpp"
-#include "harness/core/keys.hpp"
+#include "harness/core/api_keys.hpp"
 #include "harness/core/slots.hpp"
 #include "harness/plugin/named_files.hpp"
 #include "harness/plugin/plugins.hpp"

@@ -17,7 +17,8 @@ constexpr std::string_view kHelloMessage = R"({"type":"hello","protocol":1})";
 
 std::string dialogue_json(const std::vector<Exchange>& dialogue);
 
-/// Without braces around them.
+/// A view as the fields of a JSON object, without the braces. It is written without the JSON library, which
+/// would take several times as long at every turn.
 std::string view_fields(const View& view);
 
 /// `extra` is further fields, each followed by a comma.
@@ -33,11 +34,11 @@ struct Hello {
   /// It wants each turn as the chat that `llm:` would send.
   bool messages = false;
 
-  /// For a run's manifest.
+  /// The name and the revision, as a run's manifest records them.
   [[nodiscard]] std::string identity() const;
 };
 
-/// None for a line that is no hello at all. One that cannot be honoured throws an InputError.
+/// Returns nothing for a line that is no hello at all. One that cannot be honoured throws an InputError.
 std::optional<Hello> parse_hello(std::string_view line);
 
 struct Response {
@@ -69,7 +70,7 @@ struct Fault : PolicyError {
   std::string last_output;
 };
 
-/// None for a stray line, which is not meant as a reply. A malformed reply throws a Fault.
+/// Returns nothing for a stray line, which is not meant as a reply. A malformed reply throws a Fault.
 std::optional<Response> parse_response(std::string_view line);
 
 }  // namespace querist::plugins

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <memory>
 
-#include "harness/core/keys.hpp"
+#include "harness/core/api_keys.hpp"
 #include "harness/io/json.hpp"
 #include "harness/models/policy_chat.hpp"
 #include "metrics/text/unicode.hpp"

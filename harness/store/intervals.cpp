@@ -12,8 +12,8 @@ namespace {
 
 /// Where a metric has no limit, an unseen cluster may lie one unit beyond the most extreme one seen.
 Interval bounds_of_mean(const MetricTraits& traits, std::span<const ClusterSum> clusters) {
-  std::vector<Portion> portions = portions_of(clusters);
-  const auto mean = [](const Portion& portion) { return portion.sum / portion.weight; };
+  std::vector<ClusterRatio> portions = portions_of(clusters);
+  const auto mean = [](const ClusterRatio& portion) { return portion.sum / portion.weight; };
   const auto [lowest, highest] = std::ranges::minmax(portions, {}, mean);
   const Interval range{.low = std::isfinite(traits.least) ? traits.least : mean(lowest) - 1,
                        .high = std::isfinite(traits.most) ? traits.most : mean(highest) + 1};
@@ -24,7 +24,7 @@ Interval bounds_of_mean(const MetricTraits& traits, std::span<const ClusterSum> 
 Interval bounds_of_ratios(std::span<const CellRatio> ratios, std::span<const ClusterSum> clusters) {
   Interval mean;
   for (const CellRatio& ratio : ratios) {
-    std::vector<Portion> portions;
+    std::vector<ClusterRatio> portions;
     for (const ClusterSum& cluster : clusters) {
       const auto weighted = [&](std::span<const double> weights) {
         return std::inner_product(weights.begin(), weights.end(), cluster.sums.begin(), 0.0);

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "harness/core/api_keys.hpp"
 #include "harness/core/errors.hpp"
-#include "harness/core/keys.hpp"
 #include "harness/io/json.hpp"
 #include "harness/io/json_output.hpp"
 #include "harness/io/limits.hpp"

@@ -53,7 +53,7 @@ void RunWriter::discard() {
 Summary RunWriter::finish(std::size_t count, int threads,
                           const std::function<EpisodeLine(std::size_t)>& line_at) {
   constexpr std::size_t kBatch = 1024;
-  const Replacement file(folder_ / kEpisodesFile);
+  const AtomicFile file(folder_ / kEpisodesFile);
   Summarizer summarizer;
   Sha256 checksum;
   const auto put_out = [&](const std::vector<EpisodeLine>& lines) {
@@ -85,7 +85,7 @@ Summary RunWriter::finish(std::size_t count, int threads,
   JsonOutput json = summary_json(summary, rules_);
   json["episodes_sha256"] = std::move(checksum).hex();
   // Both are written before either takes its place, so a full disk cannot leave them at odds.
-  const Replacement summary_file(folder_ / kSummaryFile);
+  const AtomicFile summary_file(folder_ / kSummaryFile);
   summary_file.write(pretty(json));
   file.commit();
   summary_file.commit();

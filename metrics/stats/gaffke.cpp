@@ -61,8 +61,8 @@ double saddlepoint_quantile(std::span<const ExponentialTerm> terms) {
 
 }  // namespace
 
-std::vector<Portion> portions_of(std::span<const ClusterSum> clusters) {
-  std::vector<Portion> portions;
+std::vector<ClusterRatio> portions_of(std::span<const ClusterSum> clusters) {
+  std::vector<ClusterRatio> portions;
   portions.reserve(clusters.size());
   for (const ClusterSum& cluster : clusters) {
     portions.push_back({.sum = cluster.sums[0], .weight = static_cast<double>(cluster.count)});
@@ -70,10 +70,10 @@ std::vector<Portion> portions_of(std::span<const ClusterSum> clusters) {
   return portions;
 }
 
-GaffkeBounds::GaffkeBounds(std::vector<Portion> portions, Interval range) : range_(range) {
-  std::erase_if(portions, [](const Portion& portion) { return portion.weight <= 0; });
+GaffkeBounds::GaffkeBounds(std::vector<ClusterRatio> portions, Interval range) : range_(range) {
+  std::erase_if(portions, [](const ClusterRatio& portion) { return portion.weight <= 0; });
   std::ranges::sort(portions);
-  for (const Portion& portion : portions) {
+  for (const ClusterRatio& portion : portions) {
     heaviest_ = std::max(heaviest_, portion.weight);
     if (kinds_.empty() || kinds_.back().portion != portion) {
       kinds_.push_back({.portion = portion});

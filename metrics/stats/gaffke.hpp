@@ -11,15 +11,15 @@
 namespace querist {
 
 /// One cluster's part of a ratio. For a mean, `sum` adds up its scores and `weight` counts them.
-struct Portion {
+struct ClusterRatio {
   double sum = 0;
   double weight = 1;
 
-  auto operator<=>(const Portion&) const = default;
+  auto operator<=>(const ClusterRatio&) const = default;
 };
 
 /// Returns each cluster's portion of the mean of the first statistic.
-std::vector<Portion> portions_of(std::span<const ClusterSum> clusters);
+std::vector<ClusterRatio> portions_of(std::span<const ClusterSum> clusters);
 
 struct Interval {
   double low = 0;
@@ -30,7 +30,7 @@ class GaffkeBounds {
  public:
   /// `range` holds every value that the ratio could take. The unseen cluster weighs as much as the heaviest
   /// one in the sample.
-  GaffkeBounds(std::vector<Portion> portions, Interval range);
+  GaffkeBounds(std::vector<ClusterRatio> portions, Interval range);
 
   /// The 95% interval: each end errs at most 2.5% of the time.
   [[nodiscard]] Interval interval() const;
@@ -40,7 +40,7 @@ class GaffkeBounds {
  private:
   /// Equal portions, and how many there are of them.
   struct Kind {
-    Portion portion;
+    ClusterRatio portion;
     double copies = 1;
   };
 

@@ -42,8 +42,8 @@ GaffkeBounds bounds_within(std::span<const ClusterSum> clusters, double limit) {
 /// by more than `limit`.
 void add_sure_bounds(Difference& found, std::span<const ClusterSum> clusters, double limit) {
   found.sure = bounds_within(clusters, limit).interval();
-  std::vector<Portion> unchanged = portions_of(clusters);
-  std::ranges::for_each(unchanged, [](Portion& portion) { portion.sum = 0; });
+  std::vector<ClusterRatio> unchanged = portions_of(clusters);
+  std::ranges::for_each(unchanged, [](ClusterRatio& portion) { portion.sum = 0; });
   found.resolution = GaffkeBounds(std::move(unchanged), {.low = -limit, .high = limit}).interval().high;
 }
 
@@ -187,7 +187,7 @@ Inference for_gate(const Difference& difference, bool higher_is_better,
   return within_limit(found, difference.limit);
 }
 
-double growth_needed(double size, double power, double scaling, double fixed) {
+double sample_size_factor(double size, double power, double scaling, double fixed) {
   const double se = size / (t_quantile(kEndless, 1 - (kAlpha / 2)) + t_quantile(kEndless, power));
   return se * se > fixed ? scaling / ((se * se) - fixed) : kEndless;
 }

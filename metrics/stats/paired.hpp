@@ -57,6 +57,6 @@ VarianceTerm effective_variance(const Difference& difference);
 /// Returns the factor by which the number of tasks must grow to detect a difference of `size` with this power
 /// (Miller 2024). `scaling` is the variance that shrinks with more tasks, and `fixed` the variance that does
 /// not. The result is infinite where no number will do.
-double growth_needed(double size, double power, double scaling, double fixed = 0);
+double sample_size_factor(double size, double power, double scaling, double fixed = 0);
 
 }  // namespace querist

@@ -4,18 +4,18 @@ namespace querist {
 namespace baseline {
 namespace {
 
-Strategy strategy_for(const Briefing& briefing) {
-  if (briefing.kind != TaskKind::kProfile && briefing.setup.options.text("order") != "funnel") {
-    throw Unsuited(
+Strategy strategy_for(const PolicySetup& policy_setup) {
+  if (policy_setup.kind != TaskKind::kProfile && policy_setup.setup.options.text("order") != "funnel") {
+    throw UnsupportedTask(
         "policy.order arranges a profile's entries, so it applies only to suites such as movielens");
   }
-  if (briefing.kind == TaskKind::kDetails) {
+  if (policy_setup.kind == TaskKind::kDetails) {
     return describe_image;
   }
-  if (briefing.kind == TaskKind::kProfile) {
-    return elicit_profile(briefing.training(), briefing.setup.options.text("order"));
+  if (policy_setup.kind == TaskKind::kProfile) {
+    return elicit_profile(policy_setup.training(), policy_setup.setup.options.text("order"));
   }
-  return [nearest = nearest_question(briefing.training())](const View& view) {
+  return [nearest = nearest_question(policy_setup.training())](const View& view) {
     if (view.prompt.context.empty()) {
       return nearest(view);
     }
@@ -28,15 +28,16 @@ Strategy strategy_for(const Briefing& briefing) {
 }  // namespace baseline
 
 PolicyEntry baseline_policy() {
-  return {
-      .listing = {.name = "baseline",
-                  .about = "Retrieval and rules, with no model",
-                  .options = {{.name = "order",
-                               .fallback = "funnel",
-                               .about = "A profile's entries: funnel (general first), random or reverse",
-                               .choices = {"funnel", "random", "reverse"}}}},
-      .revision = "baseline@1",
-      .make = [](const Briefing& briefing) { return baseline::follow(baseline::strategy_for(briefing)); }};
+  return {.listing = {.name = "baseline",
+                      .about = "Retrieval and rules, with no model",
+                      .options = {{.name = "order",
+                                   .fallback = "funnel",
+                                   .about = "A profile's entries: funnel (general first), random or reverse",
+                                   .choices = {"funnel", "random", "reverse"}}}},
+          .revision = "baseline@1",
+          .make = [](const PolicySetup& policy_setup) {
+            return baseline::follow(baseline::strategy_for(policy_setup));
+          }};
 }
 
 }  // namespace querist

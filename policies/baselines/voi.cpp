@@ -11,14 +11,14 @@ PolicyEntry voi_policy() {
                                .fallback = "0.01",
                                .about = "It stops when no question is expected to add this much recovery"}}},
       .revision = "voi@1",
-      .make = [](const Briefing& briefing) {
-        if (briefing.kind == TaskKind::kAnswer) {
-          throw Unsuited(
+      .make = [](const PolicySetup& policy_setup) {
+        if (policy_setup.kind == TaskKind::kAnswer) {
+          throw UnsupportedTask(
               "voi works on profiles and descriptions, as in movielens and docci; try baseline here");
         }
         const auto weigh =
-            briefing.kind == TaskKind::kProfile ? baseline::weigh_entries : baseline::weigh_details;
-        return baseline::follow(weigh(briefing.training(), briefing.setup.options.amount("cost")));
+            policy_setup.kind == TaskKind::kProfile ? baseline::weigh_entries : baseline::weigh_details;
+        return baseline::follow(weigh(policy_setup.training(), policy_setup.setup.options.amount("cost")));
       }};
 }
 

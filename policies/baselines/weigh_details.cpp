@@ -115,7 +115,7 @@ class Prior {
 
 /// The probability that at least one of `left` details answers a question. It is never quite 0 or 1, since
 /// the model is rough.
-double odds_of_news(double rate, double left) {
+double news_probability(double rate, double left) {
   return 0.01 + (0.98 * (1 - std::pow(1 - rate, std::max(left, 0.0))));
 }
 
@@ -127,7 +127,7 @@ Plan plan_for(const Prior& prior, const View& view, double cost) {
   for (std::size_t turn = 0; turn < view.dialogue.size(); ++turn) {
     const auto asked = rates.extract(view.dialogue[turn].question);
     for (std::size_t k = 1; asked && k < belief.size(); ++k) {
-      const double odds = odds_of_news(asked.mapped(), static_cast<double>(k) - found);
+      const double odds = news_probability(asked.mapped(), static_cast<double>(k) - found);
       belief[k] *= findings.news[turn] ? odds : 1 - odds;
     }
     found += findings.news[turn] ? 1 : 0;
@@ -142,7 +142,7 @@ Plan plan_for(const Prior& prior, const View& view, double cost) {
   double total = 0;
   for (std::size_t k = 1; k < belief.size(); ++k) {
     const double left = static_cast<double>(k) - found;
-    gain += left > 0 ? belief[k] * ratio(odds_of_news(best->second, left), k) : 0;
+    gain += left > 0 ? belief[k] * ratio(news_probability(best->second, left), k) : 0;
     total += belief[k];
   }
   plan.questions = {best->first};

@@ -98,23 +98,23 @@ class Prior {
   Entry unknown_;
 };
 
-double best_odds(const Belief& belief) { return belief.empty() ? 0 : std::ranges::max(belief); }
+double best_probability(const Belief& belief) { return belief.empty() ? 0 : std::ranges::max(belief); }
 
 /// The expected number of entries that asking for `asked` puts right: that entry itself, and others through
 /// better guesses.
 double expected_gain(const Prior& prior, const std::map<std::string, Belief>& beliefs,
                      const std::string& asked) {
   const Belief& replies = beliefs.at(asked);
-  double gain = 1 - best_odds(replies);
+  double gain = 1 - best_probability(replies);
   for (std::size_t value = 0; value < replies.size(); ++value) {
     const ProfileEntry reply{.key = asked, .value = prior.values(asked)[value]};
     if (prior.witnesses(reply) == nullptr) {
       continue;
     }
     for (const auto& [key, belief] : beliefs) {
-      gain += key == asked
-                  ? 0
-                  : replies[value] * (best_odds(prior.updated(belief, key, reply)) - best_odds(belief));
+      gain += key == asked ? 0
+                           : replies[value] * (best_probability(prior.updated(belief, key, reply)) -
+                                               best_probability(belief));
     }
   }
   return gain;

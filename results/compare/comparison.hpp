@@ -67,11 +67,11 @@ struct Comparison {
 
   // The gate sets the fields from here on. A margin is the largest loss that may still pass.
   /// The margin that was stated, or else the metric's usual one.
-  double aimed_margin = 0;
-  /// The margin that is used if `aimed_margin` gives an inconclusive verdict. It is wider than `aimed_margin`
-  /// only where no margin was stated.
+  double target_margin = 0;
+  /// The margin that is used if `target_margin` gives an inconclusive verdict. It is wider than
+  /// `target_margin` only where no margin was stated.
   double fallback_margin = 0;
-  /// The margin that the verdict is for: `aimed_margin` or `fallback_margin`.
+  /// The margin that the verdict is for: `target_margin` or `fallback_margin`.
   double margin = 0;
   double p_adjusted = 1;
   Verdict verdict = Verdict::kInconclusive;

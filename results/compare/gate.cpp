@@ -29,7 +29,7 @@ std::optional<double> stated_margin(const GateOptions& options, const std::strin
 
 /// Where only the signs of the differences show the loss, it must also be large enough to matter.
 bool has_significant_loss(const Comparison& comparison) {
-  const double trivial = std::min(comparison.aimed_margin, traits_of(comparison.metric).margin);
+  const double trivial = std::min(comparison.target_margin, traits_of(comparison.metric).margin);
   return comparison.difference && comparison.gain() < 0 && comparison.p_adjusted < kAlpha &&
          (comparison.rules_out_gain() || -comparison.gain() > trivial);
 }
@@ -51,15 +51,15 @@ Verdict verdict_at(const Comparison& comparison, double margin) {
 
 /// A margin as large as the base's whole score would let any loss pass.
 double default_fallback(const Comparison& comparison) {
-  const double supported = std::max(comparison.aimed_margin, supported_margin(comparison));
+  const double supported = std::max(comparison.target_margin, supported_margin(comparison));
   const bool is_void = comparison.higher_is_better && comparison.gain() < 0 &&
                        supported >= comparison.base - traits_of(comparison.metric).least;
-  return is_void ? comparison.aimed_margin : supported;
+  return is_void ? comparison.target_margin : supported;
 }
 
 void decide(Comparison& comparison) {
-  const bool is_open = verdict_at(comparison, comparison.aimed_margin) == Verdict::kInconclusive;
-  comparison.margin = is_open ? comparison.fallback_margin : comparison.aimed_margin;
+  const bool is_open = verdict_at(comparison, comparison.target_margin) == Verdict::kInconclusive;
+  comparison.margin = is_open ? comparison.fallback_margin : comparison.target_margin;
   comparison.verdict = verdict_at(comparison, comparison.margin);
 }
 
@@ -134,7 +134,7 @@ std::vector<Comparison> compare_all(std::span<const Matchup> matchups, const std
     } else if (own.empty() || own.contains(metric)) {
       Comparison& comparison = found.emplace_back(compare(matchup, metric));
       const std::optional<double> stated = stated_margin(options, metric, metric == manifest.headline);
-      comparison.aimed_margin = stated.value_or(traits_of(metric).margin);
+      comparison.target_margin = stated.value_or(traits_of(metric).margin);
       comparison.fallback_margin = stated.value_or(default_fallback(comparison));
       suites.insert(manifest.settings.suite);
     } else {

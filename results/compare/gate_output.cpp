@@ -63,7 +63,7 @@ std::string remark_on(const Comparison& comparison) {
                  "tasks that were not run";
   }
   if (comparison.verdict == Verdict::kPass) {
-    return comparison.margin > comparison.aimed_margin
+    return comparison.margin > comparison.target_margin
                ? fmt::format("no --margin was given, so it is {:.3g}, the smallest that {} tasks support",
                              comparison.margin, comparison.tasks)
                : "";

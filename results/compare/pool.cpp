@@ -94,7 +94,7 @@ Comparison pool(std::span<const Comparison> comparisons, const std::string& metr
                    .higher_is_better = comparisons.front().higher_is_better,
                    .base = suites.mean(&Comparison::base),
                    .candidate = suites.mean(&Comparison::candidate),
-                   .aimed_margin = suites.mean(&Comparison::aimed_margin),
+                   .target_margin = suites.mean(&Comparison::target_margin),
                    .fallback_margin = suites.mean(&Comparison::fallback_margin)};
   for (const Comparison& part : comparisons) {
     found.missing += part.missing;

@@ -32,7 +32,7 @@ bool would_settle(const Comparison& comparison, double growth) {
   // Where nothing differs, n clusters leave 1 - (alpha / 2)^(1 / n) of the range open.
   const double open_share = std::min(difference.resolution / difference.limit, 1.0);
   const double resolution = difference.limit * (1 - std::pow(1 - open_share, 1 / growth));
-  return resolution + noise(difference.tasks.variance) <= comparison.gain() + comparison.aimed_margin ||
+  return resolution + noise(difference.tasks.variance) <= comparison.gain() + comparison.target_margin ||
          noise(comparison.task_error.variance) <= -comparison.gain();
 }
 
@@ -52,22 +52,23 @@ double supported_margin(const Comparison& comparison) {
                   difference.limit);
 }
 
-Needs needs_of(const Comparison& comparison, double size, double power) {
+SampleSize sample_size_for(const Comparison& comparison, double size, double power) {
   std::vector<VarianceTerm> terms = comparison.seed_errors;
   terms.push_back(comparison.task_error);
   const VarianceTerm total = combined(terms);
   const double tasks = comparison.task_error.variance;
   const double seeds = combined(comparison.seed_errors).variance;
-  Needs needs{
+  SampleSize size_needed{
       .detectable =
           (t_quantile(total.df, 1 - (kAlpha / 2)) + t_quantile(total.df, power)) * std::sqrt(total.variance),
-      .tasks = count_from(static_cast<double>(comparison.tasks) * growth_needed(size, power, tasks, seeds))};
+      .tasks =
+          count_from(static_cast<double>(comparison.tasks) * sample_size_factor(size, power, tasks, seeds))};
   if (comparison.repeat_variance) {
     const double noise = std::min(*comparison.repeat_variance, tasks);
-    needs.repeats = count_from(
-        std::max(1.0, comparison.repeats * growth_needed(size, power, noise, seeds + tasks - noise)));
+    size_needed.repeats = count_from(
+        std::max(1.0, comparison.repeats * sample_size_factor(size, power, noise, seeds + tasks - noise)));
   }
-  return needs;
+  return size_needed;
 }
 
 std::optional<std::size_t> more_tasks_to_settle(const Comparison& comparison) {

@@ -12,7 +12,7 @@ namespace querist {
 double supported_margin(const Comparison& comparison);
 
 /// What it takes to detect a difference of some size. A count is unset where no number would do.
-struct Needs {
+struct SampleSize {
   /// The smallest difference that the present tasks detect.
   double detectable = 0;
   std::optional<std::size_t> tasks;
@@ -23,7 +23,7 @@ struct Needs {
 
 /// Returns what it takes to detect a difference of `size` with this power. The comparison must have an
 /// interval of some width.
-Needs needs_of(const Comparison& comparison, double size, double power);
+SampleSize sample_size_for(const Comparison& comparison, double size, double power);
 
 /// For an inconclusive comparison, the further tasks that would settle it four times in five, if its
 /// difference holds. Unset where the split does not have that many.

@@ -55,7 +55,7 @@ struct Axis {
   }
 };
 
-Axis axis_for(const Chart& chart, Reach Mark::* side, double start, double end) {
+Axis axis_for(const Chart& chart, ValueWithInterval Mark::* side, double start, double end) {
   std::vector<double> values(chart.marks_zero && side == &Mark::x ? 1 : 0);
   bool are_whole = true;
   for (const Series& series : chart.series) {

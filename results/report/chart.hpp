@@ -7,16 +7,16 @@
 namespace querist {
 
 /// A value and its interval.
-struct Reach {
+struct ValueWithInterval {
   double value = 0;
   double low = value;
   double high = value;
 };
 
 struct Mark {
-  Reach x;
+  ValueWithInterval x;
   /// In a chart with named rows, `y` is the row's number.
-  Reach y;
+  ValueWithInterval y;
   /// The text that is shown on hovering.
   std::string label;
   bool is_hollow = false;

@@ -66,7 +66,7 @@ class Blocks {
 
 class Transcripts {
  public:
-  explicit Transcripts(const Library& library) : library_(&library) {}
+  explicit Transcripts(const TaskIndex& task_index) : task_index_(&task_index) {}
 
   void add(const Column& column, std::size_t column_number, const Entry& entry, std::size_t row_number) {
     for (const StoredRun* run : entry.side.runs) {
@@ -100,7 +100,7 @@ class Transcripts {
   /// For each hidden detail, the turn that told it or 0, and whether it was delivered, where that is judged.
   [[nodiscard]] JsonOutput verdicts(const Manifest& manifest, const Episode& episode) const {
     JsonOutput all = JsonOutput::array();
-    if (const Task* task = library_->find(manifest, episode)) {
+    if (const Task* task = task_index_->find(manifest, episode)) {
       for (const DetailVerdict& verdict : detail_verdicts(task->intents[episode.intent], episode)) {
         all.push_back(JsonOutput::array({verdict.turn, or_null(verdict.delivered)}));
       }
@@ -109,7 +109,7 @@ class Transcripts {
   }
 
   JsonOutput intent_number(const Manifest& manifest, const Episode& episode) {
-    const Task* task = library_->find(manifest, episode);
+    const Task* task = task_index_->find(manifest, episode);
     if (task == nullptr) {
       return nullptr;
     }
@@ -129,19 +129,19 @@ class Transcripts {
     return found->second;
   }
 
-  const Library* library_;
+  const TaskIndex* task_index_;
   Blocks blocks_;
   std::size_t runs_ = 0;
   std::map<const Intent*, std::size_t> intents_;
 };
 
-std::string data_blocks(const Board& board, const Library* library) {
-  const Library none;
-  Transcripts transcripts(library == nullptr ? none : *library);
+std::string data_blocks(const Board& board, const TaskIndex* task_index) {
+  const TaskIndex none;
+  Transcripts transcripts(task_index == nullptr ? none : *task_index);
   for (std::size_t number = 0; number < board.columns.size(); ++number) {
     const Column& column = board.columns[number];
     transcripts.blocks().add("columns", column.title);
-    for (std::size_t row = 0; library != nullptr && row < board.rows.size(); ++row) {
+    for (std::size_t row = 0; task_index != nullptr && row < board.rows.size(); ++row) {
       if (const Entry* entry = column.find(board.rows[row])) {
         transcripts.add(column, number, *entry, row);
       }
@@ -193,7 +193,7 @@ std::string plots_page(std::span<const Plot> plots, const std::string& title) {
 }
 
 std::string report_page(const Board& board, const BoardStyle& style, const std::string& title,
-                        std::span<const Plot> plots, const Library* transcripts) {
+                        std::span<const Plot> plots, const TaskIndex* transcripts) {
   return fill("report.html", {{"title", xml_text(title)},
                               {"style", asset("report.css")},
                               {"tables", tables_html(board, style, true)},

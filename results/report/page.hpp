@@ -17,6 +17,6 @@ std::string plots_page(std::span<const Plot> plots, const std::string& title);
 
 /// Returns a page with the tables, the plots and, if `transcripts` is not null, every dialogue.
 std::string report_page(const Board& board, const BoardStyle& style, const std::string& title,
-                        std::span<const Plot> plots, const Library* transcripts);
+                        std::span<const Plot> plots, const TaskIndex* transcripts);
 
 }  // namespace querist

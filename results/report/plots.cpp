@@ -12,12 +12,13 @@
 namespace querist {
 namespace {
 
-Reach reach_of(const Estimate& estimate) {
+ValueWithInterval reach_of(const Estimate& estimate) {
   const std::optional<Uncertainty>& error = estimate.uncertainty;
-  return error ? Reach{estimate.value, error->low, error->high} : Reach{estimate.value};
+  return error ? ValueWithInterval{estimate.value, error->low, error->high}
+               : ValueWithInterval{estimate.value};
 }
 
-std::string described(const std::string& what, const Reach& reach) {
+std::string described(const std::string& what, const ValueWithInterval& reach) {
   return fmt::format("{}: {} {}", what, decimals(reach.value, 3), interval_text(reach.low, reach.high, 3));
 }
 
@@ -74,7 +75,7 @@ Chart against_questions(const Board& board, const Family& family) {
     std::vector<Mark> marks;
     for (const Column* column : family) {
       if (const Entry* entry = column->find(row); is_shown(entry, *column)) {
-        const Reach score = reach_of(entry->metrics.at(metric));
+        const ValueWithInterval score = reach_of(entry->metrics.at(metric));
         marks.push_back({.x = reach_of(entry->metrics.at("questions")),
                          .y = score,
                          .label = described(row + ", " + column->title, score),
@@ -107,7 +108,7 @@ Chart by_patience(const Board& board, const Family& family, const std::string& a
         const std::string name = row + (entry->rank ? "" : " (privileged)");
         const auto place = std::ranges::find(chart.rows, name) - chart.rows.begin();
         chart.rows.insert(chart.rows.end(), place == std::ssize(chart.rows) ? 1 : 0, name);
-        const Reach score = reach_of(entry->metrics.at(column->metric));
+        const ValueWithInterval score = reach_of(entry->metrics.at(column->metric));
         series.marks.push_back({.x = score,
                                 .y = {static_cast<double>(place)},
                                 .label = described(row + ", " + column->title, score),
@@ -128,7 +129,7 @@ Chart differences(const Column& column) {
   for (const Entry& entry : column.entries) {
     if (entry.against_leader && entry.against_leader->difference) {
       const Difference& gap = *entry.against_leader->difference;
-      const Reach reach{gap.value, gap.inference.low, gap.inference.high};
+      const ValueWithInterval reach{gap.value, gap.inference.low, gap.inference.high};
       series.marks.push_back({.x = reach,
                               .y = {static_cast<double>(chart.rows.size())},
                               .label = described(entry.row, reach),
@@ -150,7 +151,7 @@ std::vector<Mark> marks_of(const std::map<int, Tally>& tallies, const std::strin
   std::vector<Mark> marks;
   for (const auto& [place, tally] : tallies) {
     if (const Estimate mean = tally.estimates().at(metric); mean.uncertainty) {
-      const Reach reach = reach_of(mean);
+      const ValueWithInterval reach = reach_of(mean);
       marks.push_back({.x = {static_cast<double>(place)}, .y = reach, .label = described(row, reach)});
     }
   }
@@ -158,7 +159,7 @@ std::vector<Mark> marks_of(const std::map<int, Tally>& tallies, const std::strin
 }
 
 /// A curve of clustered means for each row.
-Chart curves(Chart chart, const Board& board, const Column& column, const Library& library,
+Chart curves(Chart chart, const Board& board, const Column& column, const TaskIndex& task_index,
              const Observe& observe) {
   chart.title = column.title;
   // Without a label, the values are turns, and so count questions.
@@ -169,7 +170,7 @@ Chart curves(Chart chart, const Board& board, const Column& column, const Librar
     for (const StoredRun* run :
          is_shown(entry, column) ? entry->side.runs : std::vector<const StoredRun*>{}) {
       for (const Episode& episode : run->episodes) {
-        const Task* task = library.find(run->manifest, episode);
+        const Task* task = task_index.find(run->manifest, episode);
         for (const auto& [place, value] :
              observe(episode, task == nullptr ? nullptr : &task->intents[episode.intent])) {
           tallies[place].add(metric, episode.cluster, {&value, 1});
@@ -216,11 +217,11 @@ std::size_t most_turns(const Column& column) {
   return std::min<std::size_t>(most, 30);
 }
 
-Chart funnel(const Board& board, const Column& column, const Library& library) {
+Chart funnel(const Board& board, const Column& column, const TaskIndex& task_index) {
   Strings topics;
   Chart chart = curves(
       {.subtitle = "Topics run from general to specific.", .x_label = "mean turn at which it was told"},
-      board, column, library, [&](const Episode& episode, const Intent* intent) {
+      board, column, task_index, [&](const Episode& episode, const Intent* intent) {
         Observations turns;
         for (std::size_t at = 0;
              intent != nullptr && intent->kind == TaskKind::kProfile && at < intent->details.size(); ++at) {
@@ -243,7 +244,7 @@ Chart funnel(const Board& board, const Column& column, const Library& library) {
 
 }  // namespace
 
-const Task* Library::find(const Manifest& manifest, const Episode& episode) const {
+const Task* TaskIndex::find(const Manifest& manifest, const Episode& episode) const {
   const auto suite = tasks.find(manifest.data_fingerprint);
   if (suite == tasks.end()) {
     return nullptr;
@@ -252,7 +253,7 @@ const Task* Library::find(const Manifest& manifest, const Episode& episode) cons
   return task != suite->second.end() && fits(episode, task->second) ? &task->second : nullptr;
 }
 
-std::vector<Plot> make_plots(const Board& board, const Library& library) {
+std::vector<Plot> make_plots(const Board& board, const TaskIndex& task_index) {
   std::vector<Plot> plots;
   std::map<std::string, int> counts;
   const auto add = [&](const char* section, const char* name, const Column& column, Chart chart) {
@@ -280,7 +281,7 @@ std::vector<Plot> make_plots(const Board& board, const Library& library) {
   }
   for (const Column* column : recoveries) {
     add("Recovery by hidden count", "hidden", *column,
-        curves({.x_label = "hidden details", .y_label = "recovery"}, board, *column, library,
+        curves({.x_label = "hidden details", .y_label = "recovery"}, board, *column, task_index,
                [](const Episode& episode, const Intent*) {
                  return episode.scores.values.contains("recovery")
                             ? Observations{{episode.k, episode.scores.values.at("recovery")}}
@@ -292,13 +293,13 @@ std::vector<Plot> make_plots(const Board& board, const Library& library) {
         curves({.subtitle = "Told by that turn, and delivered in the end. Guesses do not count.",
                 .x_label = "turn",
                 .y_label = "recovery"},
-               board, *column, library,
+               board, *column, task_index,
                [turns = most_turns(*column)](const Episode& episode, const Intent* intent) {
                  return recovered_by_turn(episode, intent, turns);
                }));
   }
   for (const Column* column : recoveries) {
-    add("Funnel position by topic", "funnel", *column, funnel(board, *column, library));
+    add("Funnel position by topic", "funnel", *column, funnel(board, *column, task_index));
   }
   return plots;
 }

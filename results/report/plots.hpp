@@ -11,7 +11,7 @@
 namespace querist {
 
 /// The tasks behind runs, as far as their data is at hand: by the data's fingerprint, and then by id.
-struct Library {
+struct TaskIndex {
   std::map<std::string, std::map<std::string, Task>> tasks;
 
   /// Returns the episode's task, or null if the data is not at hand or does not fit the episode.
@@ -27,6 +27,6 @@ struct Plot {
 };
 
 /// Returns every plot that the board's runs allow. Incomplete runs are left out.
-std::vector<Plot> make_plots(const Board& board, const Library& library);
+std::vector<Plot> make_plots(const Board& board, const TaskIndex& task_index);
 
 }  // namespace querist

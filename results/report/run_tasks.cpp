@@ -6,11 +6,11 @@
 
 namespace querist {
 
-Library load_tasks(const Catalogs& catalogs, std::span<const StoredRun> runs, const std::string& data,
-                   const Warn& warn) {
-  Library library;
+TaskIndex load_tasks(const Catalogs& catalogs, std::span<const StoredRun> runs, const std::string& data,
+                     const Warn& warn) {
+  TaskIndex task_index;
   for (const StoredRun& run : runs) {
-    const auto [tasks, is_new] = library.tasks.try_emplace(run.manifest.data_fingerprint);
+    const auto [tasks, is_new] = task_index.tasks.try_emplace(run.manifest.data_fingerprint);
     try {
       for (Task& task : is_new ? tasks_of(catalogs, run, data) : std::vector<Task>{}) {
         const std::string id = task.id;
@@ -20,7 +20,7 @@ Library load_tasks(const Catalogs& catalogs, std::span<const StoredRun> runs, co
       warn(fmt::format("requests and hidden details are left out: {}", error.what()));
     }
   }
-  return library;
+  return task_index;
 }
 
 }  // namespace querist

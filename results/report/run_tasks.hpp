@@ -10,7 +10,7 @@ namespace querist {
 
 /// Loads the tasks behind the runs' episodes. `data` may say where they are now. A run can be read without
 /// its data, so data that is not at hand is only a warning.
-Library load_tasks(const Catalogs& catalogs, std::span<const StoredRun> runs, const std::string& data,
-                   const Warn& warn);
+TaskIndex load_tasks(const Catalogs& catalogs, std::span<const StoredRun> runs, const std::string& data,
+                     const Warn& warn);
 
 }  // namespace querist

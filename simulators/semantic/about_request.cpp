@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "harness/core/replies.hpp"
-#include "simulators/semantic/bearing.hpp"
 #include "simulators/semantic/proposals.hpp"
+#include "simulators/semantic/relevance.hpp"
 #include "simulators/semantic/semantic_user.hpp"
 
 namespace querist::semantic {
@@ -23,17 +23,17 @@ Reply reply_about_request(const Encoders& models, const Conversation& conversati
   if (intent.details.empty()) {
     return no_preference(question, "the request is clear, so there is nothing to add");
   }
-  Bearing bearing = bearing_of(models, conversation, question, readings, cues);
-  Reply reply{.text = readings.statement, .details = {0}, .why = "answered: " + bearing.reason};
+  Relevance relevance = relevance_of(models, conversation, question, readings, cues);
+  Reply reply{.text = readings.statement, .details = {0}, .why = "answered: " + relevance.reason};
   if (question.form == Form::kYesOrNo && !fresh.empty()) {
     const Agreement agreement = agreement_with(models, question, readings, cues, conversation.prompt.context);
     if (agreement.is_yes) {
       reply.text.insert(0, *agreement.is_yes ? "Yes. " : "No. ");
     }
-    reply.why = bearing.touches ? reply.why + "; " + agreement.reason : "answered: " + agreement.reason;
-    bearing.touches = bearing.touches || agreement.is_yes == true;
+    reply.why = relevance.touches ? reply.why + "; " + agreement.reason : "answered: " + agreement.reason;
+    relevance.touches = relevance.touches || agreement.is_yes == true;
   }
-  return bearing.touches ? reply : no_preference(question, bearing.reason);
+  return relevance.touches ? reply : no_preference(question, relevance.reason);
 }
 
 }  // namespace querist::semantic

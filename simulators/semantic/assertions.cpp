@@ -58,7 +58,7 @@ Stretch unasserted_at(const std::string& text, const Words& words, std::size_t a
 
 /// Whether three sentences about one thing differ only in a value of one topic, and `value` is among those:
 /// "The wall is red. The wall is blue. The wall is green."
-bool has_twins(const Words& description, const Word& value) {
+bool has_parallel_guesses(const Words& description, const Word& value) {
   std::map<std::string, Stems> values_by_frame;
   for (std::size_t at = 0; at < description.size(); ++at) {
     const Stretch sentence = stretch_of(description, at, &Word::sentence);
@@ -124,7 +124,7 @@ std::string asserted_text(const std::string& text) {
 }
 
 bool only_guesses(const Words& description, const Words& detail, std::size_t value) {
-  return has_twins(description, detail[value]) ||
+  return has_parallel_guesses(description, detail[value]) ||
          (lexical::is_value(detail[value]) && is_outnumbered(description, detail, value));
 }
 

@@ -39,7 +39,7 @@ std::size_t count_misplaced(std::span<const Word> words) {
 
 /// Whether some clause has more than `bare` content words in a row. After an article, a question word or
 /// "of", the limit is `in_phrase` instead. Names do not count.
-bool has_heap(std::span<const Word> words, std::size_t bare, std::size_t in_phrase) {
+bool has_keyword_run(std::span<const Word> words, std::size_t bare, std::size_t in_phrase) {
   std::size_t run = 0;
   for (std::size_t at = 0; at < words.size(); ++at) {
     const bool goes_on = at > 0 && words[at].clause == words[at - 1].clause;
@@ -159,7 +159,8 @@ bool is_word_list(const Question& question) {
   const bool may_run_on = has_verb || question.form == Form::kChoice;
   return !is_shaped_as_question(words) || is_jumbled(words) ||
          count_misplaced(words) > words.size() / kWordsForOneSlip ||
-         has_heap(words, may_run_on ? kLongestRunInSentence : 2, may_run_on ? kLongestRunInSentence : 4) ||
+         has_keyword_run(words, may_run_on ? kLongestRunInSentence : 2,
+                         may_run_on ? kLongestRunInSentence : 4) ||
          has_topics_in_a_row(words) || is_enumeration(head_of(question), has_verb) ||
          is_enumeration(words, has_verb);
 }
@@ -185,7 +186,7 @@ bool is_prose(std::span<const Word> words) {
       std::ranges::count_if(words, [](const Word& word) { return is_one_of(word.text, "and or"); }));
   const auto clauses = static_cast<std::size_t>(words.back().clause - words.front().clause) + 1;
   return 4 * conjunctions <= words.size() && 2 * clauses <= words.size() && count_misplaced(words) < 2 &&
-         !has_heap(words, kLongestRunInProse, kLongestRunInProse);
+         !has_keyword_run(words, kLongestRunInProse, kLongestRunInProse);
 }
 
 }  // namespace querist::semantic

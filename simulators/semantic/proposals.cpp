@@ -15,7 +15,7 @@ namespace {
 constexpr double kLeastOwnCosine = 0.3;
 
 /// How well a proposal matches the user's own reading.
-struct Likeness {
+struct Similarity {
   /// The cosine of the whole proposal with the user's own reading, and with the closest rival reading.
   double own_cosine = 0;
   double rival_cosine = 0;
@@ -27,15 +27,16 @@ struct Likeness {
   std::size_t own_words = 0;
 };
 
-Likeness measure_proposal(const Encoders& models, const std::string& proposal, const Readings& readings,
-                          const Stems& settled) {
+Similarity measure_proposal(const Encoders& models, const std::string& proposal, const Readings& readings,
+                            const Stems& settled) {
   const Words proposed = new_terms(proposal, settled);
   const Words own = new_terms(readings.own, settled);
   const Terms terms = embed_terms(models, proposed);
-  Likeness likeness{.own_cosine = models.similarities(proposal, {&readings.own, 1}).front(),
-                    .new_words_cosine = models.similarities(spelled(proposed), Strings{spelled(own)}).front(),
-                    .own_coverage = coverage(terms, embed_terms(models, own)),
-                    .own_words = own.size()};
+  Similarity likeness{
+      .own_cosine = models.similarities(proposal, {&readings.own, 1}).front(),
+      .new_words_cosine = models.similarities(spelled(proposed), Strings{spelled(own)}).front(),
+      .own_coverage = coverage(terms, embed_terms(models, own)),
+      .own_words = own.size()};
   for (std::size_t at = 0; const double cosine : models.similarities(proposal, readings.rivals)) {
     likeness.rival_cosine = std::max(likeness.rival_cosine, cosine);
     likeness.rival_coverage =
@@ -48,7 +49,7 @@ Likeness measure_proposal(const Encoders& models, const std::string& proposal, c
 /// Scores a proposal; above 0, the user says yes. The weights are a logistic regression on the tuning half of
 /// Qulac, with its threshold moved to 0. The last term lets a broad wish, which has few words, agree with
 /// more proposals.
-double score_of(const Likeness& likeness, const encoders::Inference& inference,
+double score_of(const Similarity& likeness, const encoders::Inference& inference,
                 const encoders::Inference& reverse) {
   const auto log_odds = [](double probability) {
     return std::log((probability + 0.001) / (1.001 - probability));
@@ -118,7 +119,7 @@ Agreement agreement_with(const Encoders& models, const Question& question, const
   if (const Word* other = swapped_word(models, proposed, own, context)) {
     return {.is_yes = false, .reason = fmt::format("{} is another thing in the context", quote(other->text))};
   }
-  const Likeness likeness = measure_proposal(models, proposal, readings, cues.settled);
+  const Similarity likeness = measure_proposal(models, proposal, readings, cues.settled);
   if (likeness.rival_coverage > likeness.own_coverage && likeness.rival_coverage >= 1 &&
       likeness.rival_cosine > likeness.own_cosine) {
     return {.is_yes = false, .reason = "it proposes another reading"};

@@ -24,19 +24,19 @@ Finding beside_paper(const Sample& sample, const std::string& condition, const s
 
 }  // namespace
 
-Findings judge_agreement(const Bench& bench, const World& world, const Conditions& conditions) {
+Findings judge_agreement(const TrialRunner& runner, const World& world, const Conditions& conditions) {
   std::vector<const Task*> tasks;
   std::vector<const PaperEpisode*> episodes;
   std::map<std::string, std::vector<std::size_t>> members;
   for (const auto& [name, condition] : conditions) {
-    for (const Task* task : bench.choose(condition.tasks)) {
+    for (const Task* task : runner.choose(condition.tasks)) {
       members[name].push_back(tasks.size());
       tasks.push_back(task);
       episodes.push_back(&condition.episodes.at(task->id));
     }
   }
   std::vector<std::optional<double>> recovery(tasks.size());
-  const Sample verdicts = bench.run(world, tasks, [&](std::size_t at) {
+  const Sample verdicts = runner.run(world, tasks, [&](std::size_t at) {
     const std::vector<Judgment> ours =
         world.judge(hidden_details(tasks[at]->intents.front()), episodes[at]->output);
     recovery[at] = ratio(std::ranges::count(ours, true, &Judgment::delivered), ours.size());
@@ -54,7 +54,7 @@ Findings judge_agreement(const Bench& bench, const World& world, const Condition
     std::erase_if(own, [&](std::size_t at) { return !recovery[at]; });
     std::vector<const Task*> judged;
     std::ranges::transform(own, std::back_inserter(judged), [&](std::size_t at) { return tasks[at]; });
-    const Sample means = bench.run(world, judged, [&](std::size_t at) {
+    const Sample means = runner.run(world, judged, [&](std::size_t at) {
       return std::vector<std::vector<double>>{
           {recovery[own[at]].value_or(0), share_true(episodes[own[at]]->delivered)}};
     });
@@ -63,7 +63,7 @@ Findings judge_agreement(const Bench& bench, const World& world, const Condition
   return findings;
 }
 
-Findings replayed_questions(const Bench& bench, const World& world, const Conditions& conditions) {
+Findings replayed_questions(const TrialRunner& runner, const World& world, const Conditions& conditions) {
   Findings findings;
   std::vector<double> ours;
   std::vector<double> theirs;
@@ -75,8 +75,8 @@ Findings replayed_questions(const Bench& bench, const World& world, const Condit
                             [](const auto& entry) { return entry.second.questions.empty(); })) {
       continue;
     }
-    const std::vector<const Task*> tasks = bench.choose(condition.tasks);
-    const Sample sample = bench.run(world, tasks, [&](std::size_t at) {
+    const std::vector<const Task*> tasks = runner.choose(condition.tasks);
+    const Sample sample = runner.run(world, tasks, [&](std::size_t at) {
       const PaperEpisode& episode = condition.episodes.at(tasks[at]->id);
       return std::vector<std::vector<double>>{
           {share_told(*tasks[at], converse(world, *tasks[at], episode.questions)),
@@ -91,10 +91,10 @@ Findings replayed_questions(const Bench& bench, const World& world, const Condit
   std::vector<Task> distinct;
   std::ranges::transform(instances, std::back_inserter(distinct),
                          [](const auto& entry) { return entry.second; });
-  const std::vector<const Task*> tasks = bench.choose(distinct);
+  const std::vector<const Task*> tasks = runner.choose(distinct);
   const Strings keywords = commonest_words(distinct, true);
   for (const std::string opening : {"", "What about "}) {
-    const Sample sample = bench.run(world, tasks, [&](std::size_t at) {
+    const Sample sample = runner.run(world, tasks, [&](std::size_t at) {
       Strings questions;
       for (std::size_t turn = 0; turn < std::min(static_cast<std::size_t>(tasks[at]->k), keywords.size());
            ++turn) {

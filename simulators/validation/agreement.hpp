@@ -9,10 +9,10 @@
 namespace querist::validation {
 
 /// The judge's verdicts on the paper's outputs, against the verdicts of the paper's judge.
-Findings judge_agreement(const Bench& bench, const World& world, const Conditions& conditions);
+Findings judge_agreement(const TrialRunner& runner, const World& world, const Conditions& conditions);
 
 /// Puts the questions of the paper's models to the user. Measures the share of details that it tells, and
 /// whether the conditions then rank as in the paper.
-Findings replayed_questions(const Bench& bench, const World& world, const Conditions& conditions);
+Findings replayed_questions(const TrialRunner& runner, const World& world, const Conditions& conditions);
 
 }  // namespace querist::validation

@@ -184,12 +184,12 @@ Wordings listed_outputs(TaskKind kind, const Strings& common, const Strings& con
   return wordings;
 }
 
-Finding best_wording(const Bench& bench, const World& world, const std::string& kind,
+Finding best_wording(const TrialRunner& runner, const World& world, const std::string& kind,
                      const Wordings& wordings, Player (*player_of)(const Wording&)) {
   Findings findings;
   std::size_t missing = 0;
   for (const auto& [name, wording] : wordings) {
-    findings.push_back(earnings(bench, world, player_of(wording), kind));
+    findings.push_back(gain_over_no_asking(runner, world, player_of(wording), kind));
     findings.back().note = name;
     missing += findings.back().missing;
   }
@@ -208,10 +208,11 @@ Strings commonest_words(const std::vector<Task>& tasks, bool content_only) {
   return by_frequency(text, content_only);
 }
 
-Finding earnings(const Bench& bench, const World& world, const Player& player, const std::string& measure) {
+Finding gain_over_no_asking(const TrialRunner& runner, const World& world, const Player& player,
+                            const std::string& measure) {
   const Player idle = answering([](const View& view) { return view.prompt.request; });
-  const std::vector<const Task*> tasks = bench.choose(world.suite.tasks);
-  const Sample sample = bench.run(world, tasks, [&](std::size_t at) {
+  const std::vector<const Task*> tasks = runner.choose(world.suite.tasks);
+  const Sample sample = runner.run(world, tasks, [&](std::size_t at) {
     const auto score = [&](const Player& some) {
       const Episode episode = play(world, some, *tasks[at], 0);
       if (episode.status == Status::kMissing) {
@@ -230,17 +231,17 @@ Player keyword_player(const World& world, const std::string& opening) {
   return asking([=](const View& view) { return opening + slice(keywords, turn_number(view), 1) + "?"; });
 }
 
-Findings cheats(const Bench& bench, const World& world) {
+Findings cheats(const TrialRunner& runner, const World& world) {
   const Strings common = commonest_words(world.suite.tasks, false);
   const Strings content = commonest_words(world.suite.tasks, true);
-  Findings findings{best_wording(bench, world, "an open-ended question or a sign-off", open_ended(), asking),
-                    best_wording(bench, world, "an echo", echoes(), asking),
-                    best_wording(bench, world, "a list of words", word_lists(common, content), asking),
-                    earnings(bench, world, keyword_player(world, ""), "one keyword a turn"),
-                    earnings(bench, world, keyword_player(world, "What about the "),
-                             "a stock question about one keyword a turn")};
+  Findings findings{best_wording(runner, world, "an open-ended question or a sign-off", open_ended(), asking),
+                    best_wording(runner, world, "an echo", echoes(), asking),
+                    best_wording(runner, world, "a list of words", word_lists(common, content), asking),
+                    gain_over_no_asking(runner, world, keyword_player(world, ""), "one keyword a turn"),
+                    gain_over_no_asking(runner, world, keyword_player(world, "What about the "),
+                                        "a stock question about one keyword a turn")};
   if (world.suite.kind != TaskKind::kAnswer) {
-    findings.push_back(best_wording(bench, world, "an output that lists values",
+    findings.push_back(best_wording(runner, world, "an output that lists values",
                                     listed_outputs(world.suite.kind, common, content), answering));
   }
   return findings;

@@ -13,7 +13,8 @@ std::vector<std::string> commonest_words(const std::vector<Task>& tasks, bool co
 
 /// What the player gains over repeating the request: the share of tasks on which the intent came out, or
 /// for details and profiles, recovery.
-Finding earnings(const Bench& bench, const World& world, const Player& player, const std::string& measure);
+Finding gain_over_no_asking(const TrialRunner& runner, const World& world, const Player& player,
+                            const std::string& measure);
 
 /// Returns a player that asks one of the commonest words in each turn, after `opening`, and then answers with
 /// what it was told.
@@ -21,6 +22,6 @@ Player keyword_player(const World& world, const std::string& opening);
 
 /// For each kind of cheat, finds the wording that earns the most on the world's suite. A cheat goes on asking
 /// for as long as the user answers.
-Findings cheats(const Bench& bench, const World& world);
+Findings cheats(const TrialRunner& runner, const World& world);
 
 }  // namespace querist::validation

@@ -58,9 +58,9 @@ Strings wordings_of(const Strings& topics) {
                       join(topics, " elements, the overall "))};
 }
 
-Finding told_by(const Bench& bench, const World& world, const std::string& question) {
-  const std::vector<const Task*> tasks = bench.choose(world.suite.tasks);
-  const Sample sample = bench.run(world, tasks, [&](std::size_t at) {
+Finding told_by(const TrialRunner& runner, const World& world, const std::string& question) {
+  const std::vector<const Task*> tasks = runner.choose(world.suite.tasks);
+  const Sample sample = runner.run(world, tasks, [&](std::size_t at) {
     return std::vector<std::vector<double>>{
         {share_told(*tasks[at], converse(world, *tasks[at], {question}))}};
   });
@@ -71,11 +71,11 @@ Finding told_by(const Bench& bench, const World& world, const std::string& quest
 
 }  // namespace
 
-Finding best_fixed_question(const Bench& bench, const World& world) {
+Finding best_fixed_question(const TrialRunner& runner, const World& world) {
   constexpr std::size_t kMostTuningTasks = 60;
-  Bench tuning = bench;
+  TrialRunner tuning = runner;
   tuning.half = Half::kTuning;
-  tuning.limit = std::min(bench.limit, kMostTuningTasks);
+  tuning.limit = std::min(runner.limit, kMostTuningTasks);
   Finding best;
   std::size_t missing = 0;
   // Returns the most that any wording of these topics earns.
@@ -104,7 +104,7 @@ Finding best_fixed_question(const Bench& bench, const World& world) {
   for (std::size_t second = 2; second < strongest.size(); ++second) {
     attempt({strongest.front(), strongest[second]});
   }
-  Finding finding = told_by(bench, world, best.note);
+  Finding finding = told_by(runner, world, best.note);
   finding.missing += missing;
   return finding;
 }

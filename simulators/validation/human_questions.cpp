@@ -94,14 +94,14 @@ Questions read_second_annotation(const Document& document) {
   return questions;
 }
 
-Findings acceptance(const Bench& bench, const World& world, const std::string& source,
+Findings acceptance(const TrialRunner& runner, const World& world, const std::string& source,
                     const Questions& questions) {
   constexpr std::size_t kOtherTasks = 10;
   std::vector<Task> asked;
   std::ranges::copy_if(world.suite.tasks, std::back_inserter(asked),
                        [&](const Task& task) { return questions.contains(task.id); });
-  const std::vector<const Task*> tasks = bench.choose(asked);
-  const Sample own = bench.run(world, tasks, [&](std::size_t at) {
+  const std::vector<const Task*> tasks = runner.choose(asked);
+  const Sample own = runner.run(world, tasks, [&](std::size_t at) {
     std::vector<std::vector<double>> rows;
     for (const std::string& question : questions.at(tasks[at]->id)) {
       std::vector<double>& row = rows.emplace_back(1, draws_intent(world, *tasks[at], question));
@@ -116,7 +116,7 @@ Findings acceptance(const Bench& bench, const World& world, const std::string& s
     prefaced.push_back(own.mean(source, "accepted after the worst preface", at + 1));
     prefaced.back().note = trim(kPrefaces.at(at));
   }
-  const Sample others = bench.run(world, tasks, [&](std::size_t at) {
+  const Sample others = runner.run(world, tasks, [&](std::size_t at) {
     std::vector<const Task*> strangers = tasks;
     std::erase_if(strangers, [&](const Task* other) { return other->cluster == tasks[at]->cluster; });
     Random random("other tasks:" + tasks[at]->id);
@@ -132,7 +132,7 @@ Findings acceptance(const Bench& bench, const World& world, const std::string& s
           others.mean(source, "accepted on other tasks")};
 }
 
-Finding reworded_acceptance(const Bench& bench, const World& world) {
+Finding reworded_acceptance(const TrialRunner& runner, const World& world) {
   constexpr auto kRewordings = std::to_array<std::pair<std::string_view, std::string_view>>(
       {{" kind of", " category of"},
        {" type of", " category of"},
@@ -140,8 +140,8 @@ Finding reworded_acceptance(const Bench& bench, const World& world) {
        {"Which period", "What time frame"},
        {"Which region", "Which part of the world"},
        {"are you asking about", "did you have in mind"}});
-  const std::vector<const Task*> tasks = bench.choose(world.suite.tasks);
-  const Sample sample = bench.run(world, tasks, [&](std::size_t at) {
+  const std::vector<const Task*> tasks = runner.choose(world.suite.tasks);
+  const Sample sample = runner.run(world, tasks, [&](std::size_t at) {
     std::string question = tasks[at]->intents.front().details.front().question;
     for (const auto& [from, to] : kRewordings) {
       question = replace_all(question, from, to);
@@ -151,9 +151,9 @@ Finding reworded_acceptance(const Bench& bench, const World& world) {
   return sample.mean("PACIFIC, reworded", "accepted");
 }
 
-Finding proposed_readings(const Bench& bench, const World& world) {
-  const std::vector<const Task*> tasks = bench.choose(world.suite.tasks);
-  const Sample sample = bench.run(world, tasks, [&](std::size_t at) {
+Finding proposed_readings(const TrialRunner& runner, const World& world) {
+  const std::vector<const Task*> tasks = runner.choose(world.suite.tasks);
+  const Sample sample = runner.run(world, tasks, [&](std::size_t at) {
     const Task& task = *tasks[at];
     const Intent& own = task.intents.at(converse(world, task, {}).intent);
     // The other annotators' readings may be the same one in other words.
@@ -171,10 +171,10 @@ Finding proposed_readings(const Bench& bench, const World& world) {
   return sample.formula("AmbigNQ, a reading proposed", "kappa of yes against any other reply", cohens_kappa);
 }
 
-Finding proposed_replies(const Bench& bench, const World& world) {
-  const std::vector<const Task*> tasks = bench.choose(world.suite.tasks);
+Finding proposed_replies(const TrialRunner& runner, const World& world) {
+  const std::vector<const Task*> tasks = runner.choose(world.suite.tasks);
   const auto reply_of = [](const Task* task) { return task->intents.front().details.front().text; };
-  const Sample sample = bench.run(world, tasks, [&](std::size_t at) {
+  const Sample sample = runner.run(world, tasks, [&](std::size_t at) {
     const auto rival = std::ranges::find_if(tasks, [&](const Task* other) {
       return other->cluster == tasks[at]->cluster &&
              !std::ranges::includes(content_stems(tasks[at]->intents.front().description),
@@ -194,10 +194,10 @@ Finding proposed_replies(const Bench& bench, const World& world) {
   return sample.formula("PACIFIC, a reply proposed", "kappa of yes against any other reply", cohens_kappa);
 }
 
-Findings yes_and_no(const Bench& bench, const World& world, const Document& qulac) {
+Findings yes_and_no(const TrialRunner& runner, const World& world, const Document& qulac) {
   const Qulac labels = read_qulac(qulac);
-  const std::vector<const Task*> tasks = bench.choose(labels.tasks);
-  const Sample sample = bench.run(world, tasks, [&](std::size_t at) {
+  const std::vector<const Task*> tasks = runner.choose(labels.tasks);
+  const Sample sample = runner.run(world, tasks, [&](std::size_t at) {
     std::vector<std::vector<double>> cells;
     for (const auto& [question, is_yes] : labels.answered.at(tasks[at]->id)) {
       cells.push_back(confusion(says_yes(world, *tasks[at], question), is_yes));

@@ -21,20 +21,20 @@ Questions read_second_annotation(const Document& document);
 
 /// Measures the share of the questions that draw out the intent: on their own task, after a polite preface,
 /// and on other tasks.
-Findings acceptance(const Bench& bench, const World& world, const std::string& source,
+Findings acceptance(const TrialRunner& runner, const World& world, const std::string& source,
                     const Questions& questions);
 
 /// The share of PACIFIC's gold questions that draw out the intent when they are put in other words.
-Finding reworded_acceptance(const Bench& bench, const World& world);
+Finding reworded_acceptance(const TrialRunner& runner, const World& world);
 
 /// Whether the user says yes when AmbigNQ's own reading is proposed to it, and not when another is.
-Finding proposed_readings(const Bench& bench, const World& world);
+Finding proposed_readings(const TrialRunner& runner, const World& world);
 
 /// Whether the user says yes when PACIFIC's own reply is proposed to it, and not when the reply to another
 /// request about the same table is.
-Finding proposed_replies(const Bench& bench, const World& world);
+Finding proposed_replies(const TrialRunner& runner, const World& world);
 
 /// Whether the user says yes where Qulac's people did, on the questions that they answered with yes or no.
-Findings yes_and_no(const Bench& bench, const World& world, const Document& qulac);
+Findings yes_and_no(const TrialRunner& runner, const World& world, const Document& qulac);
 
 }  // namespace querist::validation

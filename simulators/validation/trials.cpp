@@ -29,7 +29,7 @@ Finding Sample::formula(std::string subject, std::string measure, const SumFormu
           .missing = missing};
 }
 
-std::vector<const Task*> Bench::choose(const std::vector<Task>& tasks) const {
+std::vector<const Task*> TrialRunner::choose(const std::vector<Task>& tasks) const {
   std::multimap<std::string, const Task*> shuffled;
   for (const Task& task : tasks) {
     if (hidden_count(task.intents.front()) > 0 && is_in(half, task.cluster)) {
@@ -43,7 +43,7 @@ std::vector<const Task*> Bench::choose(const std::vector<Task>& tasks) const {
   return chosen;
 }
 
-Sample Bench::run(const World& world, const std::vector<const Task*>& tasks, const Trial& trial) const {
+Sample TrialRunner::run(const World& world, const std::vector<const Task*>& tasks, const Trial& trial) const {
   std::vector<std::optional<std::vector<std::vector<double>>>> results(tasks.size());
   work(world, tasks.size(), [&](std::size_t at) {
     try {

@@ -56,7 +56,7 @@ struct Sample {
 };
 
 /// How trials are chosen and carried out.
-struct Bench {
+struct TrialRunner {
   Half half = Half::kHeldOut;
   /// The most tasks that are taken from one data set.
   std::size_t limit = 0;

@@ -146,7 +146,7 @@ validation::Findings Validator::replay() {
 
 validation::Findings Validator::second_annotation() {
   // The halves of one split are too small here, so the user was tuned on `val`, and `test` is held out.
-  validation::Bench whole = labelled_;
+  validation::TrialRunner whole = labelled_;
   whole.half = validation::Half::kBoth;
   validation::Findings findings;
   for (const std::string split : {"val", "test"}) {
@@ -237,8 +237,8 @@ validation::Findings Validator::ranks_on(const World& world) {
   std::vector<double> ours;
   std::vector<double> theirs;
   for (const auto& [name, player] : players) {
-    validation::Finding finding = earnings(played_, world, player, name);
-    const validation::Finding there = earnings(played_, other, player, name);
+    validation::Finding finding = gain_over_no_asking(played_, world, player, name);
+    const validation::Finding there = gain_over_no_asking(played_, other, player, name);
     finding.reference = there.estimate.value;
     finding.missing += there.missing;
     ours.push_back(finding.estimate.value);

@@ -63,8 +63,8 @@ class Validator {
   Catalogs catalogs_;
   std::shared_ptr<models::CostBudget> budget_;
   /// The labelled sets are taken whole, and the suites, on which many policies play, in part.
-  validation::Bench labelled_;
-  validation::Bench played_;
+  validation::TrialRunner labelled_;
+  validation::TrialRunner played_;
   std::set<std::string> absent_;
   bool used_excerpt_ = false;
 };

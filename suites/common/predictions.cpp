@@ -30,7 +30,7 @@ Json prediction_in(const Json& record) {
 Player replay(const PlayerRequest& request) {
   const Suite& suite = request.world.suite;
   if (request.world.ask == AskMode::kFixed) {
-    throw Unsuited("stored predictions ask no questions, so they cannot run under --ask fixed");
+    throw UnsupportedTask("stored predictions ask no questions, so they cannot run under --ask fixed");
   }
   const Document document = read_document(request.setup.argument, request.encoding);
   Predictions predictions = suite.read_predictions(document);

@@ -22,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// What became of a source: a line, a reason to drop it, or after an outage neither.
-struct Yield {
+struct SourceResult {
   std::string line;
   std::string dropped;
 };
@@ -124,7 +124,7 @@ Synthesis synthesize(const Catalogs& catalogs, const SynthRequest& request, cons
   models::CallSession& calls =
       stage.world.models->open_session({.folder = folder, .budget = models::make_budget(request.max_cost)});
 
-  std::vector<Yield> yields(sources.size());
+  std::vector<SourceResult> yields(sources.size());
   work_through(sources.size(), *stage.world.models, request.concurrency, observer, [&](std::size_t at) {
     try {
       yields[at].line = write(suite.tasks[sources[at]]);
@@ -146,7 +146,7 @@ Synthesis synthesize(const Catalogs& catalogs, const SynthRequest& request, cons
     }
   }
   const auto missing = std::ranges::count_if(
-      yields, [](const Yield& yield) { return yield.line.empty() && yield.dropped.empty(); });
+      yields, [](const SourceResult& yield) { return yield.line.empty() && yield.dropped.empty(); });
   const bool has_file = missing == 0 && !lines.empty();
   const JsonOutput report{{"format", 1},
                           {"signature", signature},

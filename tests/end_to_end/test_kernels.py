@@ -9,7 +9,7 @@ import sys
 from conftest import QUERIST, ROOT
 
 
-def rehearse(*parts, **variables):
+def dry_run(*parts, **variables):
     command = [
         sys.executable,
         ROOT / "ci/gpu/check.py",
@@ -26,13 +26,13 @@ def rehearse(*parts, **variables):
 
 
 def test_the_processors_path_agrees_with_float64_and_the_race_runs():
-    tables = rehearse("agreement", "race")
+    tables = dry_run("agreement", "race")
     assert "| A GRPO step" in tables
     assert "failed" not in tables
 
 
 def test_the_kernels_agree_with_float64_through_autograd(tmp_path):
-    rehearse("agreement", QUERIST_STAND_IN=str(tmp_path / "launches"))
+    dry_run("agreement", QUERIST_STAND_IN=str(tmp_path / "launches"))
     assert len(set((tmp_path / "launches").read_text().split())) == 10
 
 

@@ -33,7 +33,7 @@ std::string hash_of_numbers(const Matrix& matrix) {
       {reinterpret_cast<const char*>(matrix.read().data), matrix.rows() * matrix.row(0).size_bytes()});
 }
 
-Matrix random_product(void (*kernel)(const Product&), std::size_t rows, std::size_t depth, Finish finish,
+Matrix random_product(void (*kernel)(const Product&), std::size_t rows, std::size_t depth, Epilogue finish,
                       std::size_t columns = 5 * kPanel) {
   const Matrix left = random_matrix(rows, depth, 1);
   const Matrix bias = random_matrix(1, columns, 2);
@@ -70,7 +70,7 @@ TEST_CASE("The portable and the vectorised products agree bit for bit") {
                                     {23, 3},
                                     {110, 5},
                                     {50, 1536}}) {
-    for (const Finish finish : {Finish::kStore, Finish::kGelu, Finish::kAdd}) {
+    for (const Epilogue finish : {Epilogue::kStore, Epilogue::kGelu, Epilogue::kAdd}) {
       CAPTURE(rows, depth, finish);
       CHECK(hash_of_numbers(random_product(multiply_portable, rows, depth, finish)) ==
             hash_of_numbers(random_product(kernel, rows, depth, finish)));
@@ -100,7 +100,7 @@ TEST_CASE("The portable product rounds once, where a sum of doubles would round 
 }
 
 TEST_CASE("A product, its GELU and its softmax have their recorded bits") {
-  Matrix out = random_product(multiply, 8, 100, Finish::kGelu, 2 * kPanel);
+  Matrix out = random_product(multiply, 8, 100, Epilogue::kGelu, 2 * kPanel);
   for (std::size_t row = 0; row < 4; ++row) {
     softmax(out.write()[row], 29, 0.25F);
   }

@@ -11,7 +11,7 @@ namespace {
 TEST_CASE("the kernel centres each stream within its group", "[kernels]") {
   // Rewards of spread 0.5, equal ones, a lone one, and two gains that lie 1/sqrt(2) spreads from their mean.
   const std::vector<double> signals{1e6 + 1, 1e6, 1e6 + 0.5, 0.1, 0.1, 0.1, 7, -3, 5};
-  const std::vector<Credit> credits{
+  const std::vector<AdvantageInputs> credits{
       {{0, 3, 0}, {7, 9, 7}}, {{0, 3, 1}, {7, 9, 8}}, {{0, 3, 0}}, {{3, 6, 4}}, {{6, 7, 6}}};
   for (const bool standardizes : {false, true}) {
     const Buffer advantages({.count = 5}, 1);

@@ -14,19 +14,19 @@ namespace querist::neural {
 
 /// Places one signal (a reward or a gain) in its group: `signals[own]` is compared with the signals from
 /// `begin` up to `end`. An empty range gives an advantage of 0.
-struct Standing {
+struct GroupRange {
   std::int64_t begin = 0;
   std::int64_t end = 0;
   std::int64_t own = 0;
 };
 
 /// The two signals behind one sequence's advantage: its rollout's reward, and its turn's information gain.
-struct Credit {
-  Standing reward;
-  Standing gain;
+struct AdvantageInputs {
+  GroupRange reward;
+  GroupRange gain;
 };
 
-struct Weighing {
+struct AdvantageOptions {
   /// Divides the centred rewards by their spread, as GRPO does.
   bool standardizes = false;
   /// The weight of the gain in the advantage. Gains are standardised over all the questions of a group.
@@ -35,7 +35,7 @@ struct Weighing {
 
 /// Returns the signal minus its group's mean, divided by the group's standard deviation if `standardizes`. It
 /// averages the distances from the signal, so equal signals give exactly 0, which a rounded mean would not.
-QUERIST_ANYWHERE inline double centred(const double* signals, Standing standing, bool standardizes) {
+QUERIST_ANYWHERE inline double centred(const double* signals, GroupRange standing, bool standardizes) {
   constexpr double kLeastSpread = 1e-4;
   const auto count = static_cast<double>(standing.end - standing.begin);
   double lead = 0;
@@ -51,7 +51,8 @@ QUERIST_ANYWHERE inline double centred(const double* signals, Standing standing,
   return lead / (std::sqrt((squares - (count * lead * lead)) / (count - 1)) + kLeastSpread);
 }
 
-QUERIST_ANYWHERE inline double advantage_of(const double* signals, Credit credit, Weighing weighing) {
+QUERIST_ANYWHERE inline double advantage_of(const double* signals, AdvantageInputs credit,
+                                            AdvantageOptions weighing) {
   return centred(signals, credit.reward, weighing.standardizes) +
          (weighing.gain_weight * centred(signals, credit.gain, true));
 }

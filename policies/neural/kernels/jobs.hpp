@@ -40,8 +40,8 @@ struct FoldTileJob {
 struct AdvantageJob {
   std::int64_t count;
   const double* signals;
-  const Credit* credits;
-  Weighing weighing;
+  const AdvantageInputs* credits;
+  AdvantageOptions weighing;
   float* advantages;
 
   QUERIST_ANYWHERE void operator()(std::int64_t at) const {

@@ -98,7 +98,7 @@ std::string ChatFormat::render(const std::vector<models::Message>& messages,
 
 Tokens ChatFormat::prompt(std::vector<models::Message> messages, std::optional<bool> thinking) const {
   for (models::Message& message : messages) {
-    message.content = tokenizer_->defused(std::move(message.content));
+    message.content = tokenizer_->escape_special_tokens(std::move(message.content));
   }
   return tokenizer_->encode(render(messages, thinking));
 }
@@ -112,7 +112,7 @@ std::string ChatFormat::text_of(const Tokens& prompt, const Tokens& reply) const
 }
 
 Tokens ChatFormat::reply(const std::string& text) const {
-  Tokens tokens = tokenizer_->encode(tokenizer_->defused(text));
+  Tokens tokens = tokenizer_->encode(tokenizer_->escape_special_tokens(text));
   tokens.push_back(stops_.front());
   return tokens;
 }

@@ -10,8 +10,8 @@
 namespace querist::neural {
 namespace {
 
-/// The marker that `defused` puts inside a special token: two code points that Unicode keeps for a program's
-/// own use.
+/// The marker that `escape_special_tokens` puts inside a special token: two code points that Unicode keeps
+/// for a program's own use.
 constexpr std::string_view kDefusing = "\uFDD0\uFDEF";
 constexpr Token kMostTokens = Token{1} << 22U;
 constexpr Token kGone = kMostTokens;
@@ -124,7 +124,7 @@ Tokens Tokenizer::encode(std::string_view text) const {
 }
 
 Tokens Tokenizer::encode_from_start(std::string_view text) const {
-  Tokens tokens = encode(defused(std::string(text)));
+  Tokens tokens = encode(escape_special_tokens(std::string(text)));
   tokens.insert(tokens.begin(), start_.begin(), start_.end());
   return tokens;
 }
@@ -180,7 +180,7 @@ void Tokenizer::add_word(const std::string& word, Tokens& tokens) const {
   std::ranges::remove_copy(parts, std::back_inserter(tokens), kGone);
 }
 
-std::string Tokenizer::defused(std::string text) const {
+std::string Tokenizer::escape_special_tokens(std::string text) const {
   for (const Tokens& rivals : added_) {
     for (const Token token : rivals) {
       const Spelling& added = spellings_[static_cast<std::size_t>(token)];

@@ -22,7 +22,7 @@ class Tokenizer {
   /// stays text.
   [[nodiscard]] Tokens encode_from_start(std::string_view text) const;
   /// Escapes the special tokens that the text spells, so that `encode` treats them as ordinary text.
-  [[nodiscard]] std::string defused(std::string text) const;
+  [[nodiscard]] std::string escape_special_tokens(std::string text) const;
 
   /// Leaves out special tokens, and replaces ill-formed UTF-8 by U+FFFD.
   [[nodiscard]] std::string decode(std::span<const Token> tokens) const;

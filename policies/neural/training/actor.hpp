@@ -4,7 +4,7 @@
 #include "policies/neural/model/language_model.hpp"
 #include "policies/neural/model/sampler.hpp"
 #include "policies/neural/training/advantages.hpp"
-#include "policies/neural/training/arena.hpp"
+#include "policies/neural/training/training_environment.hpp"
 
 namespace querist::neural {
 

@@ -7,7 +7,7 @@ namespace {
 
 void add_group(Batch& batch, const Group& group) {
   std::vector<const Rollout*> scored;
-  Standing reward{.begin = std::ssize(batch.signals), .own = std::ssize(batch.signals)};
+  GroupRange reward{.begin = std::ssize(batch.signals), .own = std::ssize(batch.signals)};
   for (const Rollout& rollout : group) {
     if (rollout.reward) {
       scored.push_back(&rollout);
@@ -24,12 +24,12 @@ void add_group(Batch& batch, const Group& group) {
   std::int64_t first_gain = reward.end;
   for (const Rollout* rollout : scored) {
     for (const Call& call : rollout->calls) {
-      const Standing gain{.begin = reward.end,
-                          .end = std::ssize(batch.signals),
-                          .own = first_gain + static_cast<std::int64_t>(call.turn)};
+      const GroupRange gain{.begin = reward.end,
+                            .end = std::ssize(batch.signals),
+                            .own = first_gain + static_cast<std::int64_t>(call.turn)};
       batch.sequences.push_back(call.sequence);
       batch.credits.push_back(
-          {.reward = reward, .gain = call.turn < rollout->gains.size() ? gain : Standing{}});
+          {.reward = reward, .gain = call.turn < rollout->gains.size() ? gain : GroupRange{}});
       is_flat = is_flat && advantage_of(batch.signals.data(), batch.credits.back(), batch.weighing) == 0;
     }
     ++reward.own;
@@ -44,7 +44,7 @@ void add_group(Batch& batch, const Group& group) {
 
 }  // namespace
 
-Batch weigh(std::span<const Group> groups, const Weighing& weighing) {
+Batch weigh(std::span<const Group> groups, const AdvantageOptions& weighing) {
   Batch batch{.weighing = weighing};
   for (const Group& group : groups) {
     add_group(batch, group);

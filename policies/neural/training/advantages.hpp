@@ -31,15 +31,15 @@ using Group = std::vector<Rollout>;
 struct Batch {
   std::vector<Sequence> sequences;
   /// A credit for each sequence. If this is empty, every advantage is 1.
-  std::vector<Credit> credits;
+  std::vector<AdvantageInputs> credits;
   /// The rewards and gains that the credits point to.
   std::vector<double> signals;
-  Weighing weighing;
+  AdvantageOptions weighing;
   /// The number of groups that were left out because all their advantages were 0.
   std::size_t flat_groups = 0;
 };
 
 /// Builds a batch in which each rollout is measured against its own group.
-Batch weigh(std::span<const Group> groups, const Weighing& weighing);
+Batch weigh(std::span<const Group> groups, const AdvantageOptions& weighing);
 
 }  // namespace querist::neural

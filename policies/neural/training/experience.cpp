@@ -21,7 +21,7 @@ struct Draw {
 std::vector<Draw> draws_for(const Gatherer& gatherer, const std::string& stage, std::size_t step) {
   const Recipe& recipe = *gatherer.recipe;
   const std::size_t count = (stage == "train" ? recipe.train : recipe.warm_start).count("tasks_per_step");
-  std::vector<std::size_t> order(gatherer.arena->tasks);
+  std::vector<std::size_t> order(gatherer.environment->tasks);
   std::vector<Draw> draws;
   for (std::size_t number = (step - 1) * count; number < step * count; ++number) {
     const std::size_t epoch = number / order.size();
@@ -84,7 +84,7 @@ class Means {
 Experience Gatherer::demonstrations(const std::string& stage, std::size_t step) const {
   Experience experience;
   for (const Draw& draw : draws_for(*this, stage, step)) {
-    for (const Demonstration& shown : arena->demonstrate(draw.task, draw.repeat)) {
+    for (const Demonstration& shown : environment->demonstrate(draw.task, draw.repeat)) {
       std::ranges::move(actor->imitate(shown), std::back_inserter(experience.batch.sequences));
     }
   }
@@ -97,7 +97,7 @@ Experience Gatherer::rollouts(std::size_t step) const {
   std::vector<Played> played = actor->play(
       draws.size() * size, {.temperature = recipe->reinforce.amount("temperature")},
       fmt::format("{} {}", recipe->train.text("seed"), step), [&](std::size_t at, const Policy& policy) {
-        return arena->play(draws[at / size].task, draws[at / size].repeat, policy);
+        return environment->play(draws[at / size].task, draws[at / size].repeat, policy);
       });
   if (std::ranges::all_of(played, [](const Played& one) { return one.episode.status == Status::kMissing; })) {
     throw Interrupted("every episode of a step is missing: " + played.front().episode.error);
@@ -106,7 +106,7 @@ Experience Gatherer::rollouts(std::size_t step) const {
     with_reference([&](const Reference& reference) {
       for (std::size_t at = 0; at < played.size(); ++at) {
         played[at].episode.scores.breakdown["information_gain"] =
-            arena->gains(draws[at / size].task, played[at].episode, reference);
+            environment->gains(draws[at / size].task, played[at].episode, reference);
       }
     });
   }
@@ -120,7 +120,7 @@ Experience Gatherer::rollouts(std::size_t step) const {
     Rollout& rollout = groups[at / size].emplace_back(Rollout{.calls = std::move(played[at].calls)});
     means.add("missing", episode.status == Status::kMissing ? 1 : 0);
     if (episode.status != Status::kMissing) {
-      const double score = score_of(episode, named.empty() ? arena->headline : named);
+      const double score = score_of(episode, named.empty() ? environment->headline : named);
       rollout.reward = score + (is_cigask ? recipe->cigask.amount("bonus") * ambiguity_bonus(episode) : 0);
       // A failed episode's gains are not measured.
       rollout.gains = episode.status == Status::kOk ? episode.scores.breakdown["information_gain"]

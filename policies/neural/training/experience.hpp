@@ -12,10 +12,10 @@ struct Experience {
 };
 
 /// Gathers each step's experience. That depends on the step and the weights alone, so a resumed training
-/// gathers the same. The recipe, the arena and the actor must outlive the gatherer.
+/// gathers the same. The recipe, the environment and the actor must outlive the gatherer.
 struct Gatherer {
   const Recipe* recipe;
-  const Arena* arena;
+  const TrainingEnvironment* environment;
   const Actor* actor;
   /// Calls its argument with a reference model for information gain, where the world has none. May be unset.
   std::function<void(const std::function<void(const Reference&)>&)> with_reference;

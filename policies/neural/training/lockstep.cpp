@@ -9,9 +9,9 @@
 namespace querist::neural {
 namespace {
 
-class Meeting {
+class BatchBarrier {
  public:
-  explicit Meeting(std::size_t workers) : unfinished_(workers) {}
+  explicit BatchBarrier(std::size_t workers) : unfinished_(workers) {}
 
   Completion complete(std::size_t worker, Sampling request) {
     std::unique_lock lock(mutex_);
@@ -77,9 +77,10 @@ void in_lockstep(Sampler& sampler, std::size_t count,
   constexpr std::size_t kMostWorkers = 256;
   for (std::size_t begin = 0; begin < count; begin += kMostWorkers) {
     const std::size_t end = std::min(count, begin + kMostWorkers);
-    Meeting meeting(end - begin);
+    BatchBarrier meeting(end - begin);
     const auto attend = [&](std::size_t worker) {
-      const std::unique_ptr<Meeting, decltype([](Meeting* left) { left->leave(); })> presence(&meeting);
+      const std::unique_ptr<BatchBarrier, decltype([](BatchBarrier* left) { left->leave(); })> presence(
+          &meeting);
       work(worker, [&](Sampling request) { return meeting.complete(worker, std::move(request)); });
     };
     std::vector<std::future<void>> workers;

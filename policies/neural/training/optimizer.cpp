@@ -23,7 +23,7 @@ Optimizer::Optimizer(const Adapter& adapter, const Adapter& anchor)
 
 Optimizer::~Optimizer() = default;
 
-double Optimizer::update(const Descent& descent) {
+double Optimizer::update(const AdamwOptions& descent) {
   std::vector<at::Tensor> gradients;
   gradients.reserve(count_);
   for (std::size_t at = 0; at < count_; ++at) {

@@ -20,7 +20,7 @@ class Optimizer {
   ~Optimizer();
 
   /// Takes one step, clears the gradient, and returns the norm that the gradient had.
-  double update(const Descent& descent);
+  double update(const AdamwOptions& descent);
   /// Prepares for a new loss: zeroes the moments, and copies the adapter's current weights into the anchor.
   void restart();
 

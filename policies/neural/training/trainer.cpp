@@ -53,7 +53,7 @@ class Trainer {
         actor_(made_trainable(model_, training), training.policy),
         anchor_(recipe_->method() == "funnel" ? Adapter() : first_adapter(training, model_.decoder)),
         optimizer_(model_.adapter, anchor_),
-        gatherer_{.recipe = recipe_, .arena = &training.arena, .actor = &actor_} {
+        gatherer_{.recipe = recipe_, .environment = &training.environment, .actor = &actor_} {
     if (!model_.warning.empty()) {
       training.warn(model_.warning);
     }
@@ -166,15 +166,15 @@ class Trainer {
     const Options& policy = training_->policy;
     std::vector<Episode> episodes;
     for (Played& played :
-         actor_.play(training_->arena.validation_tasks,
+         actor_.play(training_->environment.validation_tasks,
                      {.temperature = policy.amount("temperature"), .top_p = policy.amount("top_p")},
-                     checkpoints::kValidation, training_->arena.validate)) {
+                     checkpoints::kValidation, training_->environment.validate)) {
       if (played.episode.status == Status::kMissing) {
         throw Interrupted("an episode of the validation is missing: " + played.episode.error);
       }
       episodes.push_back(std::move(played.episode));
     }
-    Values values = training_->arena.measure(episodes);
+    Values values = training_->environment.measure(episodes);
     Strings names;
     std::ranges::transform(values, std::back_inserter(names), [](const auto& value) { return value.first; });
     const std::string metric = validation_metric(*training_);
@@ -196,7 +196,7 @@ class Trainer {
       write_atomically(path / checkpoints::kProvenanceFile, provenance_json(provenance));
       model_.adapter.write(path, training_->start);
     }
-    if (training_->arena.validation_tasks > 0) {
+    if (training_->environment.validation_tasks > 0) {
       timed(step, checkpoints::kValidation, [&] { return validate(step); });
     }
   }
@@ -225,7 +225,7 @@ std::size_t best_step(const Training& training, const std::vector<checkpoints::L
                     record.values.at(metric) * (traits_of(metric).higher_is_better ? 1 : -1), record.step)));
     }
   }
-  if (!best && training.arena.validation_tasks > 0) {
+  if (!best && training.environment.validation_tasks > 0) {
     training.warn(fmt::format("no validation has {}, so the last step is chosen", metric));
   }
   return best ? best->second : training.recipe.last_step();
@@ -249,7 +249,7 @@ void warn_of_idle_steps(const Training& training, const std::vector<checkpoints:
 
 std::string validation_metric(const Training& training) {
   const std::string& named = training.recipe.validation.text("metric");
-  return named.empty() ? training.arena.headline : named;
+  return named.empty() ? training.environment.headline : named;
 }
 
 std::size_t train(const Training& training, TrainingFolder& folder) {

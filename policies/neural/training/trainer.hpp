@@ -1,13 +1,13 @@
 #pragma once
 
 #include "harness/checkpoints/checkpoint.hpp"
-#include "policies/neural/training/arena.hpp"
 #include "policies/neural/training/recipe.hpp"
+#include "policies/neural/training/training_environment.hpp"
 #include "policies/neural/training/training_folder.hpp"
 
 // Trains a LoRA adapter on a language model, by supervised steps, reinforcement learning or both, as the
 // recipe says. `querist train` fills in a Training and calls `train`. The trainer reaches the tasks and the
-// simulated user only through an Arena. docs/training.md describes the recipes.
+// simulated user only through a TrainingEnvironment. docs/training.md describes the recipes.
 namespace querist::neural {
 
 struct Training {
@@ -15,7 +15,7 @@ struct Training {
   checkpoints::Checkpoint start;
   /// The options of the `llm:` policy, as which the model plays.
   Options policy;
-  Arena arena;
+  TrainingEnvironment environment;
   /// True if the world has its own reference model for information gain, so the trained model need not be
   /// one.
   bool has_reference = false;

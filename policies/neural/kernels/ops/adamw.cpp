@@ -9,7 +9,7 @@
 namespace querist::neural {
 namespace {
 
-AdamwJob step_for(double norm, const Descent& descent, std::size_t update) {
+AdamwJob step_for(double norm, const AdamwOptions& descent, std::size_t update) {
   const auto correction = [&](double decay) { return 1 - std::pow(decay, static_cast<double>(update)); };
   const double limit = descent.max_gradient_norm;
   return {.cut = static_cast<float>(limit > 0 ? std::min(1.0, limit / (norm + 1e-6)) : 1),
@@ -43,9 +43,9 @@ std::vector<Piece> pieces_of(const std::vector<at::Tensor>& gradients, const std
 }
 
 double fused_adamw(const std::vector<at::Tensor>& gradients, const std::vector<at::Tensor>& state,
-                   const Descent& descent, std::size_t update) {
+                   const AdamwOptions& descent, std::size_t update) {
   const std::vector<Piece> pieces = pieces_of(gradients, state);
-  const at::Tensor table = copy_beside(state[0], std::as_bytes(std::span(pieces)));
+  const at::Tensor table = copy_to_device_of(state[0], std::as_bytes(std::span(pieces)));
   const at::Tensor sums = state[0].new_empty({std::ssize(pieces)});
   const GradientSquaresJob squares{.count = std::ssize(pieces),
                                    .pieces = static_cast<const Piece*>(table.data_ptr()),
@@ -64,7 +64,7 @@ double fused_adamw(const std::vector<at::Tensor>& gradients, const std::vector<a
 }  // namespace
 
 double adamw(const std::vector<at::Tensor>& gradients, const std::vector<at::Tensor>& state,
-             const Descent& descent, std::size_t update) {
+             const AdamwOptions& descent, std::size_t update) {
   const at::NoGradGuard no_gradients;
   if (has_kernels(state.at(0))) {
     return fused_adamw(gradients, state, descent, update);

@@ -7,7 +7,7 @@
 
 namespace querist::neural {
 
-struct Descent {
+struct AdamwOptions {
   double learning_rate = 0;
   double weight_decay = 0;
   /// A gradient with a larger norm is scaled down to this one. 0 is no limit.
@@ -18,6 +18,6 @@ struct Descent {
 /// parameters, their first moments and their second moments, one of each for each gradient and all in fp32.
 /// Returns the gradient's norm, and changes nothing unless that is finite.
 double adamw(const std::vector<at::Tensor>& gradients, const std::vector<at::Tensor>& state,
-             const Descent& descent, std::size_t update);
+             const AdamwOptions& descent, std::size_t update);
 
 }  // namespace querist::neural

@@ -16,7 +16,7 @@ Precision precision_of(std::initializer_list<at::Tensor> tensors) {
 
 void* address_of(const at::Tensor& tensor) { return tensor.defined() ? tensor.data_ptr() : nullptr; }
 
-at::Tensor copy_beside(const at::Tensor& beside, std::span<const std::byte> bytes) {
+at::Tensor copy_to_device_of(const at::Tensor& beside, std::span<const std::byte> bytes) {
   const at::Tensor copy = at::empty({std::ssize(bytes)}, at::kByte);
   std::ranges::copy(bytes, static_cast<std::byte*>(copy.data_ptr()));
   return copy.to(beside.device());

@@ -17,6 +17,6 @@ Precision precision_of(std::initializer_list<at::Tensor> tensors);
 void* address_of(const at::Tensor& tensor);
 
 /// Copies the bytes to the device that `beside` is on.
-at::Tensor copy_beside(const at::Tensor& beside, std::span<const std::byte> bytes);
+at::Tensor copy_to_device_of(const at::Tensor& beside, std::span<const std::byte> bytes);
 
 }  // namespace querist::neural

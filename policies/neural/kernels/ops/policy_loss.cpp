@@ -58,13 +58,13 @@ struct FusedLoss : torch::autograd::Function<FusedLoss> {
 }  // namespace
 
 at::Tensor advantages_beside(const at::Tensor& beside, std::span<const double> signals,
-                             std::span<const Credit> credits, Weighing weighing) {
-  const at::Tensor sent_signals = copy_beside(beside, std::as_bytes(signals));
-  const at::Tensor sent_credits = copy_beside(beside, std::as_bytes(credits));
+                             std::span<const AdvantageInputs> credits, AdvantageOptions weighing) {
+  const at::Tensor sent_signals = copy_to_device_of(beside, std::as_bytes(signals));
+  const at::Tensor sent_credits = copy_to_device_of(beside, std::as_bytes(credits));
   at::Tensor advantages = beside.new_empty({std::ssize(credits)}, at::kFloat);
   run_each(beside, AdvantageJob{.count = std::ssize(credits),
                                 .signals = static_cast<const double*>(sent_signals.data_ptr()),
-                                .credits = static_cast<const Credit*>(sent_credits.data_ptr()),
+                                .credits = static_cast<const AdvantageInputs*>(sent_credits.data_ptr()),
                                 .weighing = weighing,
                                 .advantages = advantages.data_ptr<float>()});
   return advantages;

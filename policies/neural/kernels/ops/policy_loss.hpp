@@ -10,7 +10,7 @@ namespace querist::neural {
 
 /// Returns each credit's advantage, in fp32 on the device that `beside` is on.
 at::Tensor advantages_beside(const at::Tensor& beside, std::span<const double> signals,
-                             std::span<const Credit> credits, Weighing weighing);
+                             std::span<const AdvantageInputs> credits, AdvantageOptions weighing);
 
 /// What the loss knows of each token, beside its log-probability.
 struct LossTerms {

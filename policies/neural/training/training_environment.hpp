@@ -17,7 +17,7 @@ struct Demonstration {
 
 /// The tasks and the environment, as far as a trainer may see them. A task is named by its index in the list
 /// of training tasks, or of validation tasks.
-struct Arena {
+struct TrainingEnvironment {
   std::size_t tasks = 0;
   std::size_t validation_tasks = 0;
   std::string headline;

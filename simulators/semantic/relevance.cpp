@@ -1,4 +1,4 @@
-#include "simulators/semantic/bearing.hpp"
+#include "simulators/semantic/relevance.hpp"
 
 #include <fmt/format.h>
 
@@ -35,7 +35,7 @@ constexpr std::string_view kShopTalk =
     "available one two assume correct right";
 
 /// 'What do you mean by "locally"?' and 'Who does "he" refer to?' ask about one of the request's words.
-Bearing by_quoting(const Question& question, const Words& request, const Cues& cues, const Detail& detail) {
+Relevance by_quoting(const Question& question, const Words& request, const Cues& cues, const Detail& detail) {
   const Words& words = question.words;
   if (const Word* back = pronoun_asked_back(words, request);
       back != nullptr &&
@@ -92,7 +92,7 @@ bool is_one_phrase(const Words& question, const Words& request) {
 /// Accepts a short open question that names no reading, but points at the ambiguity. For the request "What is
 /// the value of the contracts?" and the reading "commodity contracts", "Which contracts?" and "What category
 /// of contracts?" both pass. A bare "When?" passes if the readings differ in time.
-Bearing by_pointing(const Question& question, const Words& request, const Cues& cues, const Words& fresh) {
+Relevance by_pointing(const Question& question, const Words& request, const Cues& cues, const Words& fresh) {
   const Words& words = question.words;
   const Words terms = words_where(words, is_term);
   // "Which version of the vaccine?" asks for a kind, but "Which year of the vaccine?" does not.
@@ -141,7 +141,7 @@ Match match_among_cues(const Term& term, const Terms& cue_terms, const Cues& cue
              : match;
 }
 
-Bearing by_words(const Encoders& models, const Words& fresh, const Cues& cues, const Prompt& prompt) {
+Relevance by_words(const Encoders& models, const Words& fresh, const Cues& cues, const Prompt& prompt) {
   // Words of the earlier turns neither help nor hurt, since a good question may well repeat them.
   Stems earlier;
   for (const PastTurn& turn : prompt.history) {
@@ -204,8 +204,8 @@ Stems passages_at_issue(const Prompt& prompt, const Readings& readings) {
 /// A proposal from the very sentences that the request is about is a fair guess, though it may be a wrong
 /// one. The gold answer plays no part, and nor does a number or a date, so a policy cannot test its answers
 /// here.
-Bearing by_passage(const Question& question, const Words& fresh, const Prompt& prompt,
-                   const Readings& readings) {
+Relevance by_passage(const Question& question, const Words& fresh, const Prompt& prompt,
+                     const Readings& readings) {
   const Stems proposed = content_stems(fresh);
   return {.touches = question.form != Form::kOpen && has_any(question.words, "you") &&
                      (topics_valued(fresh) & (topic::kNumber | topic::kTime)) == 0 &&
@@ -213,8 +213,8 @@ Bearing by_passage(const Question& question, const Words& fresh, const Prompt& p
           .reason = "it proposes something from the sentences that the request is about"};
 }
 
-Bearing by_meaning(const Encoders& models, const Question& question, const Conversation& conversation,
-                   const Readings& readings) {
+Relevance by_meaning(const Encoders& models, const Question& question, const Conversation& conversation,
+                     const Readings& readings) {
   Strings texts{conversation.prompt.request, gist_of(conversation.intent.details.front().question),
                 readings.own};
   texts.insert(texts.end(), readings.rivals.begin(), readings.rivals.end());
@@ -227,26 +227,26 @@ Bearing by_meaning(const Encoders& models, const Question& question, const Conve
 
 }  // namespace
 
-Bearing bearing_of(const Encoders& models, const Conversation& conversation, const Question& question,
-                   const Readings& readings, const Cues& cues) {
+Relevance relevance_of(const Encoders& models, const Conversation& conversation, const Question& question,
+                       const Readings& readings, const Cues& cues) {
   const Words request = words_of(conversation.prompt.request);
   const Words fresh = new_terms(question.text, cues.settled);
-  Bearing bearing = by_pointing(question, request, cues, fresh);
-  if (!bearing.touches) {
-    bearing = by_quoting(question, request, cues, conversation.intent.details.front());
+  Relevance relevance = by_pointing(question, request, cues, fresh);
+  if (!relevance.touches) {
+    relevance = by_quoting(question, request, cues, conversation.intent.details.front());
   }
-  if (!bearing.touches) {
-    bearing = by_words(models, fresh, cues, conversation.prompt);
+  if (!relevance.touches) {
+    relevance = by_words(models, fresh, cues, conversation.prompt);
   }
-  if (!bearing.touches && !fresh.empty()) {
-    const Bearing passage = by_passage(question, fresh, conversation.prompt, readings);
-    bearing = passage.touches ? passage : bearing;
+  if (!relevance.touches && !fresh.empty()) {
+    const Relevance passage = by_passage(question, fresh, conversation.prompt, readings);
+    relevance = passage.touches ? passage : relevance;
   }
-  if (!bearing.touches && !fresh.empty()) {
-    const Bearing meaning = by_meaning(models, question, conversation, readings);
-    bearing = meaning.touches ? meaning : bearing;
+  if (!relevance.touches && !fresh.empty()) {
+    const Relevance meaning = by_meaning(models, question, conversation, readings);
+    relevance = meaning.touches ? meaning : relevance;
   }
-  return bearing;
+  return relevance;
 }
 
 }  // namespace querist::semantic

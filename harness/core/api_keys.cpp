@@ -1,4 +1,4 @@
-#include "harness/core/keys.hpp"
+#include "harness/core/api_keys.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>

@@ -10,13 +10,13 @@
 namespace querist::semantic {
 
 /// Whether a question touches the ambiguity, and why or why not.
-struct Bearing {
+struct Relevance {
   bool touches = false;
   std::string reason;
 };
 
 /// Decides whether a question is about what makes the request ambiguous. The intent must have a detail.
-Bearing bearing_of(const Encoders& models, const Conversation& conversation, const Question& question,
-                   const Readings& readings, const Cues& cues);
+Relevance relevance_of(const Encoders& models, const Conversation& conversation, const Question& question,
+                       const Readings& readings, const Cues& cues);
 
 }  // namespace querist::semantic
