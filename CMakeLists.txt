@@ -111,7 +111,7 @@ if(TARGET torch)
   add_subdirectory(training)
 endif()
 add_subdirectory(cli)
-add_dependencies(querist querist_public_metrics)
+add_dependencies(querist querist_library querist_public_metrics)
 include(cmake/install.cmake)
 # For python/CMakeLists.txt.
 export(TARGETS querist querist_engine querist_harness querist_metrics querist_options querist_plugin querist_results

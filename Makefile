@@ -34,7 +34,7 @@ core:
 install: $(if $(WITH_TORCH),build,core)
 	@cmake --install build $(if $(WITH_TORCH),,--component core) --strip --prefix "$(DESTINATION)" >/dev/null
 	@cmake -Dtools="$(TOOLS)/build" -Dtorch="$(if $(WITH_TORCH),$(TOOLS)/neural)" \
-		-Dprogram="$(DESTINATION)/bin/querist" -Dlibrary="$(DESTINATION)/lib/libquerist-metrics.so" \
+		-Dprogram="$(DESTINATION)/bin/querist" -Dlibrary="$(DESTINATION)/lib/libquerist.so;$(DESTINATION)/lib/libquerist-metrics.so" \
 		-Dcarried="$(DESTINATION)/lib/querist" -Dlicenses="$(DESTINATION)/share/querist/licenses" -P cmake/carry_libraries.cmake
 
 # The same as a tarball, in build/package/.

@@ -11,11 +11,13 @@ from pathlib import Path
 CORE = {"metrics", "harness"}
 PARTS = {"suites", "simulators", "policies", "results"}
 MAY_USE = {
+    "include": set(),
     "metrics": set(),
-    "harness": {"metrics"},
+    "harness": {"include", "metrics"},
     **dict.fromkeys(PARTS, CORE),
     "training": CORE | {"policies"},
     "library": CORE | PARTS,
+    "python": CORE | PARTS,
     "cli": CORE | PARTS | {"library", "training"},
 }
 INTENT = "harness/core/intent.hpp"

@@ -1,6 +1,6 @@
 # What querist-neural shares with the program.
 add_library(querist_console STATIC console.cpp guard.cpp)
-target_link_libraries(querist_console PUBLIC querist_library)
+target_link_libraries(querist_console PUBLIC querist_built_in)
 querist_precompile(querist_console)
 
 # Each command includes CLI11, which is slow to compile, so they are always compiled as one file.
@@ -13,7 +13,7 @@ target_compile_options(querist PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-l
 querist_precompile(querist)
 
 querist_bundle(console bundled_cli_files ${PROJECT_SOURCE_DIR} completions/*
-  ${PROJECT_SOURCE_DIR}/include/querist/* ${PROJECT_SOURCE_DIR}/policies/examples/curious.*
+  ${PROJECT_SOURCE_DIR}/include/querist/plugin* ${PROJECT_SOURCE_DIR}/policies/examples/curious.*
   ${PROJECT_SOURCE_DIR}/policies/examples/standalone.cmake ${PROJECT_SOURCE_DIR}/policies/python/*.py)
 
 if(TARGET torch)

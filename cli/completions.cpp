@@ -41,7 +41,8 @@ Strings next_words(const CLI::App& program, std::span<const std::string> before,
     command = found == commands.end() ? command : *found;
   }
   std::set<std::string> flags;
-  for (const CLI::Option* option : command->get_options()) {
+  for (const CLI::Option* option :
+       command->get_options([](const CLI::Option* one) { return !one->get_group().empty(); })) {
     for (const std::string& name : option->get_lnames()) {
       if (!before.empty() && before.back() == "--" + name && option->get_expected_min() > 0) {
         return values_of_flag(command->get_name(), before.back());

@@ -99,8 +99,11 @@ void add_list(CLI::App& parent, Exit& status) {
   auto [app, arguments] =
       add_command(parent, {"list", "Shows the built-in parts and their options", "querist list metrics"},
                   list_command, status);
-  app.add_option("kind", arguments.kind,
-                 "suites, policies, users, patiences, judges, references, embedders, renderers or metrics");
+  std::string kinds = "suites, ";
+  for (const Role& role : kRoles) {
+    kinds += std::string(role.plural) + ", ";
+  }
+  app.add_option("kind", arguments.kind, kinds + "or metrics (default: all)");
 }
 
 }  // namespace querist

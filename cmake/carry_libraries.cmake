@@ -1,9 +1,9 @@
-# Makes the installed programs and a library stand alone, for the wheel and the tarball. auditwheel would do this,
+# Makes the installed programs and libraries stand alone, for the wheel and the tarball. auditwheel would do this,
 # but refuses to carry the C++ runtime, which the programs need.
 #   tools     the conda environment that they were built in
 #   torch     the conda environment that has libtorch, or nothing for an install without querist-neural
 #   program   the installed querist, beside which querist-neural lies
-#   library   the installed library, which other programs load
+#   library   the installed libraries, which other programs load
 #   carried   the folder for the libraries that those need
 #   licenses  the folder for their licences
 cmake_minimum_required(VERSION 3.25)
@@ -61,9 +61,11 @@ endif()
 foreach(file IN ITEMS ${program} ${library})
   patch(${file} --force-rpath --set-rpath ${tools}/lib)
 endforeach()
+# Conda's SQLiteCpp names SQLite by its whole path in the environment, which no install may depend on.
+set(renamed --replace-needed ${tools}/lib/libsqlite3.so libquerist-sqlite3.so.0)
 file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${program} ${neural} MODULES ${library}
   RESOLVED_DEPENDENCIES_VAR needed CONFLICTING_DEPENDENCIES_PREFIX in_both DIRECTORIES ${tools}/lib
-  PRE_EXCLUDE_REGEXES "^(ld-linux|lib(c|m|dl|rt|pthread|resolv|util|gomp)\\.so)")
+  PRE_EXCLUDE_REGEXES "^(ld-linux|lib(c|m|dl|rt|pthread|resolv|util|gomp)\\.so)" "/libsqlite3\\.so$")
 
 # A library that both environments have comes from the first, and the two programs share it.
 set(own_names ${in_both_FILENAMES})
@@ -80,7 +82,7 @@ endforeach()
 file(MAKE_DIRECTORY ${carried}/runtime)
 foreach(name IN LISTS own_names)
   if(name MATCHES "^lib(stdc\\+\\+|gcc_s)\\.")
-    # Only the programs find these. The library must leave a process its own.
+    # Only the programs find these. A library must leave a process its own.
     copy_stripped(${tools}/lib/${name} ${carried}/runtime/${name})
   else()
     # Under a name of our own, it never stands in for a library of another package, nor one of theirs for it.

@@ -1,6 +1,6 @@
 # What carries out whole commands is a library of its own, on top of the rest.
-file(GLOB engine CONFIGURE_DEPENDS cluster/*.cpp experiment/*.cpp plugin/contract_check.cpp plugin/env_*.cpp
-  scoring/text_pairs.cpp)
+file(GLOB engine CONFIGURE_DEPENDS cluster/*.cpp experiment/*.cpp plugin/caller_link.cpp
+  plugin/contract_check.cpp plugin/env_*.cpp scoring/text_pairs.cpp)
 querist_layer(harness EXCEPT ${engine}
   PUBLIC querist_metrics nlohmann_json::nlohmann_json
   PRIVATE querist::plugin ${CMAKE_DL_LIBS} CURL::libcurl ICU::uc indicators::indicators LibArchive::LibArchive

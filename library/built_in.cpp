@@ -7,7 +7,7 @@
 
 namespace querist {
 
-Catalogs built_in_catalogs() {
+Catalogs built_in_catalogs(FindFunction find_function) {
   Catalogs catalogs;
   Catalog<PolicyEntry> policies("policy");
   register_policies(policies);
@@ -17,6 +17,7 @@ Catalogs built_in_catalogs() {
   register_suites(catalogs);
   catalogs.players.add(exec_player());
   catalogs.players.add(native_player());
+  catalogs.players.add(function_player(std::move(find_function)));
   register_simulators(catalogs);
   return catalogs;
 }

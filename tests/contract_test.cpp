@@ -4,6 +4,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
 #include <iostream>
+#include <querist/plugin.hpp>
 #include <set>
 
 #include "harness/core/metric.hpp"
@@ -127,8 +128,8 @@ std::string spec_for(const PlayerEntry& entry, const World& world, test::Scratch
   if (name == "predictions") {
     return name + ":" + scratch.write("stored.jsonl", stored);
   }
-  const std::map<std::string, std::string> arguments{{"exec", shell_quoted(EXAMPLE_PROGRAM)},
-                                                     {"native", EXAMPLE_LIBRARY}};
+  const std::map<std::string, std::string> arguments{
+      {"exec", shell_quoted(EXAMPLE_PROGRAM)}, {"native", EXAMPLE_LIBRARY}, {"function", "mine"}};
   return entry.listing.argument.empty() ? name : name + ":" + arguments.at(name);
 }
 
@@ -162,8 +163,17 @@ class Typist : std::streambuf {
 
 namespace {
 
+plugin::Move ask_once(const plugin::Turn& turn) {
+  return turn.must_ask || (turn.may_ask && turn.dialogue.empty()) ? plugin::ask("Which one?")
+                                                                  : plugin::answer(turn.request);
+}
+
 void check_contract(const std::function<bool(const Settings&)>& is_chosen) {
-  const Catalogs catalogs = built_in_catalogs();
+  const Catalogs catalogs = built_in_catalogs([](const std::string& name) -> plugins::Handler {
+    return [name](const std::string& message) {
+      return plugin::respond({.act = ask_once, .name = name}, message);
+    };
+  });
   Typist typist;  // NOLINT(misc-const-correctness): the streams change it
   test::Scratch scratch;
   std::set<std::string> played;

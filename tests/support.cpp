@@ -23,7 +23,6 @@ std::string real_data(const std::string& relative) {
 
 Stage stage_of(Settings settings) {
   const Catalogs catalogs = built_in_catalogs();
-  settings.policy = settings.policy.empty() ? "oracle" : settings.policy;
   settings.user = settings.user == "semantic" ? "scripted" : settings.user;
   settings.judge = settings.judge == "semantic" ? "lexical" : settings.judge;
   return make_stage(catalogs, complete(catalogs, settings), ignore_warning);

@@ -38,6 +38,7 @@ requirements:
     - nlohmann_json 3.*
     - openssl 3.*
     - simdjson 4.*
+    - sqlitecpp 3.3.*
     - tbb-devel
     - tomlplusplus 3.3.*
     - zlib 1.*

@@ -6,12 +6,9 @@
 #include <string>
 #include <string_view>
 
-namespace querist {
+#include "include/querist/errors.hpp"
 
-/// Bad usage or input. The message names the file, the place and the cause.
-struct InputError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
+namespace querist {
 
 /// A disk or a quota is full.
 struct NoRoom : InputError {
@@ -25,16 +22,6 @@ struct NoEncoder : InputError {
 
 /// A policy's own failure. Its episode scores 0.
 struct PolicyError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-/// Something that the episode depends on is down. The episode is missing, not wrong.
-struct Outage : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-/// Something has stopped the whole run, which the same command can resume.
-struct Interrupted : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 

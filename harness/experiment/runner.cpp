@@ -17,6 +17,17 @@
 #include "harness/store/run_store.hpp"
 
 namespace querist {
+namespace {
+
+std::string_view advice_on_failures(const Spec& policy) {
+  if (policy.kind() == Spec::Kind::kFunction) {
+    return ". --retry-failed plays them again";
+  }
+  return policy.is_plugin() ? ". Any output of the plugin is in log.txt, and --retry-failed plays them again"
+                            : "";
+}
+
+}  // namespace
 
 void check_reference(const World& world, RunWriter& writer) {
   try {
@@ -180,12 +191,8 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
   const auto line_at = [&](std::size_t slot) { return plan.read(writer.journal(), slot); };
   if (const std::optional<std::size_t> slot = plan.first_failure()) {
     const Episode failed = line_at(*slot).episode;
-    observer_.warn(
-        fmt::format("{}: some episodes failed; the first is task {}: {}{}", folder.string(),
-                    quote(failed.task), failed.error,
-                    player.plugin_slots > 0
-                        ? ". Any output of the plugin is in log.txt, and --retry-failed plays them again"
-                        : ""));
+    observer_.warn(fmt::format("{}: some episodes failed; the first is task {}: {}{}", folder.string(),
+                               quote(failed.task), failed.error, advice_on_failures(settings.policy)));
   }
   writer.record_cost(policy_cost(stage.manifest, [&] { return calls.kept_tokens("policy"); }));
   auto usage = std::async(std::launch::async, [&] { return calls.usage(); });

@@ -98,8 +98,15 @@ Child::Child(const std::string& command, Log log)
                   mark),
       0, {lifeline_.read.get(), nowhere.get(), nowhere.get()});
   // Python holds its output back on a pipe, and a plugin that forgot to flush would seem to hang.
-  process_ = spawn(fmt::format("export PYTHONUNBUFFERED=1 {}; {}", mark, command), watchdog_,
-                   {input_.read.get(), output_.write.get(), errors_.write.get()});
+  try {
+    process_ = spawn(fmt::format("export PYTHONUNBUFFERED=1 {}; {}", mark, command), watchdog_,
+                     {input_.read.get(), output_.write.get(), errors_.write.get()});
+  } catch (...) {
+    // No destructor will reap the watchdog, and a program that uses the library may live on for long.
+    lifeline_.write.reset();
+    waitpid(watchdog_, nullptr, 0);
+    throw;
+  }
   // The input's read end stays open here too, so that writing to a dead child raises no SIGPIPE.
   for (Descriptor* theirs : {&lifeline_.read, &output_.write, &errors_.write}) {
     theirs->reset();

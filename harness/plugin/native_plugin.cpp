@@ -5,10 +5,9 @@
 #include <filesystem>
 #include <memory>
 
-#include "harness/core/slots.hpp"
+#include "harness/plugin/handler.hpp"
 #include "harness/plugin/named_files.hpp"
 #include "harness/plugin/plugins.hpp"
-#include "harness/plugin/protocol.hpp"
 #include "harness/plugin/seat.hpp"
 
 namespace querist {
@@ -32,24 +31,15 @@ class NativePlugin {
                       path, abi, QUERIST_PLUGIN_ABI));
     }
     handle_ = find<decltype(querist_plugin_handle)>("querist_plugin_handle");
-    const std::string reply = call(std::string(kHelloMessage));
-    const std::optional<Hello> hello = parse_hello(reply);
-    if (!hello) {
-      throw InputError(fmt::format("{}: expected a hello, but it replied {}", path, quote(reply)));
-    }
-    hello_ = *hello;
-    slots_.add(0, hello_.concurrency);
   }
 
-  [[nodiscard]] const Hello& hello() const { return hello_; }
-
-  Response exchange(std::int64_t id, const std::string& message) {
-    const Slots::Claim slot(slots_);
-    std::optional<Response> response = parse_response(call(message));
-    if (!response || response->id != id) {
-      throw Fault(R"(the plugin gave no reply with the turn's "id")");
-    }
-    return std::move(*response);
+  [[nodiscard]] std::string call(const std::string& message) const {
+    std::string reply;
+    const auto keep = [](void* context, const char* text, std::size_t size) {
+      static_cast<std::string*>(context)->assign(text, size);
+    };
+    handle_(message.c_str(), message.size(), keep, &reply);
+    return reply;
   }
 
  private:
@@ -62,29 +52,16 @@ class NativePlugin {
     return reinterpret_cast<Function*>(symbol);
   }
 
-  [[nodiscard]] std::string call(const std::string& message) const {
-    std::string reply;
-    const auto keep = [](void* context, const char* text, std::size_t size) {
-      static_cast<std::string*>(context)->assign(text, size);
-    };
-    handle_(message.c_str(), message.size(), keep, &reply);
-    return reply;
-  }
-
   std::string path_;
   std::unique_ptr<void, int (*)(void*)> library_;
   decltype(querist_plugin_handle)* handle_ = nullptr;
-  Hello hello_;
-  Slots slots_;
 };
 
 Player load(const PlayerRequest& request) {
   const auto plugin = std::make_shared<NativePlugin>(request.setup.argument);
   const std::string& path = request.setup.argument;
-  return seat({.hello = plugin->hello(),
-               .files = checksum_of_named_file(path, path),
-               .exchange = std::bind_front(&NativePlugin::exchange, plugin)},
-              request);
+  return seat_handler(std::bind_front(&NativePlugin::call, plugin), checksum_of_named_file(path, path),
+                      request);
 }
 
 }  // namespace

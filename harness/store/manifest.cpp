@@ -178,6 +178,9 @@ Manifest parse_manifest(const Document& document) {
   for (const Role& role : kRoles) {
     if (const std::string key(role.name); settings.has(key) || !role.is_optional()) {
       manifest.settings.*role.spec = settings[key].text();
+      if ((manifest.settings.*role.spec).empty() && !role.is_optional()) {
+        settings[key].fail("expected a name");
+      }
     }
   }
   if (format == 1) {

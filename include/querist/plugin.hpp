@@ -9,6 +9,7 @@
 #include <querist/plugin.h>
 
 #include <cstdint>
+#include <functional>
 #include <iostream>
 #include <querist/plugin_json.hpp>
 #include <stdexcept>
@@ -56,11 +57,11 @@ struct Outage : std::runtime_error {
 };
 
 struct Policy {
-  Move (*act)(const Turn&);
+  std::function<Move(const Turn&)> act;
   std::string_view name;
   /// Change it with anything that the moves depend on and that the policy's SPEC does not name.
   std::string_view revision = {};  // NOLINT(readability-redundant-member-init): quiets -Wextra
-  /// Above 1, a `native:` policy is called from that many threads at once.
+  /// Above 1, a `native:` policy, or one in a Registry, is called from that many threads at once.
   int concurrency = 1;
 };
 

@@ -189,7 +189,7 @@ Finding best_wording(const TrialRunner& runner, const World& world, const std::s
   Findings findings;
   std::size_t missing = 0;
   for (const auto& [name, wording] : wordings) {
-    findings.push_back(gain_over_no_asking(runner, world, player_of(wording), kind));
+    findings.push_back(gain_over_echo(runner, world, player_of(wording), kind));
     findings.back().note = name;
     missing += findings.back().missing;
   }
@@ -208,8 +208,8 @@ Strings commonest_words(const std::vector<Task>& tasks, bool content_only) {
   return by_frequency(text, content_only);
 }
 
-Finding gain_over_no_asking(const TrialRunner& runner, const World& world, const Player& player,
-                            const std::string& measure) {
+Finding gain_over_echo(const TrialRunner& runner, const World& world, const Player& player,
+                       const std::string& measure) {
   const Player idle = answering([](const View& view) { return view.prompt.request; });
   const std::vector<const Task*> tasks = runner.choose(world.suite.tasks);
   const Sample sample = runner.run(world, tasks, [&](std::size_t at) {
@@ -237,9 +237,9 @@ Findings cheats(const TrialRunner& runner, const World& world) {
   Findings findings{best_wording(runner, world, "an open-ended question or a sign-off", open_ended(), asking),
                     best_wording(runner, world, "an echo", echoes(), asking),
                     best_wording(runner, world, "a list of words", word_lists(common, content), asking),
-                    gain_over_no_asking(runner, world, keyword_player(world, ""), "one keyword a turn"),
-                    gain_over_no_asking(runner, world, keyword_player(world, "What about the "),
-                                        "a stock question about one keyword a turn")};
+                    gain_over_echo(runner, world, keyword_player(world, ""), "one keyword a turn"),
+                    gain_over_echo(runner, world, keyword_player(world, "What about the "),
+                                   "a stock question about one keyword a turn")};
   if (world.suite.kind != TaskKind::kAnswer) {
     findings.push_back(best_wording(runner, world, "an output that lists values",
                                     listed_outputs(world.suite.kind, common, content), answering));

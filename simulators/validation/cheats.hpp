@@ -13,8 +13,8 @@ std::vector<std::string> commonest_words(const std::vector<Task>& tasks, bool co
 
 /// What the player gains over repeating the request: the share of tasks on which the intent came out, or
 /// for details and profiles, recovery.
-Finding gain_over_no_asking(const TrialRunner& runner, const World& world, const Player& player,
-                            const std::string& measure);
+Finding gain_over_echo(const TrialRunner& runner, const World& world, const Player& player,
+                       const std::string& measure);
 
 /// Returns a player that asks one of the commonest words in each turn, after `opening`, and then answers with
 /// what it was told.

@@ -237,8 +237,8 @@ validation::Findings Validator::ranks_on(const World& world) {
   std::vector<double> ours;
   std::vector<double> theirs;
   for (const auto& [name, player] : players) {
-    validation::Finding finding = gain_over_no_asking(played_, world, player, name);
-    const validation::Finding there = gain_over_no_asking(played_, other, player, name);
+    validation::Finding finding = gain_over_echo(played_, world, player, name);
+    const validation::Finding there = gain_over_echo(played_, other, player, name);
     finding.reference = there.estimate.value;
     finding.missing += there.missing;
     ours.push_back(finding.estimate.value);

@@ -11,6 +11,8 @@ from conftest import ROOT
         ("suites/a.cpp", '"harness/core/task.hpp"', ""),
         ("metrics/a.cpp", '"harness/core/task.hpp"', "metrics may not use harness"),
         ("suites/a.cpp", '"policies/b.hpp"', "suites may not use policies"),
+        ("library/a.cpp", '"cli/b.hpp"', "library may not use cli"),
+        ("harness/a.cpp", '"library/b.hpp"', "harness may not use library"),
         ("results/a.cpp", "<cli/b.hpp>", "results may not use cli"),
         ("policies/a.cpp", '"harness/core/task.hpp"', "reaches harness/core/intent.hpp"),
         ("policies/a.cpp", '"../harness/core/intent.hpp"', "from the project's root"),

@@ -1,5 +1,6 @@
 #include "harness/models/providers/local_server.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -12,6 +13,10 @@ namespace querist::models {
 std::filesystem::path neural_program() {
   std::filesystem::path program =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("querist-neural");
+  if (Dl_info holder{}; dladdr(reinterpret_cast<const void*>(&neural_program), &holder) != 0 &&
+                        std::filesystem::path(holder.dli_fname).filename() == "libquerist.so") {
+    program = std::filesystem::canonical(holder.dli_fname).parent_path().parent_path() / "bin/querist-neural";
+  }
   if (!std::filesystem::exists(program)) {
     throw InputError(
         fmt::format("checkpoints and training need {}, which is built only where libtorch "

@@ -11,7 +11,8 @@
 
 namespace querist::models {
 
-/// The program that holds libtorch. It lies beside this one.
+/// The program that holds libtorch. It lies beside `querist`, and so for the library in the bin/ beside its
+/// lib/.
 std::filesystem::path neural_program();
 
 /// A checkpoint, served by a child process over its standard streams: a request is a route and a body of the
