@@ -113,21 +113,15 @@ def serve_batches(
     source, output = _take_standard_streams()
     source.readline()
     name = name or os.path.splitext(os.path.basename(sys.argv[0]))[0]
-    _send(
-        output,
-        [
-            dict(
-                type="hello",
-                protocol=PROTOCOL,
-                name=name,
-                revision=revision,
-                concurrency=size,
-                messages=messages,
-            )
-        ],
-    )
+    _send(output, [hello(name, revision, size, messages)])
     for batch in _batches(source, size):
-        _send(output, _replies(policy, batch))
+        _send(output, replies(policy, batch))
+
+
+def hello(name: str, revision: str, size: int, messages: bool) -> Message:
+    return dict(
+        type="hello", protocol=PROTOCOL, name=name, revision=revision, concurrency=size, messages=messages
+    )
 
 
 def _take_standard_streams() -> tuple[BinaryIO, TextIO]:
@@ -207,7 +201,10 @@ def _is_outage(error: BaseException) -> bool:
     return False
 
 
-def _replies(policy: BatchPolicy, batch: list[Message]) -> list[Message]:
+def replies(
+    policy: BatchPolicy, batch: list[Message], on_error: Callable[[Exception], None] | None = None
+) -> list[Message]:
+    """Gives the reply to each turn. An exception goes to `on_error`, or else its traceback is printed."""
     try:
         moves = list(policy([read_turn(message) for message in batch]))
         if len(moves) != len(batch):
@@ -217,10 +214,13 @@ def _replies(policy: BatchPolicy, batch: list[Message]) -> list[Message]:
                 raise TypeError(f"return ask(text) or answer(text), with a str; got {move!r:.80}")
         return [{"id": message["id"], **move_fields(moves[at])} for at, message in enumerate(batch)]
     except Exception as error:
-        traceback.print_exc()
+        if on_error:
+            on_error(error)
+        else:
+            traceback.print_exc()
         kind = "outage" if _is_outage(error) else "policy"
         failure = {"error": f"{type(error).__name__}: {error}", "kind": kind}
     if len(batch) > 1 and kind == "policy":
         # One by one, so that only the guilty turn fails.
-        return [reply for message in batch for reply in _replies(policy, [message])]
+        return [reply for message in batch for reply in replies(policy, [message], on_error)]
     return [{"id": message["id"], **failure} for message in batch]

@@ -1,24 +1,21 @@
 """A `querist env` process, and the lines that pass to and from it."""
 
-import codecs
 import contextlib
 import json
 import os
-import signal
 import subprocess
-import sys
 import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any, TypeVar, cast
 
+from querist._process import BAD_INPUT, cause_in, describe_end, relay, start
 from querist.errors import ChildDied, EpisodeEnded, Incomplete, InputError, QueristError, UnknownEpisode
 
 Message = dict[str, Any]
 Result = TypeVar("Result")
 
-BAD_INPUT = 2
 # The least that a pipe holds on Linux.
 PIPE_BYTES = 4096
 REFUSALS: dict[str, type[QueristError]] = {
@@ -35,18 +32,7 @@ class Child:
     """Safe from many threads, which take turns. The process ends when this is closed or collected."""
 
     def __init__(self, command: Sequence[str], needs_terminal: bool) -> None:
-        # In a group of its own, it is spared a Ctrl-C that is meant for something else.
-        group = None if needs_terminal else 0
-        try:
-            self._process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                process_group=group,
-            )
-        except OSError as error:
-            raise InputError(f"cannot start {command[0]}: {error.strerror}") from error
+        self._process = start(command, needs_terminal, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.pid = self._process.pid
         self._owner = os.getpid()
         self._lock = threading.Lock()
@@ -54,7 +40,7 @@ class Child:
         self._cause = "the environment is closed"
         self._last_errors: deque[str] = deque(maxlen=8)
         self._relay = threading.Thread(
-            target=_relay, args=(self._process.stderr, self._last_errors), daemon=True
+            target=relay, args=(self._process.stderr, self._last_errors), daemon=True
         )
         self._relay.start()
 
@@ -128,13 +114,8 @@ class Child:
         status = self._process.wait()
         self._relay.join(timeout=1)
         errors = "".join(self._last_errors)[-2000:].strip()
-        how = (
-            f"exited with {status}" if status >= 0 else f"got signal {-status} ({signal.strsignal(-status)})"
-        )
-        self._cause = f"`querist env` {how}" + (f". Its last error output:\n{errors}" if errors else "")
-        if status == BAD_INPUT:
-            return InputError(errors.rpartition("querist: error: ")[2])
-        return ChildDied(self._cause)
+        self._cause = describe_end("env", status, errors)
+        return InputError(cause_in(errors)) if status == BAD_INPUT else ChildDied(self._cause)
 
 
 def all_of(results: list[Result | QueristError]) -> list[Result]:
@@ -146,16 +127,6 @@ def all_of(results: list[Result | QueristError]) -> list[Result]:
 
 def _refusal(reply: Message) -> QueristError:
     return REFUSALS.get(reply["kind"], QueristError)(reply["error"])
-
-
-def _relay(stream: IO[bytes], last: deque[str]) -> None:
-    """Passes warnings on, to a notebook too. A prompt for a person ends in no line break."""
-    decoder = codecs.getincrementaldecoder("utf-8")("replace")
-    with stream:
-        while chunk := os.read(stream.fileno(), 65536):
-            last.append(decoder.decode(chunk))
-            with contextlib.suppress(OSError, ValueError):
-                print(last[-1], end="", file=sys.stderr, flush=True)
 
 
 def _end(process: "subprocess.Popen[bytes]", owner: int) -> None:

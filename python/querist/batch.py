@@ -3,71 +3,16 @@
 import operator
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, Self, TypedDict, Unpack
+from typing import Self, Unpack
 
 from querist._child import Child, Message, all_of, to_json
 from querist.errors import Incomplete, InputError, QueristError
+from querist.outcome import Outcome, Rewards
 from querist.policy import PROTOCOL, Exchange, Move, Turn, move_fields, read_turn
-from querist.program import PROGRAM
+from querist.settings import Path, Settings, command_line
 
-Path = str | os.PathLike[str]
 # A str is a model's raw text.
 Action = Move | str
-
-
-class Settings(TypedDict, total=False):
-    """The flags of `querist env`. None is the flag's default."""
-
-    split: str | None
-    data: Path | None
-    limit: int | None
-    tasks: Path | None
-    user: str | None
-    judge: str | None
-    encoding: str | None
-    patience: str | None
-    ask: str | None
-    max_questions: int | None
-    seed: int | None
-    reference: str | None
-    embedder: str | None
-    renderer: str | None
-    concurrency: int | None
-    max_cost: float | None
-    # What `--set` takes, as in {"suite.share": "train"}.
-    options: Mapping[str, Path | float] | None
-    # Gives each view the chat that `llm:` would send.
-    messages: bool
-    # Another build of the program, such as one that loads checkpoints.
-    program: Path | None
-
-
-@dataclass(slots=True)
-class Rewards:
-    """All are None after an outage."""
-
-    # The suite's headline.
-    score: float | None
-    # In nats, for each exchange. None too without a `reference`.
-    information_gain: list[float] | None
-    # 1 for asking on an ambiguous task, -1 on a clear one, and else 0.
-    ambiguity_bonus: float | None
-
-
-@dataclass(slots=True)
-class Outcome:
-    status: Literal["ok", "policy_error", "missing"]
-    scores: dict[str, float]
-    rewards: Rewards
-    # The data's own id.
-    task: str
-    repeat: int
-    cluster: str
-    dialogue: list[Exchange]
-    answer: str
-    # Why the status is not "ok".
-    reason: str | None
 
 
 def fail(why: str) -> Move:
@@ -79,7 +24,8 @@ class BatchEnv:
     """Episodes by number. Use it in a `with`, or close it."""
 
     def __init__(self, suite: str, **settings: Unpack[Settings]) -> None:
-        self._child = Child(_command(suite, settings), needs_terminal=settings.get("user") == "human")
+        command = command_line("env", {"suite": suite}, settings, Settings)
+        self._child = Child(command, needs_terminal=settings.get("user") == "human")
         self._open: set[int] = set()
         request = {"type": "hello", "protocol": PROTOCOL, "messages": bool(settings.get("messages"))}
         (hello,) = self._child.tell([request])
@@ -171,20 +117,6 @@ class BatchEnv:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _command(suite: str, settings: Settings) -> list[str]:
-    if unknown := settings.keys() - Settings.__annotations__.keys():
-        raise TypeError(
-            f"unknown setting {min(unknown)!r}; choose from: {', '.join(Settings.__annotations__)}"
-        )
-    flags = [
-        f"--{name.replace('_', '-')}={value}"
-        for name, value in settings.items()
-        if value is not None and name not in ("options", "messages", "program")
-    ]
-    flags += [f"--set={name}={value}" for name, value in (settings.get("options") or {}).items()]
-    return [os.fspath(settings.get("program") or PROGRAM), "env", f"--suite={suite}", *flags]
 
 
 def _step_request(episode: int, move: Action) -> str:

@@ -6,9 +6,10 @@ import random
 from collections.abc import Iterator, Mapping
 from typing import Any, Self, Unpack
 
-from querist.batch import Action, BatchEnv, Settings
+from querist.batch import Action, BatchEnv
 from querist.errors import InputError, UnknownEpisode
 from querist.policy import Turn
+from querist.settings import Settings
 
 Info = dict[str, Any]
 

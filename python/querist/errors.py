@@ -1,11 +1,9 @@
 """What the package raises."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from querist.batch import Outcome
-    from querist.policy import Turn
+from querist.outcome import Outcome
+from querist.policy import Turn
 
 
 class QueristError(Exception):
@@ -28,8 +26,8 @@ class Incomplete(QueristError):
     """A run is unfinished, or something has stopped the environment, such as its spending limit."""
 
     # What the other episodes of a batch's step gave.
-    results: "Mapping[int, Turn | Outcome]" = {}
+    results: Mapping[int, Turn | Outcome] = {}
 
 
 class ChildDied(QueristError):
-    """The process behind an environment is gone, and its open episodes with it."""
+    """The process behind an environment or a command is gone, and any open episodes with it."""

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from typing import TypeVar
 
-from querist import _core
+import querist._core as _core
 from querist.errors import InputError
 
 Item = TypeVar("Item")

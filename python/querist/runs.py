@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from querist import _core
-from querist.batch import Path
+import querist._core as _core
 from querist.errors import InputError
 from querist.metrics import names
+from querist.settings import Path
 
 Row = dict[str, str | int | float | None]
 Verdict = Literal["pass", "inconclusive", "incomplete", "regression"]

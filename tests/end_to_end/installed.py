@@ -33,6 +33,8 @@ querist run --suite docci --split sample --policy 'exec:python mine.py' --out mi
 python -m querist run --suite docci --split sample --policy oracle --out oracle
 querist compare oracle mine || test $? = 1
 python use.py >found.json
+python readme.py >score.txt
+querist verify runs/echo
 """
 # PyTorch puts the system's C++ runtime in front of every later library, as this does.
 USE = f"""
@@ -145,7 +147,10 @@ def test_the_package_from_a_git_url_runs_a_plugin_compares_runs_and_scores_bleu(
     (package,) = tmp_path.glob("venv/lib/*/site-packages/querist")
     check_models(tmp_path, package / "recipes", package / "lib", package / "licenses")
     (tmp_path / "use.py").write_text(USE)
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    (tmp_path / "readme.py").write_text(example)
     hidden(WITH_PACKAGE, tmp_path)
+    assert float((tmp_path / "score.txt").read_text()) == Run(tmp_path / "runs/echo").value("recovery")
     verdict, bleu, status, refusal = json.loads((tmp_path / "found.json").read_text())
     assert (verdict, status, "absent" in refusal) == ("regression", "ok", True)
     assert bleu == pytest.approx(sacrebleu.corpus_bleu(PREDICTIONS, [REFERENCES]).score, abs=1e-9)
@@ -211,9 +216,14 @@ def check_scores(output):
     assert list(map(float, output.split())) == pytest.approx([bleu, rouge], abs=1e-9)
 
 
-def test_the_systems_compiler_finds_the_metrics_in_the_tarball(unpacked, tmp_path):
+def test_the_systems_compiler_finds_both_libraries_in_the_tarball(unpacked, tmp_path):
     command = built_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={unpacked}", "-DCMAKE_CXX_COMPILER=/usr/bin/g++")
     check_scores(hidden(command, tmp_path))
+    random_checkpoint(tmp_path / "model")
+    score, *rest, refusal = hidden("out/library_consumer model", tmp_path).splitlines()
+    assert 0 < float(score) == Run(tmp_path / "curious").value("recovery")
+    assert (rest, 'unknown policy "absent"' in refusal) == (["regression", "1", "2"], True)
+    assert "consistent" in hidden("querist verify curious", tmp_path)
 
 
 def test_the_metrics_come_through_fetch_content(git_url, tmp_path):
