@@ -87,15 +87,7 @@ Observer console_observer() {
 
 Exit report(const RunResults& results, bool json) {
   const auto& [runs, as_grid] = results;
-  for (const RunResult& run : runs) {
-    for (const auto& [role, usage] : run.usage) {
-      if (usage.reused > 0) {
-        notice(
-            fmt::format("{}: reused {} of the {}'s replies from the cache, after a spot check of its server",
-                        run.folder.string(), usage.reused, role));
-      }
-    }
-  }
+  std::ranges::for_each(results.reuse_notices(), notice);
   if (json) {
     JsonOutput all = JsonOutput::array();
     std::ranges::transform(runs, std::back_inserter(all), run_json);

@@ -18,14 +18,16 @@ namespace {
 
 Observer observer_for(const Listener& listener) {
   const auto mutex = std::make_shared<std::mutex>();
-  Observer observer{.warn = once_each([listener, mutex](const std::string& warning) {
-                      const std::scoped_lock guard(*mutex);
-                      if (listener.on_warning) {
-                        listener.on_warning(warning);
-                      } else {
-                        fmt::print(stderr, "querist: warning: {}\n", warning);
-                      }
-                    })};
+  const auto tell = [listener, mutex](std::string_view kind, const std::string& text) {
+    const std::scoped_lock guard(*mutex);
+    if (listener.on_warning) {
+      listener.on_warning(text);
+    } else {
+      fmt::print(stderr, "querist: {}{}\n", kind, text);
+    }
+  };
+  Observer observer{.warn = once_each(std::bind_front(tell, "warning: ")),
+                    .notice = std::bind_front(tell, "")};
   if (listener.on_progress) {
     observer.progress = [listener, mutex](const std::string& /*label*/, std::size_t total) -> Observer::Tick {
       return [listener, mutex, total, done = std::make_shared<std::size_t>()] {
@@ -93,7 +95,8 @@ Axes axes_of(const Registry& registry, const RunOptions& options) {
 }
 
 /// A score over only some of the episodes must not pass for the run's.
-std::vector<RunReport> reports_of(const RunResults& results) {
+std::vector<RunReport> reports_of(const RunResults& results, const Observer& observer) {
+  std::ranges::for_each(results.reuse_notices(), observer.notice);
   std::vector<RunReport> reports;
   for (const RunResult& run : results.runs) {
     const Counts& counts = run.summary.counts;
@@ -162,7 +165,8 @@ std::vector<RunReport> run_experiment(const Registry& registry, const std::files
                             .reuse = {.resume = options.resume, .overwrite = options.overwrite},
                             .max_cost = options.max_cost,
                             .retry_failed = options.retry_failed}};
-  return reports_of(run_grid(registry.state().catalogs, request, observer_for(options.listener)));
+  const Observer observer = observer_for(options.listener);
+  return reports_of(run_grid(registry.state().catalogs, request, observer), observer);
 }
 
 std::vector<RunReport> rescore(const Registry& registry, const std::filesystem::path& runs,
@@ -178,7 +182,8 @@ std::vector<RunReport> rescore(const Registry& registry, const std::filesystem::
   if (!options.judge.empty()) {
     request.changes.parts["judge"] = options.judge;
   }
-  return reports_of(rescore_runs(registry.state().catalogs, request, observer_for(options.listener)));
+  const Observer observer = observer_for(options.listener);
+  return reports_of(rescore_runs(registry.state().catalogs, request, observer), observer);
 }
 
 std::vector<VerifyReport> verify(const Registry& registry, const std::filesystem::path& runs,

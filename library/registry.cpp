@@ -2,12 +2,50 @@
 
 #include <algorithm>
 
+#include "harness/core/slots.hpp"
 #include "library/built_in.hpp"
 #include "library/registry_state.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist {
 namespace {
+
+/// The registry's one copy of a user's function. Its state lasts from turn to turn, and its concurrency holds
+/// across runs.
+class AddedPolicy {
+ public:
+  explicit AddedPolicy(const plugin::Policy& policy)
+      : act_(policy.act), name_(policy.name), revision_(policy.revision), concurrency_(policy.concurrency) {
+    slots_.add(0, concurrency_);
+  }
+
+  std::string respond(const std::string& message) {
+    const Slots::Claim slot(slots_);
+    return plugin::respond({.act = [this](const plugin::Turn& turn) { return act(turn); },
+                            .name = name_,
+                            .revision = revision_,
+                            .concurrency = concurrency_},
+                           message);
+  }
+
+ private:
+  /// These two errors leave the episode missing. As a policy's own failure, they would score 0.
+  [[nodiscard]] plugin::Move act(const plugin::Turn& turn) const {
+    try {
+      return act_(turn);
+    } catch (const Outage& outage) {
+      throw plugin::Outage(outage.what());
+    } catch (const Interrupted& cause) {
+      throw plugin::Outage(cause.what());
+    }
+  }
+
+  std::function<plugin::Move(const plugin::Turn&)> act_;
+  std::string name_;
+  std::string revision_;
+  int concurrency_;
+  Slots slots_;
+};
 
 template <typename Entry>
 Strings plain_names(const Catalog<Entry>& catalog) {
@@ -43,19 +81,7 @@ void Registry::add_policy(const plugin::Policy& policy) {
   if (std::ranges::count(policies(), name) > 0) {
     throw InputError(fmt::format("the registry has a policy of the name {} already", quote(name)));
   }
-  // Either type of outage leaves the episode missing. As a policy's own failure, it would score 0.
-  const auto act = [own = policy.act](const plugin::Turn& turn) {
-    try {
-      return own(turn);
-    } catch (const Outage& outage) {
-      throw plugin::Outage(outage.what());
-    }
-  };
-  state_->functions[name] = [act, name, revision = std::string(policy.revision),
-                             concurrency = policy.concurrency](const std::string& message) {
-    return plugin::respond({.act = act, .name = name, .revision = revision, .concurrency = concurrency},
-                           message);
-  };
+  state_->functions[name] = std::bind_front(&AddedPolicy::respond, std::make_shared<AddedPolicy>(policy));
 }
 
 Strings Registry::suites() const { return plain_names(state_->catalogs.suites); }

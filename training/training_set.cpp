@@ -107,9 +107,15 @@ Episode TrainingSet::play_in_turn(const World& world, const Policy& policy, cons
   std::optional<Slots::Claim> place(slots_);
   const Player player{.act = [&](const Environment& environment) {
     place.reset();
-    const auto return_to_place = [&](const World* /*unused*/) { place.emplace(slots_); };
-    const std::unique_ptr<const World, decltype(return_to_place)> absence(&world, return_to_place);
-    return policy(environment.view());
+    // The place is taken again after a failure too, since the episode is then still scored.
+    try {
+      Move move = policy(environment.view());
+      place.emplace(slots_);
+      return move;
+    } catch (...) {
+      place.emplace(slots_);
+      throw;
+    }
   }};
   return play(world, player, task, repeat);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <unordered_map>
 
 #include "metrics/text/bleu.hpp"
 #include "metrics/text/unicode.hpp"
@@ -125,21 +126,36 @@ constexpr auto kMetrics = std::to_array<Declaration>({
     {"from_guessing", kShare, "The part of that total that the policy guessed", "audit"},
 });
 
-bool is_slice(Slices slices, std::string_view suffix) {
-  if (slices == Slices::kByK) {
-    return suffix.starts_with("_k") && suffix.size() > 2 &&
-           suffix.find_first_not_of("0123456789", 2) == std::string_view::npos;
-  }
-  return slices == Slices::kByNeed &&
-         std::ranges::any_of(kNeedSlices, [&](const auto& slice) { return slice.first == suffix; });
+/// Reading a run looks every score of every episode up, so the names are hashed.
+const Declaration* find_declaration(std::string_view name) {
+  static const auto kByName = [] {
+    std::unordered_map<std::string_view, const Declaration*> by_name;
+    for (const Declaration& metric : kMetrics) {
+      by_name[metric.name] = &metric;
+    }
+    return by_name;
+  }();
+  const auto found = kByName.find(name);
+  return found == kByName.end() ? nullptr : found->second;
 }
 
+/// Finds a slice's metric too.
 const Declaration* declaration_of(std::string_view name) {
-  const auto* found = std::ranges::find_if(kMetrics, [&](const Declaration& metric) {
-    return name == metric.name || (metric.slices != Slices::kNone && name.starts_with(metric.name) &&
-                                   is_slice(metric.slices, name.substr(metric.name.size())));
-  });
-  return found == kMetrics.end() ? nullptr : found;
+  if (const Declaration* metric = find_declaration(name)) {
+    return metric;
+  }
+  const auto sliced = [&](std::size_t end, Slices slices) {
+    const Declaration* metric = find_declaration(name.substr(0, end));
+    return metric != nullptr && metric->slices == slices ? metric : nullptr;
+  };
+  for (const auto& [suffix, where] : kNeedSlices) {
+    if (name.ends_with(suffix)) {
+      return sliced(name.size() - suffix.size(), Slices::kByNeed);
+    }
+  }
+  const std::size_t digits = name.find_last_not_of("0123456789") + 1;
+  return digits < name.size() && name.substr(0, digits).ends_with("_k") ? sliced(digits - 2, Slices::kByK)
+                                                                        : nullptr;
 }
 
 }  // namespace
@@ -186,8 +202,8 @@ MetricTraits traits_of(std::string_view name) {
 }
 
 const PooledMetric* find_pooled_metric(std::string_view name) {
-  const auto* metric = std::ranges::find(kMetrics, name, &Declaration::name);
-  return metric == kMetrics.end() ? nullptr : metric->pooled;
+  const Declaration* metric = find_declaration(name);
+  return metric == nullptr ? nullptr : metric->pooled;
 }
 
 }  // namespace querist

@@ -79,7 +79,6 @@ std::optional<ScoredText> echo(Model& model, const std::string& text) {
   // Several servers take a cap of 0 to mean none.
   const std::optional<std::string> body =
       model.call({.route = "/completions",
-
                   .cache_policy = [&](const std::string& reply) { return echo_cache_policy(reply, text); },
                   .input = text},
                  {{"prompt", text}, {"echo", true}, {"logprobs", 1}, {"max_tokens", 1}, {"temperature", 0}});

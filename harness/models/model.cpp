@@ -224,7 +224,6 @@ ChatReply Model::chat(const ChatRequest& request, const std::function<bool(const
     return body_with(chat_fields(longer));
   };
   const std::optional<std::string> body = call({.route = "/chat/completions",
-
                                                 .seed = request.seed,
                                                 .cache_policy = cache_policy,
                                                 .input = input,

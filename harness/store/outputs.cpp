@@ -6,7 +6,6 @@
 
 #include "harness/checkpoints/checkpoint.hpp"
 #include "harness/checkpoints/training_log.hpp"
-#include "harness/core/catalog.hpp"
 #include "harness/io/files.hpp"
 #include "harness/plugin/named_files.hpp"
 #include "harness/store/run_store.hpp"

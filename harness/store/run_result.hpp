@@ -27,6 +27,9 @@ struct RunResults {
   /// Each run has a subfolder of its own, as in a grid.
   bool is_grid = false;
 
+  /// A sentence for each role whose replies came from the cache across runs.
+  [[nodiscard]] std::vector<std::string> reuse_notices() const;
+
   /// Whether no run misses an episode.
   [[nodiscard]] bool are_complete() const {
     return std::ranges::all_of(runs, [](const RunResult& run) { return run.summary.counts.missing == 0; });

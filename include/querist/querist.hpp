@@ -37,9 +37,9 @@ class Registry {
   Registry& operator=(Registry&& other) noexcept;
   ~Registry();
 
-  /// Adds a function, which runs name by the policy's name and store as `function:NAME`. It is called on
-  /// other threads than yours, on as many at once as its `concurrency`. Throws an InputError if the name is
-  /// taken.
+  /// Adds a copy of a function as a policy. A run selects it by its name, and stores it as `function:NAME`.
+  /// It is called on other threads than yours, on as many at once as its `concurrency`. A name that is taken
+  /// throws.
   void add_policy(const plugin::Policy& policy);
 
   [[nodiscard]] std::vector<std::string> suites() const;
@@ -56,9 +56,10 @@ class Registry {
 
 /// Hears from the library while it works. It is called from any thread, but from one at a time.
 struct Listener {
-  /// Without it, warnings go to standard error.
+  /// Also hears when stored work is reused. Without it, all that goes to standard error.
   std::function<void(const std::string& warning)> on_warning{};
-  /// What it throws stops the run, which can be resumed, and reaches your call.
+  /// Counts the episodes that are left to play. What it throws stops the run, which can be resumed, and
+  /// reaches your call.
   std::function<void(std::size_t done, std::size_t total)> on_progress{};
 };
 

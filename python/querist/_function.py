@@ -16,20 +16,25 @@ from querist.policy import LINGER, BatchPolicy, Message, replies
 
 def fingerprint(policy: object) -> str:
     """A hash of the function's own code, so that an edit is noticed where a revision was not changed."""
+    parts: list[object] = []
     while isinstance(policy, functools.partial):
+        parts += [*policy.args, *policy.keywords.items()]
         policy = policy.func
-    function = policy if inspect.isroutine(policy) else type(policy).__call__
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    return hashlib.sha256(_describe(code).encode()).hexdigest()[:16]
+    function = inspect.unwrap(policy if inspect.isroutine(policy) else type(policy).__call__)
+    parts += [getattr(function, name, None) for name in ("__code__", "__defaults__")]
+    parts += (getattr(function, "__kwdefaults__", None) or {}).items()
+    return hashlib.sha256(_describe(tuple(parts)).encode()).hexdigest()[:16]
 
 
 def _describe(value: object) -> str:
-    """Leaves out file names and line numbers, which change whenever a notebook's cell is run."""
+    """Leaves out line numbers, addresses and all that may change while the function stays the same."""
     if isinstance(value, CodeType):
-        return _describe((value.co_code, value.co_names, value.co_consts))
+        return _describe((value.co_code, value.co_names, value.co_freevars, value.co_consts))
     if isinstance(value, frozenset):
         return repr(sorted(map(_describe, value)))
-    return repr(list(map(_describe, value)) if isinstance(value, tuple) else value)
+    if isinstance(value, tuple):
+        return repr(list(map(_describe, value)))
+    return repr(value) if isinstance(value, str | bytes | int | float) else type(value).__name__
 
 
 class Caller:

@@ -1,6 +1,6 @@
 """Runs a policy on a suite, and checks or lists what it ran on."""
 
-import functools
+import inspect
 import json
 import os
 import pathlib
@@ -113,7 +113,7 @@ def run(
     stored work reused; `overwrite=True` starts again.
     """
     _check_arguments({"suite": suite, **settings}, policy, batch_size)
-    name = policy if isinstance(policy, str) else _name_of(policy, out)
+    name = policy if isinstance(policy, str) else _name_of(policy, settings.get("name"), out)
     identity = f"{name} {fingerprint(policy)}"
     caller = Caller(
         None if isinstance(policy, str) else _batched(policy, batch_size),
@@ -121,6 +121,9 @@ def run(
         progress,
     )
     ours, theirs = socket.socketpair()
+    # A default time-out, which some libraries set, would make both ends give up while the other works.
+    ours.setblocking(True)
+    theirs.setblocking(True)
     own = {
         "suite": suite,
         "policy": name if isinstance(policy, str) else f"function:{name}",
@@ -180,12 +183,11 @@ def _check_arguments(settings: Mapping[str, object], policy: object, batch_size:
         raise InputError("batch_size must be 1 or more, and goes with a function of a list of turns")
 
 
-def _name_of(policy: object, out: Path) -> str:
-    """A function without a name takes its folder's, so that tables tell two of them apart."""
-    while isinstance(policy, functools.partial):
-        policy = policy.func
-    name = getattr(policy, "__name__", type(policy).__name__)
-    return os.path.basename(os.path.abspath(out)) if name == "<lambda>" else name
+def _name_of(policy: object, label: str | None, out: Path) -> str:
+    """A lambda, a closure, a method or a partial may be any of many policies, which its name hides."""
+    if inspect.isfunction(policy) and policy.__name__ != "<lambda>" and policy.__closure__ is None:
+        return policy.__name__
+    return label or os.path.basename(os.path.abspath(out))
 
 
 def _batched(policy: Callable[[Any], Any], batch_size: int | None) -> BatchPolicy:

@@ -17,6 +17,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Two versions of one plugin or function have one SPEC, and so are one level of the column `policy`.
+void warn_of_namesakes(const std::vector<StoredRun>& runs, const Warn& warn) {
+  std::map<std::pair<std::string, std::string>, const StoredRun*> firsts;
+  for (const StoredRun& run : runs) {
+    const Spec& policy = run.manifest.settings.policy;
+    const StoredRun* first = firsts.try_emplace({policy.text(), run.manifest.signature}, &run).first->second;
+    if (policy.is_plugin() && first != &run &&
+        first->manifest.tasks_fingerprint == run.manifest.tasks_fingerprint) {
+      warn(fmt::format(
+          "{} and {} both have the policy {}, so they count as one; the columns run and name tell them apart",
+          first->folder.string(), run.folder.string(), quote(policy.text())));
+    }
+  }
+}
+
 Frame read_frame(const RegressRequest& request, const std::set<std::string>& columns, Strings& setting,
                  const Warn& warn) {
   if (request.sources.size() == 1 && !fs::is_directory(request.sources.front())) {
@@ -37,6 +52,9 @@ Frame read_frame(const RegressRequest& request, const std::set<std::string>& col
   std::ranges::transform(runs, std::back_inserter(manifests),
                          [](const StoredRun& run) { return &run.manifest; });
   setting = setting_notes(manifests);
+  if (columns.contains("policy")) {
+    warn_of_namesakes(runs, warn);
+  }
   return {runs, columns, request.filters, warn};
 }
 

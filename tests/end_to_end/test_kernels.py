@@ -43,4 +43,4 @@ def test_what_gpu_check_builds_includes_no_package_but_libtorch():
     sources = re.findall(r'(policies/neural/.*)"', unity.read_text())
     reached = set().union(*(checker["reachable"](source, includes) for source in sources))
     folders = {name.split("/")[0] for name in reached if "/" in name}
-    assert folders == {"ATen", "harness", "policies", "torch"}
+    assert folders == {"ATen", "harness", "include", "policies", "torch"}

@@ -6,6 +6,7 @@ import graphlib
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -130,10 +131,51 @@ def test_stored_work_is_reused_only_where_it_is_known_to_be_the_same(words):
     assert len(turns) == 24
 
     def counted(turn):
-        return answer("edited")
+        return answer(f"edited {turns}")
 
     with pytest.raises(InputError, match="the policy .* differs"):
         words(counted, "known", revision="1")
+
+
+def test_an_edited_default_or_argument_is_not_taken_for_the_same_revision(words):
+    def say_word(turn, word):
+        return answer(word)
+
+    for out, first, second in [
+        ("default", lambda turn, word="a": answer(word), lambda turn, word="b": answer(word)),
+        ("partial", functools.partial(say_word, word="a"), functools.partial(say_word, word="b")),
+    ]:
+        words(first, out, revision="1")
+        words(first, out, revision="1")
+        with pytest.raises(InputError, match="the policy .* differs"):
+            words(second, out, revision="1")
+
+
+def test_policies_of_one_name_stay_apart_or_regress_says_that_they_do_not(words, capsys):
+    def saying(word):
+        def act(turn):
+            return answer(word)
+
+        return act
+
+    runs = [words(saying(word), word) for word in ("w1w", "nothing")] + [words(echo, "first")]
+    assert [row["policy"] for row in package.summaries(*runs) if row["metric"] == "em"] == [
+        "function:w1w",
+        "function:nothing",
+        "function:echo",
+    ]
+    package.regress(*runs, formula="em ~ policy")
+    assert "count as one" not in capsys.readouterr().err
+    package.regress(*runs, words(echo, "second"), formula="em ~ policy")
+    assert capsys.readouterr().err.count("count as one") == 1
+
+
+def test_a_default_time_out_of_sockets_does_not_reach_the_run(words):
+    socket.setdefaulttimeout(0.001)
+    try:
+        assert words(lambda turn: time.sleep(0.01) or echo(turn), "out").score == 1
+    finally:
+        socket.setdefaulttimeout(None)
 
 
 def test_a_functions_failure_scores_0_and_shows_one_traceback(words, capsys):

@@ -89,9 +89,19 @@ TEST_CASE("A function's stored work is reused only with a revision, or when that
   run(capitals.registry, capitals.options("known"));
   run(capitals.registry, capitals.options("known"));
   CHECK(capitals.turns == 12);
+  CHECK_THAT(capitals.warnings.back(), ContainsSubstring("known: resuming; 4 of 4 episodes are recorded"));
 }
 
-TEST_CASE("A function's own failure scores 0, and an outage of either type gives no score") {
+TEST_CASE("A function keeps its own state from turn to turn") {
+  Capitals capitals;
+  const auto in_order = [next = std::size_t{0}](const plugin::Turn&) mutable {
+    return plugin::answer(Strings{"Paris", "Rome", "Madrid", "Lima"}.at(next++));
+  };
+  capitals.registry.add_policy({.act = in_order, .name = "counting"});
+  CHECK(run(capitals.registry, capitals.options("counting")).score() == 1);
+}
+
+TEST_CASE("A function's own failure scores 0, and an outage of any type gives no score") {
   Capitals capitals;
   const auto add_failing = [&](const std::string& name, const auto& failure) {
     capitals.registry.add_policy({.act =
@@ -104,10 +114,11 @@ TEST_CASE("A function's own failure scores 0, and an outage of either type gives
   add_failing("faulty", std::logic_error("no"));
   add_failing("down", Outage("no"));
   add_failing("offline", plugin::Outage("no"));
+  add_failing("stopped", Interrupted("no"));
   const RunReport report = run(capitals.registry, capitals.options("faulty"));
   CHECK((report.policy_errors == 1 && report.score() == 0.25));
   CHECK_THAT(capitals.warnings.at(0), ContainsSubstring("some episodes failed"));
-  for (const char* name : {"down", "offline"}) {
+  for (const char* name : {"down", "offline", "stopped"}) {
     CHECK_THROWS_AS(run(capitals.registry, capitals.options(name)), Outage);
     CHECK(verify(capitals.registry, capitals.scratch.path() / name).at(0).missing == 1);
   }
