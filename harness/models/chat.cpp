@@ -66,7 +66,9 @@ std::optional<ChatReply> parse_chat_reply(const std::string& body) {
 JsonOutput messages_json(const std::vector<Message>& messages) {
   JsonOutput items = JsonOutput::array();
   for (const Message& message : messages) {
-    items.push_back({{"role", message.role}, {"content", message.content}});
+    JsonOutput& item = items.emplace_back();
+    item["role"] = message.role;
+    item["content"] = message.content;
   }
   return items;
 }

@@ -52,10 +52,14 @@ std::string Model::body_with(const JsonOutput& fields) const {
 }
 
 JsonOutput Model::chat_fields(const ChatRequest& request) const {
-  JsonOutput fields{{"messages", messages_json(request.messages)},
-                    {"temperature", options_.amount("temperature")},
-                    {"top_p", options_.amount("top_p")},
-                    {provider_.token_cap_field, options_.count("max_tokens")}};
+  constexpr std::size_t kMostFields = 8;
+  JsonOutput fields = JsonOutput::object();
+  // An ordered object copies all its values, and so the whole prompt, whenever it grows.
+  fields.get_ref<JsonOutput::object_t&>().reserve(kMostFields);
+  fields["messages"] = messages_json(request.messages);
+  fields["temperature"] = options_.amount("temperature");
+  fields["top_p"] = options_.amount("top_p");
+  fields[provider_.token_cap_field] = options_.count("max_tokens");
   if (provider_.takes_seed) {
     fields["seed"] = request.seed;
   }
