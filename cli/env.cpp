@@ -38,7 +38,7 @@ void add_env(CLI::App& parent, Exit& status) {
   auto [app, arguments] =
       add_command(parent,
                   {"env", "Serves the environment over JSON Lines, to train with other tools",
-                   "echo '{\"type\": \"reset\", \"task\": 0}' | querist env --suite ambignq --split sample"},
+                   R"(echo '{"type": "reset", "task": 0}' | querist env --suite ambignq --split sample)"},
                   env_command, status);
   for (const GridFlag& flag : grid_flags()) {
     if (!is_one_of(flag.name, "policy repeats name")) {

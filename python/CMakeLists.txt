@@ -23,6 +23,9 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+# Debian's and Ubuntu's Python keep pyconfig.h under /usr/include, where the pinned compiler does not look.
+list(GET Python_INCLUDE_DIRS 0 python_headers)
+add_compile_options("-idirafter${python_headers}/..")
 find_package(nanobind REQUIRED)
 find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc data)

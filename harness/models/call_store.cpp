@@ -50,8 +50,10 @@ class CallStore::Database {
     guarded([&] {
       SQLite::Statement& statement = prepared_.try_emplace(sql, *connection_, sql).first->second;
       statement.tryReset();
-      [[maybe_unused]] int place = 0;
-      (bind_value(statement, ++place, values), ...);
+      if constexpr (sizeof...(values) > 0) {
+        int place = 0;
+        (bind_value(statement, ++place, values), ...);
+      }
       while (statement.executeStep()) {
         visit(statement);
       }

@@ -195,7 +195,8 @@ TEST_CASE("The library verifies runs of the first release, with their models' ke
   const std::vector<VerifyReport> reports = verify(Registry(), scratch.path());
   CHECK(reports.size() == 5);
   for (const VerifyReport& report : reports) {
-    CHECK(report.faults == Strings{});
+    CAPTURE(report.faults);
+    CHECK(report.is_consistent());
   }
 }
 
