@@ -9,10 +9,10 @@
 
 // Builds the parts that settings name. The shortest way from settings to an episode is:
 //
-//   const Settings settings = complete(catalogs, {.suite = "docci", .policy = "baseline", .split =
-//   "sample"}); const Stage stage = make_stage(catalogs, settings, warn); const Player player =
-//   make_player(catalogs, settings, {.world = stage.world, .warn = warn}); const Episode episode =
-//   play(stage.world, player, stage.world.suite.tasks.front(), 0);
+//   const Settings settings = complete(catalogs, {.suite = "docci", .policy = "baseline"});
+//   const World world = make_stage(catalogs, settings, warn).world;
+//   const Player player = make_player(catalogs, settings, {.world = world, .warn = warn});
+//   const Episode episode = play(world, player, world.suite.tasks.front(), 0);
 namespace querist {
 
 /// The options of the parts that the settings name, by "PART.OPTION". Throws for an unknown name.
