@@ -54,7 +54,8 @@ Section section_of(std::string_view kind, const Catalog<Entry>& catalog) {
 }
 
 Section metrics_section() {
-  Section section{.kind = "metrics", .rows = {{"  name", "better", "range", "margin", "reported by", ""}}};
+  Section section{.kind = "metrics",
+                  .rows = {{"  name", "better", "range", "margin", "reported by", "meaning"}}};
   for (const MetricListing& metric : list_metrics()) {
     const MetricTraits& traits = metric.traits;
     const std::string direction = traits.higher_is_better ? "higher" : "lower";

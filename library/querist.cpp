@@ -61,6 +61,9 @@ void check_limits(int threads, int concurrency, std::optional<double> max_cost) 
 
 Axes axes_of(const Registry& registry, const RunOptions& options) {
   const auto text = [](const auto& number) { return number ? std::to_string(*number) : ""; };
+  if (const Spec policy(options.policy); policy.kind() == Spec::Kind::kBuiltIn) {
+    choose("policy", options.policy, registry.policies());
+  }
   const bool is_added = registry.state().functions.contains(options.policy);
   const std::map<std::string, std::string> named{
       {"suite", options.suite},

@@ -21,7 +21,7 @@ namespace {
 
 std::string_view advice_on_failures(const Spec& policy) {
   if (policy.kind() == Spec::Kind::kFunction) {
-    return ". --retry-failed plays them again";
+    return ". --retry-failed plays them again; an edited function is another policy, and needs --overwrite";
   }
   return policy.is_plugin() ? ". Any output of the plugin is in log.txt, and --retry-failed plays them again"
                             : "";

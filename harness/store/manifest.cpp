@@ -202,12 +202,15 @@ std::vector<std::string> changes(const Manifest& stored, const Manifest& wanted)
       found.push_back(fmt::format("{} was {}, now {}", name, shown(before[name]), shown(after[name])));
     }
   }
+  const char* other_policy =
+      wanted.settings.policy.kind() == Spec::Kind::kFunction
+          ? "the policy differs, in its revision, its function's code or a value that it reads"
+          : "the policy (--policy) differs, in its revision or in a file that it names or reads";
   // A changed setting moves the fingerprints too, and is the more useful thing to hear.
   for (const auto& [field, change] :
        {std::pair{&Manifest::data_fingerprint, "the contents of the data (--data) differ"},
         std::pair{&Manifest::tasks_fingerprint, "the choice of tasks (--tasks) differs"},
-        std::pair{&Manifest::policy_identity,
-                  "the policy (--policy) differs, in its revision or in a file that it names or reads"},
+        std::pair{&Manifest::policy_identity, other_policy},
         std::pair{&Manifest::signature,
                   "the environment signature differs, as it does for another prompt"}}) {
     if (found.empty() && stored.*field != wanted.*field) {

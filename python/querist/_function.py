@@ -1,40 +1,15 @@
 """Plays a Python function for a `querist run` process, and shows the run's progress."""
 
 import contextlib
-import functools
-import hashlib
-import inspect
 import json
 import select
 import socket
+import time
 import traceback
+import warnings
 from collections.abc import Iterator
-from types import CodeType
 
 from querist.policy import LINGER, BatchPolicy, Message, replies
-
-
-def fingerprint(policy: object) -> str:
-    """A hash of the function's own code, so that an edit is noticed where a revision was not changed."""
-    parts: list[object] = []
-    while isinstance(policy, functools.partial):
-        parts += [*policy.args, *policy.keywords.items()]
-        policy = policy.func
-    function = inspect.unwrap(policy if inspect.isroutine(policy) else type(policy).__call__)
-    parts += [getattr(function, name, None) for name in ("__code__", "__defaults__")]
-    parts += (getattr(function, "__kwdefaults__", None) or {}).items()
-    return hashlib.sha256(_describe(tuple(parts)).encode()).hexdigest()[:16]
-
-
-def _describe(value: object) -> str:
-    """Leaves out line numbers, addresses and all that may change while the function stays the same."""
-    if isinstance(value, CodeType):
-        return _describe((value.co_code, value.co_names, value.co_freevars, value.co_consts))
-    if isinstance(value, frozenset):
-        return repr(sorted(map(_describe, value)))
-    if isinstance(value, tuple):
-        return repr(list(map(_describe, value)))
-    return repr(value) if isinstance(value, str | bytes | int | float) else type(value).__name__
 
 
 class Caller:
@@ -44,16 +19,19 @@ class Caller:
         self._policy = policy
         self._hello = hello
         self._shows_progress = shows_progress
+        self._last_call = 0.0
         self.first_error: Exception | None = None
 
     def serve(self, link: socket.socket) -> None:
         """Returns once the process has closed its end."""
-        # Imported here, since it takes longer than the rest of the package.
-        from tqdm.auto import tqdm
+        # It is imported here, since that takes longer than the rest of the package. Its advice to install
+        # ipywidgets is needless: it draws a bar of text without them.
+        with warnings.catch_warnings(action="ignore"):
+            from tqdm.auto import tqdm
 
         bar = tqdm(unit="episode", delay=0.5, leave=False, disable=not self._shows_progress)
         with bar, contextlib.suppress(ConnectionError):
-            for messages in _batches(link, self._hello["concurrency"]):
+            for messages in self._batches(link):
                 turns = [message for message in messages if message["type"] == "turn"]
                 for message in messages:
                     if message["type"] == "hello":
@@ -62,7 +40,26 @@ class Caller:
                         bar.total = message["total"]
                         bar.update(message["done"] - bar.n)
                 if turns and self._policy:
+                    start = time.monotonic()
                     _send(link, replies(self._policy, turns, self._note))
+                    self._last_call = time.monotonic() - start
+
+    def _batches(self, link: socket.socket) -> Iterator[list[Message]]:
+        """A batch that is not full waits for another turn, for a small part of the time that a call takes."""
+        size = self._hello["concurrency"]
+        readable = select.poll()
+        readable.register(link, select.POLLIN)
+        unread = bytearray()
+        messages: list[Message] = []
+        while chunk := link.recv(1 << 16):
+            unread += chunk
+            if b"\n" in chunk:
+                *lines, unread = unread.split(b"\n")
+                messages += map(json.loads, lines)
+            turns = sum(message["type"] == "turn" for message in messages)
+            if turns in (0, size) or not readable.poll(1000 * min(max(LINGER, self._last_call / 4), 1)):
+                yield messages
+                messages = []
 
     def _note(self, error: Exception) -> None:
         """One traceback says enough, and thousands would bury a notebook."""
@@ -73,20 +70,3 @@ class Caller:
 
 def _send(link: socket.socket, messages: list[Message]) -> None:
     link.sendall("".join(json.dumps(message) + "\n" for message in messages).encode())
-
-
-def _batches(link: socket.socket, size: int) -> Iterator[list[Message]]:
-    """The process sends at most `size` turns unanswered. A batch that is not full waits briefly for more."""
-    readable = select.poll()
-    readable.register(link, select.POLLIN)
-    unread = bytearray()
-    messages: list[Message] = []
-    while chunk := link.recv(1 << 16):
-        unread += chunk
-        if b"\n" in chunk:
-            *lines, unread = unread.split(b"\n")
-            messages += map(json.loads, lines)
-        turns = sum(message["type"] == "turn" for message in messages)
-        if turns in (0, size) or not readable.poll(1000 * LINGER):
-            yield messages
-            messages = []

@@ -18,7 +18,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import IO, Any
 
 from querist.errors import ChildDied, Incomplete, InputError
-from querist.settings import Path
+from querist.settings import Path, path_text
 
 FAILED_CHECK = 1
 BAD_INPUT = 2
@@ -60,7 +60,7 @@ def describe_end(command: str, status: int, errors: str) -> str:
 def with_paths(command: list[str], paths: Sequence[Path]) -> list[str]:
     if not paths:
         raise InputError("give one or more runs, or folders of runs")
-    return [*command, "--", *(os.fspath(path) for path in paths)]
+    return [*command, "--", *map(path_text, paths)]
 
 
 def execute(
@@ -96,5 +96,5 @@ def execute(
         raise ChildDied(describe_end(command[1], status, errors[-2000:]))
     error = (InputError if status == BAD_INPUT else Incomplete)(cause_in(errors))
     if " --" in str(error):
-        error.add_note("In Python, flags are keywords: resume=True, max_cost=5, and options={...} for --set.")
+        error.add_note("In Python, flags are keywords: resume=True, revision=..., options={...} for --set.")
     raise error

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import operator
 import os
 import pathlib
 import socket
@@ -9,13 +10,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Unpack, overload
 
-from querist._function import Caller, fingerprint
+from querist._fingerprint import fingerprint
+from querist._function import Caller
 from querist._process import FAILED_CHECK, INCOMPLETE, execute, with_paths
 from querist.batch import Action
 from querist.errors import Incomplete, InputError
 from querist.metrics import Estimate
 from querist.policy import BatchPolicy, Move, Turn, hello, say
-from querist.settings import Path, RunSettings, TaskSettings, command_line
+from querist.settings import Path, RunSettings, TaskSettings, command_line, path_text
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class Run:
     folder: pathlib.Path
     suite: str
     split: str
+    user: str
+    judge: str
+    # "I/N" for a shard, whose scores are not the whole run's.
+    shard: str | None
     # The name of the suite's main metric.
     headline: str
     episodes: int
@@ -44,9 +50,10 @@ class Run:
         se = self.metrics[self.headline].se
         error = "" if se is None else f" ±{se:.3f}"
         failures = f", {self.policy_errors} of them policy errors" if self.policy_errors else ""
+        part = f", only shard {self.shard}" if self.shard else ""
         return (
-            f"{self.suite} ({self.split}): {self.headline} {self.score:.3f}{error}"
-            f" over {self.episodes} episodes{failures}"
+            f"{self.suite} ({self.split}{part}; user {self.user}, judge {self.judge}):"
+            f" {self.headline} {self.score:.3f}{error} over {self.episodes} episodes{failures}"
         )
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
@@ -117,7 +124,7 @@ def run(
     identity = f"{name} {fingerprint(policy)}"
     caller = Caller(
         None if isinstance(policy, str) else _batched(policy, batch_size),
-        hello(identity, "", batch_size or 1, bool(settings.get("messages"))),
+        hello(identity, "", operator.index(batch_size or 1), bool(settings.get("messages"))),
         progress,
     )
     ours, theirs = socket.socketpair()
@@ -176,9 +183,12 @@ def tasks(suite: str, **settings: Unpack[TaskSettings]) -> list[dict[str, Any]]:
 def _check_arguments(settings: Mapping[str, object], policy: object, batch_size: int | None) -> None:
     for keyword, value in settings.items():
         if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
-            raise TypeError(f"{keyword} takes one value, since a call is one run; got {value!r:.80}")
+            kind = {"options": "a dict", "tags": "a dict", "tasks": "the path of a file of ids"}
+            raise TypeError(f"{keyword} takes {kind.get(keyword, 'one value for a run')}; got {value!r:.80}")
     if not (isinstance(policy, str) or callable(policy)):
         raise TypeError(f"policy is a function of a turn, or a SPEC such as 'baseline'; got {policy!r:.80}")
+    if inspect.iscoroutinefunction(policy):
+        raise TypeError("policy cannot be an async function; for many turns at once, give a batch_size")
     if batch_size is not None and (isinstance(policy, str) or batch_size < 1):
         raise InputError("batch_size must be 1 or more, and goes with a function of a list of turns")
 
@@ -187,7 +197,7 @@ def _name_of(policy: object, label: str | None, out: Path) -> str:
     """A lambda, a closure, a method or a partial may be any of many policies, which its name hides."""
     if inspect.isfunction(policy) and policy.__name__ != "<lambda>" and policy.__closure__ is None:
         return policy.__name__
-    return label or os.path.basename(os.path.abspath(out))
+    return label or os.path.basename(os.path.abspath(path_text(out)))
 
 
 def _batched(policy: Callable[[Any], Any], batch_size: int | None) -> BatchPolicy:
@@ -218,6 +228,9 @@ def _run_of(found: Mapping[str, Any]) -> Run:
         folder=pathlib.Path(found["folder"]).absolute(),
         suite=found["suite"],
         split=found["split"],
+        user=found["user"],
+        judge=found["judge"],
+        shard=found.get("shard"),
         headline=found["headline"],
         episodes=counts["episodes"],
         policy_errors=counts["policy_errors"],

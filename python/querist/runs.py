@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import os
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Literal
 import querist._core as _core
 from querist.errors import InputError
 from querist.metrics import names
-from querist.settings import Path
+from querist.settings import Path, path_text
 
 Row = dict[str, str | int | float | None]
 Verdict = Literal["pass", "inconclusive", "incomplete", "regression"]
@@ -76,7 +75,7 @@ def compare(
         margins = [] if margin is None else [str(margin)]
     found = json.loads(
         _core.compare(
-            os.fspath(base), os.fspath(candidate), names(metrics), margins, over, on_common, threads
+            path_text(base), path_text(candidate), names(metrics), margins, over, on_common, threads
         )
     )
     fields = [field.name for field in dataclasses.fields(Comparison)]
@@ -87,7 +86,7 @@ def compare(
 def _rows(runs: tuple[Path, ...], summary: bool, text: bool) -> list[Row]:
     if not runs:
         raise InputError("give one or more runs, or folders of runs")
-    rows, missing = _core.rows([os.fspath(run) for run in runs], summary, text)
+    rows, missing = _core.rows([path_text(run) for run in runs], summary, text)
     for run, count in missing.items():
         warnings.warn(f"{run}: {count} episodes are missing, and have no scores", stacklevel=3)
     return rows

@@ -92,13 +92,24 @@ class RegressSettings(TypedDict, total=False):
 # The keywords that take several values, and the flag that is repeated for them.
 FLAG_NAMES = {"options": "set", "tags": "tag", "columns": "column", "rows": "row", "contrasts": "contrast"}
 
+PATH_KEYWORDS = ("out", "data", "tasks", "replay", "board", "svg")
+
+
+def path_text(path: Path) -> str:
+    """A leading ~ is the home folder, as in a shell."""
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"expected a path; give several as separate arguments, and not as {path!r:.80}")
+    return os.path.expanduser(path)
+
 
 def command_line(command: str, own: Mapping[str, object], given: Mapping[str, Any], known: type) -> list[str]:
     """`own` are the flags that the package sets. `given` are the caller's, which the type `known` lists."""
     if unknown := given.keys() - known.__annotations__.keys():
         raise TypeError(f"unknown setting {min(unknown)!r}; choose from: {', '.join(known.__annotations__)}")
-    words = [os.fspath(given.get("program") or PROGRAM), command]
+    words = [path_text(given.get("program") or PROGRAM), command]
     for keyword, value in {**own, **given}.items():
+        if keyword in PATH_KEYWORDS and value is not None:
+            value = path_text(value)
         if keyword not in ("messages", "program"):
             words += _flag("--" + FLAG_NAMES.get(keyword, keyword).replace("_", "-"), value)
     return words

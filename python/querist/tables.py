@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Unpack
 
 from querist._process import INCOMPLETE, execute, with_paths
-from querist.settings import BoardSettings, Path, RegressSettings, command_line
+from querist.settings import BoardSettings, Path, RegressSettings, command_line, path_text
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,9 @@ class Leaderboard:
 
     def __str__(self) -> str:
         return self.text
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(self.text)
 
     def _repr_markdown_(self) -> str | None:
         return self.text if self.format == "markdown" else None
@@ -62,6 +65,9 @@ class Regression:
     def __str__(self) -> str:
         return self.text
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(self.text)
+
     def _repr_markdown_(self) -> str | None:
         return self.text if self.format == "markdown" else None
 
@@ -91,7 +97,8 @@ def report(
     **settings: Unpack[BoardSettings],
 ) -> pathlib.Path:
     """Writes one HTML file with tables, plots and transcripts, and returns its path."""
-    path = pathlib.Path(os.path.abspath(out))
+    path = pathlib.Path(os.path.abspath(path_text(out)))
+    path.parent.mkdir(parents=True, exist_ok=True)
     own = {"out": path, "svg": svg, "data": data, "no_transcripts": not transcripts}
     execute(with_paths(command_line("report", own, settings, BoardSettings), runs), allowed=[INCOMPLETE])
     return path

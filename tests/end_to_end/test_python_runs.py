@@ -133,22 +133,42 @@ def test_stored_work_is_reused_only_where_it_is_known_to_be_the_same(words):
     def counted(turn):
         return answer(f"edited {turns}")
 
-    with pytest.raises(InputError, match="the policy .* differs"):
+    with pytest.raises(InputError, match="its function's code"):
         words(counted, "known", revision="1")
 
 
-def test_an_edited_default_or_argument_is_not_taken_for_the_same_revision(words):
-    def say_word(turn, word):
-        return answer(word)
+EDITS = {
+    "default": "def act(turn, word=WORD): return answer(word)",
+    "partial": "act = functools.partial(lambda turn, word: answer(word), word=WORD)",
+    "closure": "act = (lambda word: lambda turn: answer(word))(WORD)",
+    "decorated": "act = (lambda inner: lambda turn: inner(turn))(lambda turn: answer(WORD))",
+    "global": "word = WORD\ndef act(turn): return answer(word)",
+    "helper": "def word(n): return word(n - 1) if n else WORD\ndef act(turn): return answer(word(2))",
+    "object": "class Act:\n def __call__(self, turn): return answer(WORD)\nact = Act()",
+    "counting": "n = 0\ndef act(turn):\n global n\n n += 1\n return answer(WORD)",
+}
 
-    for out, first, second in [
-        ("default", lambda turn, word="a": answer(word), lambda turn, word="b": answer(word)),
-        ("partial", functools.partial(say_word, word="a"), functools.partial(say_word, word="b")),
-    ]:
-        words(first, out, revision="1")
-        words(first, out, revision="1")
-        with pytest.raises(InputError, match="the policy .* differs"):
-            words(second, out, revision="1")
+
+@pytest.mark.parametrize("source", EDITS.values(), ids=EDITS)
+def test_an_edit_is_not_taken_for_the_same_revision(words, source):
+    def defined(word, lines_before):
+        names = {"answer": answer, "functools": functools}
+        exec("\n" * lines_before + source.replace("WORD", repr(word)), names)
+        return names["act"]
+
+    first = defined("a", 0)
+    for same in (first, first, defined("a", 5)):
+        words(same, "out", revision="1")
+    with pytest.raises(InputError, match="its function's code"):
+        words(defined("b", 0), "out", revision="1")
+
+
+def test_a_tilde_is_the_home_folder_and_a_shard_says_that_it_is_one(words, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    assert words(echo, "~/out").folder == tmp_path / "home/out"
+    assert len(package.episodes("~/out")) == 8
+    assert package.report("~/out", out="~/new/page.html").exists()
+    assert "only shard 0/2; user scripted" in str(words(echo, "shard", shard="0/2"))
 
 
 def test_policies_of_one_name_stay_apart_or_regress_says_that_they_do_not(words, capsys):

@@ -174,7 +174,7 @@ TEST_CASE("The library refuses bad options before it writes anything") {
     CHECK_THROWS_WITH(run(capitals.registry, options), ContainsSubstring(cause));
     CHECK_FALSE(std::filesystem::exists(capitals.scratch.path() / "guess"));
   };
-  refusal([](RunOptions& options) { options.policy = "gues"; }, "unknown policy");
+  refusal([](RunOptions& options) { options.policy = "gues"; }, "oracle, guess");
   refusal([](RunOptions& options) { options.policy = "function:other"; }, "no policy of the name");
   refusal([](RunOptions& options) { options.policy.clear(); }, "--policy is required");
   refusal([](RunOptions& options) { options.out.clear(); }, "--out is required");
