@@ -7,8 +7,8 @@ namespace querist {
 struct Rules {
   /// ROUGE keeps the letters of every script, and not only a-z.
   bool unicode_rouge = true;
-  /// A policy's reply that was cut off is no move, and the control tokens that it spells out reach a served
-  /// model as plain text.
+  /// A policy's reply that was cut off is no move, the control tokens that it spells out reach a served model
+  /// as plain text, and reasoning is dropped under any marker.
   bool strict_replies = true;
   /// A language model that plays the user reads the table or story that the request is about.
   bool user_reads_context = true;

@@ -1,12 +1,11 @@
 #include "harness/models/chat.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "harness/core/errors.hpp"
 #include "harness/io/json.hpp"
+#include "harness/models/reasoning.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist::models {
@@ -27,31 +26,24 @@ std::string content_of(const Json& message) {
 
 }  // namespace
 
-std::string without_reasoning(std::string_view text) {
-  for (const std::string_view tag : {"think", "thinking", "thought"}) {
-    const std::string close = fmt::format("</{}>", tag);
-    if (const std::size_t end = text.rfind(close); end != std::string_view::npos) {
-      text.remove_prefix(end + close.size());
-    }
-    text = text.substr(0, text.find(fmt::format("<{}>", tag)));
-  }
-  return trim(text);
-}
-
-std::optional<ChatReply> parse_chat_reply(const std::string& body) {
+std::optional<ChatReply> parse_chat_reply(const std::string& body, const Rules& rules) {
   try {
     const Json root = Json::parse({.text = body});
     const std::vector<Json> choices = root["choices"].items();
     if (choices.empty()) {
       return std::nullopt;
     }
+    const std::optional<Json> finish = choices.front().find("finish_reason");
+    // Gemini adds its reason to the word, and sends no message.
+    if (rules.strict_replies && finish && finish->text().starts_with(kFiltered)) {
+      return ChatReply{.finish_reason = std::string(kFiltered)};
+    }
     const Json message = choices.front()["message"];
     const std::string content = content_of(message);
-    const std::optional<Json> finish = choices.front().find("finish_reason");
     if (finish && (finish->text() == "abort" || finish->text() == "error")) {
       return std::nullopt;
     }
-    ChatReply reply{.text = without_reasoning(content),
+    ChatReply reply{.text = rules.strict_replies ? without_reasoning(content) : without_think_tags(content),
                     .truncated = finish && finish->text() == "length",
                     .finish_reason = finish ? finish->text() : ""};
     reply.has_reasoning =

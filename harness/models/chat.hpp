@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "harness/core/rules.hpp"
 #include "harness/io/json.hpp"
 #include "harness/io/json_output.hpp"
 
@@ -33,6 +34,9 @@ struct Tokens {
   double output = 0;
 };
 
+/// The finish_reason of a reply that the server's filter withheld or cut off.
+constexpr std::string_view kFiltered = "content_filter";
+
 struct ChatReply {
   /// Without any reasoning.
   std::string text;
@@ -43,10 +47,7 @@ struct ChatReply {
 };
 
 /// Returns nothing for a body that is no chat completion, or one that the server cut off or aborted.
-std::optional<ChatReply> parse_chat_reply(const std::string& body);
-
-/// What follows the reasoning in `<think>A</think>B` and in `A</think>B`. Of `<think>A`, nothing.
-std::string without_reasoning(std::string_view text);
+std::optional<ChatReply> parse_chat_reply(const std::string& body, const Rules& rules = {});
 
 JsonOutput messages_json(const std::vector<Message>& messages);
 

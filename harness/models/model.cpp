@@ -10,15 +10,11 @@
 #include "harness/core/numbers.hpp"
 #include "harness/io/json.hpp"
 #include "harness/models/control_tokens.hpp"
+#include "harness/models/reasoning.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist::models {
-namespace {
-
-constexpr std::string_view kFiltered = "content_filter";
-
-}  // namespace
 
 Model::Model(std::string role, const std::string& model, Options options, std::shared_ptr<ModelPool> pool)
     : role_(std::move(role)),
@@ -201,6 +197,10 @@ ChatReply Model::checked_ending(ChatReply reply, const std::string& body) const 
   } else {
     reply.truncated = is_one_of(lower(reply.finish_reason), "length max_tokens model_length");
   }
+  // Only a policy has nothing to hide.
+  if (pool_->rules().strict_replies && role_ != "policy" && has_unmarked_reasoning(reply.text)) {
+    reply.text.clear();
+  }
   return reply;
 }
 
@@ -210,7 +210,7 @@ ChatReply Model::chat(const ChatRequest& request, const std::function<bool(const
   std::optional<ChatReply> reply;
   const auto cache_policy = [&](const std::string& body) {
     if (body != parsed) {
-      reply = parse_chat_reply(parsed = body);
+      reply = parse_chat_reply(parsed = body, pool_->rules());
       reply = reply ? std::optional(checked_ending(*reply, body)) : std::nullopt;
     }
     if (!reply || reply->finish_reason == kFiltered || (usable && !usable(*reply))) {
@@ -234,7 +234,7 @@ ChatReply Model::chat(const ChatRequest& request, const std::function<bool(const
                                                 .body_behind = body_behind},
                                                chat_fields(request));
   if (body && reply->finish_reason == kFiltered) {
-    throw Outage(fmt::format("the server's content filter cut off the {}'s reply", role_));
+    throw Outage(fmt::format("the server's content filter withheld or cut off the {}'s reply", role_));
   }
   return body ? *reply : ChatReply{.text = request.stand_in};
 }

@@ -104,7 +104,7 @@ std::string outside_messages_json(const PromptFile& prompt, const View& view) {
 }
 
 Move parse_move(std::string_view text, const View& view) {
-  const std::string said = without_fence(without_reasoning(text));
+  const std::string said = without_fence(trim(text));
   if (said.empty()) {
     throw PolicyError("the model wrote nothing, apart from any reasoning");
   }

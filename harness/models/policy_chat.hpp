@@ -20,7 +20,7 @@ std::vector<Message> policy_messages(const PromptFile& prompt, const View& view,
 /// left in it.
 std::string outside_messages_json(const PromptFile& prompt, const View& view);
 
-/// Tolerates what small models write. Throws a PolicyError where there is nothing but reasoning.
+/// Takes a reply without its reasoning, and tolerates what small models write. Throws a PolicyError for none.
 Move parse_move(std::string_view text, const View& view);
 
 }  // namespace querist::models

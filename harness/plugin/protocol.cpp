@@ -7,6 +7,7 @@
 #include "harness/core/episode.hpp"
 #include "harness/io/json.hpp"
 #include "harness/models/policy_chat.hpp"
+#include "harness/models/reasoning.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist::plugins {
@@ -106,7 +107,7 @@ std::vector<Response> moves_in(const std::function<std::optional<std::string>(co
 
 Move Response::move(const View& view) const {
   if (kind == Kind::kText) {
-    return models::parse_move(text, view);
+    return models::parse_move(models::without_reasoning(text), view);
   }
   if (kind == Kind::kOutage) {
     throw Outage(text);

@@ -13,7 +13,10 @@
 #include "harness/io/files.hpp"
 #include "harness/io/json.hpp"
 #include "harness/io/safetensors_header.hpp"
+#include "harness/io/surrogates.hpp"
 #include "harness/models/policy_chat.hpp"
+#include "harness/models/providers/server_error.hpp"
+#include "harness/models/reasoning.hpp"
 #include "harness/plugin/env_server.hpp"
 #include "harness/plugin/protocol.hpp"
 #include "harness/store/episode_lines.hpp"
@@ -177,10 +180,12 @@ void read_reply(const std::string& input) {
   const View view{.may_ask = input.size() % 2 == 0};
   models::parse_chat_reply(input);
   models::parse_tokens(input);
+  without_lone_surrogates(input);
+  models::error_in({.status = 200, .body = input});
   models::json_in(input);
   plugins::parse_hello(input);
   const std::optional<plugins::Response> response = plugins::parse_response(input);
-  std::ignore = response ? response->move(view) : models::parse_move(input, view);
+  std::ignore = response ? response->move(view) : models::parse_move(models::without_reasoning(input), view);
 }
 
 Target env_requests() {

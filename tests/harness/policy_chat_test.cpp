@@ -3,12 +3,13 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include "harness/core/errors.hpp"
+#include "harness/models/reasoning.hpp"
 
 namespace querist {
 
 TEST_CASE("A model's words are read as a question or an answer, however it labels them") {
   const auto read = [](const std::string& text, const View& view = {.may_ask = true}) {
-    const Move move = models::parse_move(text, view);
+    const Move move = models::parse_move(models::without_reasoning(text), view);
     return (move.kind == Move::Kind::kAsk ? "ask " : "answer ") + move.text;
   };
   for (const char* text :

@@ -11,6 +11,7 @@
 #include "harness/core/errors.hpp"
 #include "harness/io/http.hpp"
 #include "harness/models/provider.hpp"
+#include "harness/models/providers/server_error.hpp"
 
 namespace querist::models {
 
@@ -32,7 +33,7 @@ class Endpoint {
   using Clock = std::chrono::steady_clock;
 
   void wait_for_turn(double own_delay);
-  void throw_if_final(const HttpReply& reply, const std::string& cause);
+  void throw_if_final(const ServerError& error);
   void cool_down(double seconds);
   [[noreturn]] void stop(const std::string& cause);
   [[noreturn]] void throw_stop() const;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "harness/models/providers/endpoint.hpp"
+#include "harness/models/reasoning.hpp"
 #include "policies/neural/training/lockstep.hpp"
 
 namespace querist::neural {
