@@ -163,6 +163,11 @@ std::array<double, 3> rouge_1_2_l(std::string_view prediction, std::span<const s
 }
 
 LetterCounts rouge_letters(std::string_view text) {
+  // Most texts are ASCII, and decoding them all would take half as long as scoring them.
+  if (is_ascii(text)) {
+    const auto is_letter = [](char byte) { return static_cast<unsigned char>((byte | 0x20) - 'a') < 26; };
+    return {.kept = static_cast<std::size_t>(std::ranges::count_if(text, is_letter))};
+  }
   LetterCounts counts;
   for (const char32_t letter : decode(text)) {
     if ((U_GET_GC_MASK(static_cast<UChar32>(letter)) & (U_GC_L_MASK | U_GC_M_MASK)) != 0) {
