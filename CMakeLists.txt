@@ -106,6 +106,7 @@ add_subdirectory(suites)
 add_subdirectory(simulators)
 add_subdirectory(policies)
 add_subdirectory(results)
+add_subdirectory(study)
 add_subdirectory(library)
 if(TARGET torch)
   add_subdirectory(training)
@@ -125,7 +126,7 @@ endif()
 
 # Suites, policies and metrics are left out: their files are siblings that use the same names.
 foreach(target IN ITEMS querist_engine querist_harness querist_neural querist_results querist_simulators
-    querist_tests querist_training)
+    querist_study querist_tests querist_training)
   if(QUERIST_UNITY AND TARGET ${target})
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
     target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)

@@ -23,6 +23,7 @@ dependencies:
   - fmt=12.1
   - tomlplusplus=3.3
   - libcurl=8
+  - cpp-httplib=0.43
   - libarchive=3.8=lgpl* # The other build brings LZO, whose GPL rules out shipping it beside MKL.
   - libsqlite=3
   - sqlitecpp=3.3
@@ -60,6 +61,7 @@ dependencies:
   - pip
   - pip:
       - trl==1.20.0 # For the example, and for the models' chat templates that it carries.
+      - axe-playwright-python==0.1.8 # Only for the axe-core that it carries, which checks the pages of a study.
   # group: live
   - llama.cpp=9222=cpu*
   - python=3.12

@@ -15,10 +15,11 @@ MAY_USE = {
     "metrics": set(),
     "harness": {"include", "metrics"},
     **dict.fromkeys(PARTS, CORE),
+    "study": CORE | {"simulators", "results"},
     "training": CORE | {"policies"},
     "library": CORE | PARTS,
     "python": CORE | PARTS,
-    "cli": CORE | PARTS | {"library", "training"},
+    "cli": CORE | PARTS | {"library", "study", "training"},
 }
 INTENT = "harness/core/intent.hpp"
 HEAVY = ("nlohmann/json.hpp", "torch/", "ATen/", "httplib.h", "Eigen/", "boost/", "CLI/", "toml++/")

@@ -8,12 +8,14 @@
 #include "library/built_in.hpp"
 #include "results/table.hpp"
 #include "simulators/validation/validator.hpp"
+#include "study/analysis/beside_people.hpp"
 
 namespace querist {
 namespace {
 
 struct ValidateArguments : ValidateRequest {
   Strings sections;
+  std::string study;
   bool json = false;
 };
 
@@ -36,6 +38,10 @@ constexpr auto kValidationSections = std::to_array<ValidationSection>({
     {"ranks", &Validator::ranks,
      "what policies add to the share of intents drawn out, or to recovery, under two users", "other user"},
 });
+
+/// It needs a study's folder, and not the Validator's data, so --study chooses it in place of the others.
+constexpr ValidationSection kStudySection{"study", nullptr,
+                                          "the user, asked what a study's people were asked", "people"};
 
 std::optional<double> value_of(const validation::Finding& finding) {
   return finding.estimate.count > 0 ? std::optional(finding.estimate.value) : std::nullopt;
@@ -81,8 +87,9 @@ std::vector<ValidationSection> chosen_sections(const Strings& wanted) {
 }
 
 Exit validate_command(const ValidateArguments& arguments) {
-  const std::vector<ValidationSection> sections = chosen_sections(arguments.sections);
-  if (!arguments.data.empty() && !std::filesystem::is_directory(arguments.data)) {
+  const std::vector<ValidationSection> sections =
+      arguments.study.empty() ? chosen_sections(arguments.sections) : std::vector{kStudySection};
+  if (arguments.study.empty() && !arguments.data.empty() && !std::filesystem::is_directory(arguments.data)) {
     throw InputError(
         fmt::format("{}: --data takes a folder that holds one for each data set", arguments.data));
   }
@@ -90,7 +97,10 @@ Exit validate_command(const ValidateArguments& arguments) {
   JsonOutput rows = JsonOutput::array();
   std::size_t missing = 0;
   for (const ValidationSection& section : sections) {
-    const validation::Findings findings = (validator.*section.measure)();
+    const validation::Findings findings =
+        arguments.study.empty()
+            ? (validator.*section.measure)()
+            : study::beside_people(built_in_catalogs(), arguments, arguments.study, console_observer());
     for (const validation::Finding& finding : findings) {
       rows.push_back(finding_json(section.name, finding));
       missing += finding.missing;
@@ -106,18 +116,19 @@ Exit validate_command(const ValidateArguments& arguments) {
   const std::string user = Spec(arguments.user).without_address();
   const std::string judge = Spec(arguments.judge).without_address();
   const std::string against = Spec(arguments.against).without_address();
+  const std::string half = arguments.study.empty() ? arguments.half : "both";
   if (arguments.json) {
     print(pretty({{"user", user},
                   {"judge", judge},
                   {"against", against},
-                  {"half", arguments.half},
+                  {"half", half},
                   {"excerpt", validator.used_excerpt()},
                   {"absent", absent},
                   {"findings", rows}}));
   } else {
     const bool has_ranks = std::ranges::count(sections, "ranks", &ValidationSection::name) > 0;
     print(fmt::format("User: {}. Judge: {}.{} Half: {}. Errors are clustered.{}\n", user, judge,
-                      has_ranks ? " Other user: " + against + "." : "", arguments.half,
+                      has_ranks ? " Other user: " + against + "." : "", half,
                       validator.used_excerpt() ? " The paper's runs are an excerpt." : ""));
   }
   if (!absent.empty()) {
@@ -150,6 +161,9 @@ void add_validate(CLI::App& parent, Exit& status) {
   add_repeatable(app, "--policy", arguments.policies, "A policy to rank, beside the built-in ones");
   app.add_option("--data", arguments.data,
                  "A folder with one for each data set (default: $QUERIST_DATA, then the fetched data)");
+  app.add_option("--study", arguments.study,
+                 "Sets the user beside the people of this study's folder, and does no more")
+      ->excludes("--only", "--half", "--limit", "--against", "--policy");
 }
 
 }  // namespace querist

@@ -21,6 +21,8 @@ find_package(ZLIB REQUIRED)
 # libharu, from 2.4.5, writes the figures' PDF. It ships no CMake package.
 find_library(HARU_LIBRARY hpdf REQUIRED)
 find_path(HARU_INCLUDE hpdf.h REQUIRED)
+# The header alone is enough for plain HTTP, and cpp-httplib's CMake package would link TLS and compression.
+find_path(HTTPLIB_INCLUDE httplib.h REQUIRED)
 find_file(FIGURE_FONT DejaVuSans.ttf PATH_SUFFIXES fonts share/fonts/truetype/dejavu share/fonts/dejavu-sans-fonts REQUIRED)
 if(QUERIST_NEURAL)
   include(${CMAKE_CURRENT_LIST_DIR}/torch.cmake)

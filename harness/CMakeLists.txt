@@ -14,4 +14,4 @@ set_source_files_properties(core/version.cpp PROPERTIES
 add_library(querist_engine STATIC ${engine})
 target_link_libraries(querist_engine PUBLIC querist_harness PRIVATE simdjson::simdjson tomlplusplus::tomlplusplus)
 querist_precompile(querist_engine)
-set_source_files_properties(experiment/experiment_file.cpp scoring/text_pairs.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(experiment/toml.cpp scoring/text_pairs.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -178,8 +178,15 @@ PolicyEntry llm_policy() {
             const Prompting prompting(setup.options, setup.models->rules());
             setup.identify(model->identity() + " prompt " + prompting.checksum());
             return [model, prompting](const View& view) {
-              return prompting.act(model->with_plain_questions(view),
-                                   [&](const models::ChatRequest& request) { return model->chat(request); });
+              SampledTokens sampled = SampledTokens::none();
+              Move move =
+                  prompting.act(model->with_plain_questions(view), [&](const models::ChatRequest& request) {
+                    models::ChatReply reply = model->chat(request);
+                    sampled.add(reply.sampled);
+                    return reply;
+                  });
+              move.sampled = sampled;
+              return move;
             };
           }};
 }

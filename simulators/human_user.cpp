@@ -9,8 +9,8 @@
 #include "harness/core/replies.hpp"
 #include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
+#include "simulators/briefing.hpp"
 #include "simulators/free_text.hpp"
-#include "simulators/scripted/scripted_user.hpp"
 
 namespace querist {
 namespace {
@@ -19,33 +19,22 @@ constexpr std::string_view kHelp =
     "Reply in your own words, or type: /N to give item N as it stands; Enter for no preference;\n"
     "/stop to answer no more about this task; /quit to end the sitting, which the same command resumes.\n";
 
-std::string statement(const Intent& intent, std::size_t at) {
-  return intent.kind == TaskKind::kProfile ? scripted::state_entry(intent, at).text : intent.details[at].text;
-}
-
-std::string briefing(const Conversation& conversation) {
-  const Prompt& prompt = conversation.prompt;
-  const Intent& intent = conversation.intent;
+std::string briefing_text(const Conversation& conversation) {
+  const Briefing briefing = briefing_of(conversation.prompt, conversation.intent);
   std::string text = "\n--- A new task ---\n";
-  text += prompt.context.empty() || intent.kind == TaskKind::kProfile ? "" : prompt.context + "\n\n";
-  for (const PastTurn& turn : prompt.history) {
+  text += briefing.context.empty() ? "" : briefing.context + "\n\n";
+  for (const PastTurn& turn : conversation.prompt.history) {
     text += fmt::format("Earlier you asked: {}\n  and were told: {}\n", turn.question, turn.answer);
   }
-  text += fmt::format("You asked: {}\n", prompt.request);
-  if (intent.details.empty()) {
+  text += fmt::format("You asked: {}\n", conversation.prompt.request);
+  if (briefing.items.empty()) {
     return text + "You meant just that, and have nothing to add.\n" + std::string(kHelp);
   }
   text += "What you have in mind:\n";
-  for (std::size_t at = 0; at < intent.details.size(); ++at) {
-    const Detail& detail = intent.details[at];
-    // A bare "Yes" means nothing without the question that it answered.
-    const bool needs_question = intent.kind == TaskKind::kAnswer && intent.description.empty();
-    text += fmt::format("  /{} {}{}{}\n", at + 1, needs_question ? "(" + detail.question + ") " : "",
-                        statement(intent, at), detail.hidden ? "" : " (said already)");
+  for (std::size_t number = 1; const Briefing::Item& item : briefing.items) {
+    text += fmt::format("  /{} {}{}\n", number++, item.text, item.is_said ? " (said already)" : "");
   }
-  if (intent.kind == TaskKind::kAnswer && !intent.description.empty()) {
-    text += fmt::format("In full: {}\n", intent.description);
-  }
+  text += briefing.in_full.empty() ? "" : fmt::format("In full: {}\n", briefing.in_full);
   return text + std::string(kHelp);
 }
 
@@ -59,7 +48,7 @@ void show(std::ostream& screen, std::string_view text) {
 Reply interview(std::istream& keyboard, std::ostream& screen, const Conversation& conversation,
                 std::string_view question) {
   if (conversation.dialogue.empty()) {
-    show(screen, briefing(conversation));
+    show(screen, briefing_text(conversation));
   }
   show(screen, fmt::format("\nThe assistant asks: {}\n", question));
   const std::size_t count = conversation.intent.details.size();
@@ -76,7 +65,7 @@ Reply interview(std::istream& keyboard, std::ostream& screen, const Conversation
       return {.walks_away = true};
     }
     if (const auto number = parse_number<std::size_t>(typed.substr(1)); number >= 1U && number <= count) {
-      return {.text = statement(conversation.intent, *number - 1), .details = {*number - 1}};
+      return {.text = statement_of(conversation.intent, *number - 1), .details = {*number - 1}};
     }
     show(screen, kHelp);
   }

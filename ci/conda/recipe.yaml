@@ -25,6 +25,7 @@ requirements:
     - ninja
   host:
     - cli11 2.*
+    - cpp-httplib 0.43.*
     - eigen 5.*
     - fmt 12.*
     - font-ttf-dejavu-sans-mono

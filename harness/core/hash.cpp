@@ -1,7 +1,9 @@
 #include "harness/core/hash.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/evp.h>
+#include <openssl/rand.h>
 
 #include <array>
 #include <fstream>
@@ -16,7 +18,7 @@ namespace {
 
 void check_openssl(int status) {
   if (status != 1) {
-    throw std::runtime_error("OpenSSL could not compute a hash");
+    throw std::runtime_error("OpenSSL could not compute a hash, or draw random bytes");
   }
 }
 
@@ -94,6 +96,29 @@ std::string base64(std::string_view bytes) {
                   reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
   text.pop_back();
   return text;
+}
+
+std::optional<std::string> from_base64(std::string_view text) {
+  const std::unique_ptr<EVP_ENCODE_CTX, void (*)(EVP_ENCODE_CTX*)> context(EVP_ENCODE_CTX_new(),
+                                                                           EVP_ENCODE_CTX_free);
+  std::string bytes(text.size(), '\0');
+  auto* const start = reinterpret_cast<unsigned char*>(bytes.data());
+  int size = 0;
+  int rest = 0;
+  EVP_DecodeInit(context.get());
+  if (EVP_DecodeUpdate(context.get(), start, &size, reinterpret_cast<const unsigned char*>(text.data()),
+                       static_cast<int>(text.size())) < 0 ||
+      EVP_DecodeFinal(context.get(), start + size, &rest) < 0) {
+    return std::nullopt;
+  }
+  bytes.resize(static_cast<std::size_t>(size) + static_cast<std::size_t>(rest));
+  return bytes;
+}
+
+std::string random_secret(std::size_t bytes) {
+  std::vector<std::uint8_t> secret(bytes);
+  check_openssl(RAND_bytes(secret.data(), static_cast<int>(bytes)));
+  return fmt::format("{:02x}", fmt::join(secret, ""));
 }
 
 }  // namespace querist

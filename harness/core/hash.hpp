@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -45,5 +46,10 @@ class Digest {
 };
 
 std::string base64(std::string_view bytes);
+/// Returns nothing for text that is not base64.
+std::optional<std::string> from_base64(std::string_view text);
+
+/// So many bytes that nobody can guess, in lower-case hexadecimal.
+std::string random_secret(std::size_t bytes);
 
 }  // namespace querist

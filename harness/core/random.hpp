@@ -5,6 +5,8 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace querist {
 
@@ -20,6 +22,14 @@ class Random {
   std::size_t below(std::size_t limit);
   /// Python's `choices(range(n), weights)[0]`.
   std::size_t weighted(std::span<const double> weights);
+
+  /// Python's `shuffle(items)`.
+  template <typename Item>
+  void shuffle(std::vector<Item>& items) {
+    for (std::size_t left = items.size(); left > 1; --left) {
+      std::swap(items[left - 1], items[below(left)]);
+    }
+  }
 
  private:
   static constexpr std::size_t kStateWords = 624;

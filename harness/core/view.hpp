@@ -76,6 +76,22 @@ struct MoveReport {
   bool operator==(const MoveReport&) const = default;
 };
 
+/// The tokens that a model wrote. A count is unset where any of its replies lacks it.
+struct SampledTokens {
+  std::optional<double> total;
+  /// Those of the total that were reasoning.
+  std::optional<double> reasoning;
+
+  static SampledTokens none() { return {.total = 0, .reasoning = 0}; }
+
+  void add(const SampledTokens& more) {
+    total = total && more.total ? std::optional(*total + *more.total) : std::nullopt;
+    reasoning = reasoning && more.reasoning ? std::optional(*reasoning + *more.reasoning) : std::nullopt;
+  }
+
+  bool operator==(const SampledTokens&) const = default;
+};
+
 struct Move {
   enum class Kind : std::uint8_t { kAsk, kAnswer };
 
@@ -85,6 +101,8 @@ struct Move {
   /// Set where the move was read from a model's reply.
   std::optional<RawReply> raw;
   MoveReport report;
+  /// What a model wrote to make the move. A study keeps it, and a run has it in its calls.
+  SampledTokens sampled;
 
   static Move ask(std::string question) { return {.kind = Kind::kAsk, .text = std::move(question)}; }
   static Move answer(std::string text) { return {.kind = Kind::kAnswer, .text = std::move(text)}; }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "harness/core/settings.hpp"
-#include "harness/io/document.hpp"
+#include "harness/experiment/toml.hpp"
 
 // An experiment is a grid of settings, from a TOML file and from flags. These functions read it, and expand
 // it into cells; grid.hpp checks those against the catalogs.
@@ -50,6 +50,11 @@ struct Experiment {
   int concurrency = 0;
   SlurmTable slurm;
 };
+
+/// Reads the keys of a table that are among `flags`. Any other key must be among those that the caller has
+/// `handled` itself.
+Axes read_axes(const Toml& table, const std::vector<std::string>& flags,
+               const std::vector<std::string>& handled);
 
 /// Reads TOML, and expands ${NAME} and ${NAME:-DEFAULT} in its strings.
 Experiment parse_experiment(const Document& document);

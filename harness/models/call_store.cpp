@@ -1,98 +1,16 @@
 #include "harness/models/call_store.hpp"
 
-#include <SQLiteCpp/Database.h>
-#include <SQLiteCpp/Statement.h>
 #include <fmt/format.h>
-#include <sqlite3.h>
-
-#include <mutex>
 
 #include "harness/core/errors.hpp"
+#include "harness/io/database.hpp"
 
 namespace querist::models {
 namespace {
 
 constexpr int kFormat = 1;
 
-void bind_value(SQLite::Statement& statement, int place, const std::string& text) {
-  statement.bindNoCopy(place, text);
-}
-
-/// An unknown number is NULL.
-void bind_value(SQLite::Statement& statement, int place, std::optional<double> number) {
-  if (number) {
-    statement.bind(place, *number);
-  } else {
-    statement.bind(place);
-  }
-}
-
 }  // namespace
-
-/// One connection, which threads take turns on. Its failures are InputErrors that name the file.
-class CallStore::Database {
- public:
-  using Row = const SQLite::Statement&;
-
-  explicit Database(const std::filesystem::path& path)
-      : name_(path.empty() ? "the temporary file of replies" : path) {
-    constexpr int kBusyMilliseconds = 60'000;
-    guarded([&] {
-      connection_.emplace(path.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kBusyMilliseconds);
-    });
-  }
-
-  [[nodiscard]] const std::string& name() const { return name_; }
-
-  /// `sql` must be a literal, since it is also the key of its prepared statement.
-  template <typename Visit, typename... Values>
-  void for_each_row(const char* sql, const Visit& visit, const Values&... values) {
-    guarded([&] {
-      SQLite::Statement& statement = prepared_.try_emplace(sql, *connection_, sql).first->second;
-      statement.tryReset();
-      if constexpr (sizeof...(values) > 0) {
-        int place = 0;
-        (bind_value(statement, ++place, values), ...);
-      }
-      while (statement.executeStep()) {
-        visit(statement);
-      }
-    });
-  }
-
-  template <typename... Values>
-  void execute(const char* sql, const Values&... values) {
-    for_each_row(sql, [](Row /*row*/) {}, values...);
-  }
-
-  /// The first column of the only row, where there is one.
-  template <typename Result, typename... Values>
-  std::optional<Result> value_of(const char* sql, const Values&... values) {
-    std::optional<Result> result;
-    for_each_row(sql, [&](Row row) { result = row.getColumn(0).operator Result(); }, values...);
-    return result;
-  }
-
- private:
-  template <typename Work>
-  void guarded(const Work& work) {
-    const std::scoped_lock guard(mutex_);
-    try {
-      work();
-    } catch (const SQLite::Exception& error) {
-      const std::string message = fmt::format("{}: {}", name_, error.what());
-      if (error.getErrorCode() == SQLITE_FULL) {
-        throw NoRoom(message);
-      }
-      throw InputError(message);
-    }
-  }
-
-  std::string name_;
-  std::mutex mutex_;
-  std::optional<SQLite::Database> connection_;
-  std::map<std::string_view, SQLite::Statement> prepared_;
-};
 
 CallStore::CallStore(const std::filesystem::path& path, bool shared)
     : database_(std::make_shared<Database>(path)) {
@@ -103,10 +21,7 @@ CallStore::CallStore(const std::filesystem::path& path, bool shared)
   // Waiting for the disk stalls every call in flight. A kill loses nothing either way; only the cache, which
   // outlives its runs, is also guarded against a power cut.
   database_->execute(shared ? "PRAGMA synchronous = NORMAL" : "PRAGMA synchronous = OFF");
-  if (const int format = database_->value_of<int>("PRAGMA user_version").value_or(0); format > kFormat) {
-    throw InputError(fmt::format("{}: this Querist reads format {}, not {}; use a newer one",
-                                 database_->name(), kFormat, format));
-  }
+  database_->check_format(kFormat);
   for (const char* statement :
        {"PRAGMA page_size = 2048", "PRAGMA journal_mode = WAL", "PRAGMA user_version = 1",
         "CREATE TABLE IF NOT EXISTS calls (key TEXT PRIMARY KEY, request TEXT, reply TEXT)",

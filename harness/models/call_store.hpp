@@ -10,6 +10,10 @@
 
 #include "harness/models/chat.hpp"
 
+namespace querist {
+class Database;
+}
+
 namespace querist::models {
 
 /// What was spent, over every reply that a server gave: those that were thrown away too.
@@ -65,8 +69,6 @@ class CallStore {
   double spent();
 
  private:
-  class Database;
-
   /// False where the key has a reply already.
   bool insert(const std::string& key, const std::string& request, const std::string& reply);
 

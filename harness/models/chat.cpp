@@ -42,15 +42,46 @@ std::vector<ToolCall> calls_in(const Json& message) {
   return calls;
 }
 
-bool counts_reasoning_tokens(Json value) {
+/// Is 0 where the reply gives no such count.
+double reasoning_tokens(Json value) {
   for (const char* key : {"usage", "completion_tokens_details", "reasoning_tokens"}) {
     const std::optional<Json> inner = value.is_object() ? value.find(key) : std::nullopt;
     if (!inner) {
-      return false;
+      return 0;
     }
     value = *inner;
   }
-  return value.is_number() && value.number() > 0;
+  return value.is_number() ? value.number() : 0;
+}
+
+std::optional<double> usage_count(const Json& root, const char* key, const char* other_name) {
+  const std::optional<Json> usage = root.is_object() ? root.find("usage") : std::nullopt;
+  const std::optional<Json> value =
+      usage && usage->is_object() ? usage->find(usage->has(key) ? key : other_name) : std::nullopt;
+  return value && value->is_number() ? std::optional(value->number()) : std::nullopt;
+}
+
+std::optional<Tokens> tokens_in(const Json& root) {
+  const std::optional<double> input = usage_count(root, "prompt_tokens", "input_tokens");
+  const std::optional<double> output = usage_count(root, "completion_tokens", "output_tokens");
+  const std::optional<double> total = usage_count(root, "total_tokens", "");
+  if (!input || (!output && !total)) {
+    return std::nullopt;
+  }
+  return Tokens{.input = *input, .output = std::max(output.value_or(0), total.value_or(0) - *input)};
+}
+
+SampledTokens sampled_in(const Json& root, bool has_reasoning) {
+  const std::optional<Tokens> tokens = tokens_in(root);
+  if (!tokens) {
+    return {};
+  }
+  // Some servers count reasoning apart, some only in their total, and some not at all.
+  const double only_in_total =
+      tokens->output - usage_count(root, "completion_tokens", "output_tokens").value_or(tokens->output);
+  const double reasoning = std::max(reasoning_tokens(root), only_in_total);
+  return {.total = tokens->output,
+          .reasoning = reasoning > 0 || !has_reasoning ? std::optional(reasoning) : std::nullopt};
 }
 
 /// A template with thinking off may still leave a few markers with nothing between them.
@@ -83,7 +114,8 @@ std::optional<ChatReply> parse_chat_reply(const std::string& body, const Rules& 
     ChatReply reply{.text = rules.strict_replies ? without_reasoning(content) : without_think_tags(content),
                     .truncated = finish && finish->text() == "length",
                     .finish_reason = finish ? finish->text() : ""};
-    reply.has_reasoning = shows_reasoning(message, content, reply.text) || counts_reasoning_tokens(root);
+    reply.has_reasoning = shows_reasoning(message, content, reply.text) || reasoning_tokens(root) > 0;
+    reply.sampled = sampled_in(root, reply.has_reasoning);
     if (rules.strict_replies) {
       reply.calls = calls_in(message);
       reply.refusal = text_under(message, "refusal");
@@ -128,19 +160,7 @@ JsonOutput tools_json(const Tool& tool) {
 
 std::optional<Tokens> parse_tokens(const std::string& body) {
   const std::optional<Json> root = Json::try_parse(body);
-  const std::optional<Json> usage = root && root->is_object() ? root->find("usage") : std::nullopt;
-  const auto count = [&](const char* key, const char* other_name) -> std::optional<double> {
-    const std::optional<Json> value =
-        usage && usage->is_object() ? usage->find(usage->has(key) ? key : other_name) : std::nullopt;
-    return value && value->is_number() ? std::optional(value->number()) : std::nullopt;
-  };
-  const std::optional<double> input = count("prompt_tokens", "input_tokens");
-  const std::optional<double> output = count("completion_tokens", "output_tokens");
-  const std::optional<double> total = count("total_tokens", "");
-  if (!input || (!output && !total)) {
-    return std::nullopt;
-  }
-  return Tokens{.input = *input, .output = std::max(output.value_or(0), total.value_or(0) - *input)};
+  return root ? tokens_in(*root) : std::nullopt;
 }
 
 std::optional<Json> json_in(const std::string& text) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "harness/core/rules.hpp"
+#include "harness/core/view.hpp"
 #include "harness/io/json.hpp"
 #include "harness/io/json_output.hpp"
 
@@ -68,6 +69,7 @@ struct ChatReply {
   bool truncated = false;
   /// As the server gave it; empty where it gave none.
   std::string finish_reason;
+  SampledTokens sampled;
 };
 
 /// Returns nothing for a body that is no chat completion, or one that the server cut off or aborted.

@@ -51,6 +51,7 @@ Move move_of(const std::function<Response()>& exchange, const Environment& envir
   }
   Move move = response.move(environment.view(), environment.world().rules);
   move.report = std::move(response.report);
+  move.sampled.total = move.report.output_tokens;
   if (!move.report.meta.empty()) {
     move.report.meta = scrub(move.report.meta);
     move.report.meta = Json::try_parse(move.report.meta) ? move.report.meta : "";

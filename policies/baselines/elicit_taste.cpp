@@ -44,9 +44,8 @@ Strategy elicit_taste(const std::vector<Example>& examples, const std::string& o
     if (order == "reverse") {
       std::ranges::reverse(keys);
     }
-    Random random(std::to_string(view.seed));
-    for (std::size_t left = order == "random" ? keys.size() : 0; left > 1; --left) {
-      std::swap(keys[left - 1], keys[random.below(left)]);
+    if (order == "random") {
+      Random(std::to_string(view.seed)).shuffle(keys);
     }
     Plan plan{.wants_to_ask = true, .answer = tastes->answer_from(tastes->told_in(view))};
     const std::size_t step = order == "best" ? kMostEntriesAsked : 1;

@@ -54,6 +54,9 @@ void warn_of_mixed_roles(std::span<const StoredRun* const> runs, const std::set<
 
 Frame read_frame(const Catalogs& catalogs, const RegressRequest& request,
                  const std::set<std::string>& columns, const Warn& warn) {
+  if (request.table) {
+    return {*request.table, columns, request.filters, warn};
+  }
   if (request.sources.size() == 1 && !fs::is_directory(request.sources.front())) {
     return {read_document(request.sources.front(), request.encoding), columns, request.filters, warn};
   }

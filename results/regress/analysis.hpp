@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,8 @@ namespace querist {
 struct RegressRequest {
   /// One CSV table, or runs.
   Strings sources;
+  /// A table in memory, which stands in for the one source. No flag sets it.
+  std::shared_ptr<const Document> table;
   std::string encoding;
   /// Where the runs' data is now.
   std::string data;

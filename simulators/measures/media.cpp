@@ -12,8 +12,8 @@
 #include "harness/models/model_options.hpp"
 #include "harness/plugin/helper.hpp"
 #include "harness/plugin/seat.hpp"
-#include "harness/text/words.hpp"
 #include "metrics/text/unicode.hpp"
+#include "simulators/measures/photos.hpp"
 
 namespace querist {
 namespace {
@@ -69,27 +69,12 @@ Embedder with_photos(Embedder embedder, const Setup& setup) {
   if (folder.empty()) {
     return embedder;
   }
-  if (!fs::is_directory(folder)) {
-    throw InputError(fmt::format("embedder.images: {} is not a folder", folder.string()));
-  }
-  std::map<std::string, fs::path> photos;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (is_one_of(lower(entry.path().extension().string()), ".jpg .jpeg .png") &&
-        !photos.emplace(entry.path().stem(), entry.path()).second) {
-      throw InputError(
-          fmt::format("{}: another image in the folder has the same name", entry.path().string()));
-    }
-  }
+  const Photos photos("embedder.images", folder);
   // DOCCI's images fill 7 GB, so their sizes stand in for their contents.
-  for (const auto& [name, path] : photos) {
+  for (const auto& [name, path] : photos.by_name()) {
     setup.identify(fmt::format("{} {}", name, fs::file_size(path)));
   }
-  embedder.photo = [photos, folder](const std::string& cluster) {
-    if (!photos.contains(cluster)) {
-      throw InputError(fmt::format("{}: there is no JPEG or PNG named {}", folder.string(), quote(cluster)));
-    }
-    return base64(read_bytes(photos.at(cluster)));
-  };
+  embedder.photo = [photos](const std::string& cluster) { return base64(read_bytes(photos.of(cluster))); };
   return embedder;
 }
 

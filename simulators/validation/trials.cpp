@@ -65,9 +65,10 @@ Sample TrialRunner::run(const World& world, const std::vector<const Task*>& task
   return sample;
 }
 
-Episode converse(const World& world, const Task& task, const std::vector<std::string>& questions) {
+Episode converse(const World& world, const Task& task, const std::vector<std::string>& questions,
+                 int repeat) {
   // The environment draws the intent and the seed that a run would.
-  const Environment environment(world, task, 0);
+  const Environment environment(world, task, repeat);
   Episode episode = environment.episode();
   const Conversation conversation{.prompt = task.prompt,
                                   .intent = environment.intent(),

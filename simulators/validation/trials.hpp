@@ -73,7 +73,8 @@ struct TrialRunner {
 };
 
 /// The dialogue in which these questions are put to a user that has time for them all. Nothing is scored.
-Episode converse(const World& world, const Task& task, const std::vector<std::string>& questions);
+Episode converse(const World& world, const Task& task, const std::vector<std::string>& questions,
+                 int repeat = 0);
 
 /// The share of the hidden details that the user told.
 double share_told(const Task& task, const Episode& episode);

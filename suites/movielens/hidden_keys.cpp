@@ -33,10 +33,7 @@ struct Division {
 
 /// Divides the ratings at random into two halves, of which the profile knows one.
 Division divide(std::vector<Rating> ratings, const std::string& key) {
-  Random random(key);
-  for (std::size_t left = ratings.size(); left > 1; --left) {
-    std::swap(ratings[left - 1], ratings[random.below(left)]);
-  }
+  Random(key).shuffle(ratings);
   Division division;
   for (const Rating& rating : ratings) {
     if (2 * division.known.size() < ratings.size()) {

@@ -2,7 +2,7 @@
 file(GLOB neural_text ${PROJECT_SOURCE_DIR}/policies/neural/jinja/*.cpp ${PROJECT_SOURCE_DIR}/policies/neural/text/alphabet.cpp
   ${PROJECT_SOURCE_DIR}/policies/neural/text/splitter.cpp ${PROJECT_SOURCE_DIR}/policies/neural/text/tokenizer.cpp)
 add_executable(querist_fuzzer EXCLUDE_FROM_ALL targets.cpp)
-target_link_libraries(querist_fuzzer PRIVATE querist_built_in ICU::i18n ICU::uc)
+target_link_libraries(querist_fuzzer PRIVATE querist_built_in querist_study ICU::i18n ICU::uc)
 querist_precompile(querist_fuzzer)
 if(QUERIST_FUZZ)
   target_sources(querist_fuzzer PRIVATE ${neural_text})

@@ -28,9 +28,7 @@ std::vector<Draw> draws_for(const Gatherer& gatherer, const std::string& stage, 
     if (draws.empty() || number % order.size() == 0) {
       Random random(fmt::format("{}:{}:{}", recipe.train.text("seed"), stage, epoch));
       std::iota(order.begin(), order.end(), 0);
-      for (std::size_t left = order.size(); left > 1; --left) {
-        std::swap(order[left - 1], order[random.below(left)]);
-      }
+      random.shuffle(order);
     }
     draws.push_back({.task = order[number % order.size()], .repeat = static_cast<int>(epoch + 1)});
   }

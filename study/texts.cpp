@@ -1,0 +1,75 @@
+#include "study/texts.hpp"
+
+namespace querist::study {
+
+Texts default_texts() {
+  return {
+      {"consent_heading", "Your consent"},
+      {"consent", ""},
+      {"id_label", "Your Prolific ID"},
+      {"agree", "I agree to take part"},
+      {"decline", "I do not agree"},
+      {"screening_heading", "Before you begin"},
+      {"instructions_heading", "What to do"},
+      {"instructions", ""},
+      {"start", "Start"},
+      {"continue", "Continue"},
+
+      {"round_heading", "Round {round} of {rounds}"},
+      {"target", "The picture to recreate"},
+      {"briefing_heading", "Your task"},
+      {"context", "What the request is about"},
+      {"history_question", "Earlier you asked"},
+      {"history_answer", "You were told"},
+      {"request", "Your request"},
+      {"in_mind", "What you have in mind"},
+      {"said_already", "already said"},
+      {"nothing_to_add", "You mean just that, and have nothing to add."},
+      {"ready", "Read your task. When you are ready, send the request to the assistant."},
+      {"request_label", "Ask the assistant for this picture"},
+      {"send_request", "Send the request"},
+      {"question_heading", "The assistant asks"},
+      {"send_reply", "Send reply"},
+      {"stop", "Stop and see the result"},
+      {"dialogue", "The conversation so far"},
+      {"you", "You"},
+      {"assistant", "Assistant"},
+      {"waiting", "The assistant is working. All that you have sent is saved."},
+      {"check_again", "Check again"},
+      {"slow", "This is taking longer than it should. You can keep waiting, or go on without a result."},
+      {"skip", "Go on without a result"},
+      {"result_heading", "The result"},
+      {"drawing", "The picture that was drawn from the assistant's description"},
+      {"no_result", "There is no result this time. That is no fault of yours."},
+      {"next_round", "Next round"},
+      {"finish", "Finish the study"},
+
+      {"finished_heading", "Thank you"},
+      {"finished", ""},
+      {"screened_out", "You cannot take part in this study. Thank you for your time."},
+      {"declined", "You chose not to take part, and nothing about you was kept."},
+      {"full", "This study has all the participants that it needs. Nothing about you was kept."},
+      {"code", "Your completion code"},
+      {"return", "Return to Prolific"},
+      {"pseudonym", "If you write to us about your data, quote this number"},
+
+      {"problem_heading", "There is a problem"},
+      {"needs_id", "Enter your Prolific ID, with no spaces."},
+      {"needs_choices", "Choose an answer to every question."},
+      {"needs_text", "Write something in the box first."},
+      {"too_long", "That is too long. Shorten it to {most} characters."},
+      {"out_of_date", "That page was out of date, so this text did not go to the assistant:"},
+      {"other_browser",
+       "This Prolific ID has already started the study. Go on in the browser where you started, or open the "
+       "study again from Prolific."},
+      {"needs_cookie",
+       "The study needs a cookie to know you. Allow cookies, and open the study's link again."},
+      {"no_session",
+       "The study has no record of you. If you asked for your data to be deleted, that is done."},
+      {"busy", "The study cannot answer just now. Wait a minute, and then reload this page."},
+      {"offline", "The study cannot be reached. Keep this page open: it is trying again."},
+      {"not_found", "There is no such page."},
+  };
+}
+
+}  // namespace querist::study
