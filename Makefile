@@ -117,7 +117,7 @@ test-slurm: core checks
 
 test-pages: build checks
 	@ci/setup-system pages
-	@$(CHECKED) python -m pytest tests/end_to_end/pages.py
+	@$(CHECKED) python -m pytest --numprocesses $(JOBS) tests/end_to_end/pages.py tests/end_to_end/study_pages.py
 
 published: build
 	@ci/publish results/published
@@ -179,6 +179,7 @@ bench: build races
 	@$(CHECKED) python benchmarks/scale.py
 	@$(CHECKED) python benchmarks/readers.py
 	@$(CHECKED) python benchmarks/themes.py
+	@$(CHECKED) python benchmarks/study_errors.py
 	@build/bin/querist_benchmarks
 	@build/bin/querist_projection_benchmark
 	@$(CHECKED) python benchmarks/throughput.py build/bin/querist

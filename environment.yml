@@ -41,6 +41,7 @@ dependencies:
   - pytest=9
   - pytest-xdist=3
   - selenium=4
+  - nginx=1.31
   - sacrebleu=2.6.0
   - rouge-score=0.1.2
   - nltk=3.10

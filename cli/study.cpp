@@ -95,7 +95,7 @@ Exit study_export_command(const StudyExportArguments& arguments) {
         "--prolific-ids needs --table participants, so that no table holds both ids and dialogues");
   }
   const study::StoredStudy stored = study::open_study(arguments.folder);
-  check_outputs({arguments.out}, study::files_of_study(arguments.folder));
+  check_outputs({arguments.out}, {});
   const study::StudyData data(stored, arguments.min_minutes);
   if (arguments.table == "participants") {
     write_out(arguments.out, participants_csv(data, arguments.with_prolific_ids));

@@ -19,21 +19,30 @@ std::vector<std::string> order_of_arms(const AssignmentRules& rules, std::span<c
     ++in_all[place.arm];
     ++at_position[{position, place.arm}];
   }
-  std::vector<std::string> left;
-  for (const std::string& arm : rules.arms) {
-    left.insert(left.end(), rules.is_between_people ? 1 : rules.rounds / rules.arms.size(), arm);
-  }
-  random.shuffle(left);
   std::vector<std::string> order;
-  if (rules.is_between_people) {
-    order.assign(rules.rounds,
-                 std::ranges::min(left, {}, [&](const std::string& arm) { return in_all[arm]; }));
+  for (const std::string& arm : rules.arms) {
+    order.insert(order.end(), rules.is_between_people ? 1 : rules.rounds / rules.arms.size(), arm);
   }
-  while (order.size() < rules.rounds) {
-    const auto next = std::ranges::min_element(
-        left, {}, [&](const std::string& arm) { return at_position[{order.size(), arm}]; });
-    order.push_back(*next);
-    left.erase(next);
+  random.shuffle(order);
+  if (rules.is_between_people) {
+    const std::string least_used =
+        std::ranges::min(order, {}, [&](const std::string& arm) { return in_all[arm]; });
+    order.assign(rules.rounds, least_used);
+    return order;
+  }
+  // Two rounds swap their arms for as long as that puts them at positions where they have been less.
+  const auto uses = [&](std::size_t position, std::size_t arm_of) {
+    return at_position[{position, order[arm_of]}];
+  };
+  for (bool has_swapped = true; std::exchange(has_swapped, false);) {
+    for (std::size_t one = 0; one < order.size(); ++one) {
+      for (std::size_t other = 0; other < one; ++other) {
+        if (uses(one, other) + uses(other, one) < uses(one, one) + uses(other, other)) {
+          std::swap(order[one], order[other]);
+          has_swapped = true;
+        }
+      }
+    }
   }
   return order;
 }

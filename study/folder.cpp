@@ -10,15 +10,13 @@
 #include "harness/core/version.hpp"
 #include "harness/io/json.hpp"
 #include "harness/io/json_output.hpp"
+#include "harness/store/outputs.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist::study {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kRecordFile = "study.json";
-constexpr const char* kTokenFile = "token";
 
 std::string record_json(const StudyRecord& record) {
   const Settings& source = record.source;
@@ -46,10 +44,10 @@ std::string record_json(const StudyRecord& record) {
 }
 
 StudyRecord read_record(const fs::path& folder) {
-  if (!fs::exists(folder / kRecordFile)) {
-    throw InputError(fmt::format("{} holds no study: it has no {}", folder.string(), kRecordFile));
+  if (!fs::exists(folder / kStudyRecordFile)) {
+    throw InputError(fmt::format("{} holds no study: it has no {}", folder.string(), kStudyRecordFile));
   }
-  const Json root = Json::parse(read_document(folder / kRecordFile));
+  const Json root = Json::parse(read_document(folder / kStudyRecordFile));
   if (root["format"].integer() != kStudyFormat) {
     root["format"].fail(fmt::format("this Querist reads format {}; use a newer one", kStudyFormat));
   }
@@ -96,7 +94,7 @@ void check_is_same_study(const fs::path& folder, const StudyRecord& stored, cons
         fmt::format("{} has participants of a study that differs in its {}. Undo the change, or choose "
                     "another --out; {} has "
                     "the earlier values",
-                    folder.string(), join(changed, ", "), (folder / kRecordFile).string()));
+                    folder.string(), join(changed, ", "), (folder / kStudyRecordFile).string()));
   }
   std::set<std::string> unknown = claim.unknown_parts;
   if (claim.is_scoring_unknown && stored.scoring == claim.record.scoring) {
@@ -113,7 +111,7 @@ void check_is_same_study(const fs::path& folder, const StudyRecord& stored, cons
 
 /// Returns the folder. It must be new or empty, or hold a study.
 fs::path checked_folder(const fs::path& folder, const StudyClaim& claim) {
-  if (claim.only_scores || fs::exists(folder / kRecordFile)) {
+  if (claim.only_scores || fs::exists(folder / kStudyRecordFile)) {
     std::ignore = read_record(folder);
     return folder;
   }
@@ -133,7 +131,7 @@ fs::path checked_folder(const fs::path& folder, const StudyClaim& claim) {
 StoredStudy claim_study(const fs::path& folder, StudyClaim claim) {
   StudyRecord& record = claim.record;
   record.id = random_secret(4);
-  if (fs::exists(folder / kRecordFile)) {
+  if (fs::exists(folder / kStudyRecordFile)) {
     const StudyRecord stored = read_record(folder);
     const Store store(folder);
     if (claim.only_scores || !store.is_empty()) {
@@ -145,7 +143,7 @@ StoredStudy claim_study(const fs::path& folder, StudyClaim claim) {
       store.erase_targets();
     }
   }
-  write_atomically(folder / kRecordFile, record_json(record));
+  write_atomically(folder / kStudyRecordFile, record_json(record));
   return {.folder = folder, .record = record, .store = Store(folder)};
 }
 
@@ -153,15 +151,11 @@ StoredStudy claim_study(const fs::path& folder, StudyClaim claim) {
 
 StoredStudy open_study(const fs::path& folder) {
   StudyRecord record = read_record(folder);
-  if (!fs::exists(folder / kStoreFile)) {
-    throw InputError(fmt::format("{} lacks {}, which holds the participants", folder.string(), kStoreFile));
+  if (!fs::exists(folder / kStudyStoreFile)) {
+    throw InputError(
+        fmt::format("{} lacks {}, which holds the participants", folder.string(), kStudyStoreFile));
   }
   return {.folder = folder, .record = std::move(record), .store = Store(folder)};
-}
-
-Paths files_of_study(const fs::path& folder) {
-  const std::string store = folder / kStoreFile;
-  return {folder / kRecordFile, folder / kTokenFile, store, store + "-wal", store + "-shm"};
 }
 
 StudyFolder::StudyFolder(const fs::path& folder, StudyClaim claim)
@@ -170,7 +164,7 @@ StudyFolder::StudyFolder(const fs::path& folder, StudyClaim claim)
 
 std::string StudyFolder::researcher_token() const {
   constexpr std::size_t kBytes = 16;
-  const fs::path file = study_.folder / kTokenFile;
+  const fs::path file = study_.folder / kStudyTokenFile;
   if (!fs::exists(file)) {
     write_atomically(file, random_secret(kBytes) + "\n");
     fs::permissions(file, fs::perms::owner_read | fs::perms::owner_write);

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "harness/io/folder_lock.hpp"
-#include "harness/store/outputs.hpp"
 #include "study/store.hpp"
 #include "study/study_file.hpp"
 
@@ -48,9 +47,6 @@ struct StoredStudy {
 
 /// Throws an InputError if the folder holds no study.
 StoredStudy open_study(const std::filesystem::path& folder);
-
-/// The files that no output may replace.
-Paths files_of_study(const std::filesystem::path& folder);
 
 /// What a command that works in a study's folder asks of it.
 struct StudyClaim {

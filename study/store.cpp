@@ -5,6 +5,7 @@
 #include "harness/core/errors.hpp"
 #include "harness/core/hash.hpp"
 #include "harness/io/database.hpp"
+#include "harness/store/outputs.hpp"
 #include "study/session_json.hpp"
 
 namespace querist::study {
@@ -18,7 +19,7 @@ PictureName PictureName::of_request(const std::string& participant, std::size_t 
 }
 
 Store::Store(const std::filesystem::path& folder)
-    : database_(std::make_shared<Database>(folder / kStoreFile)) {
+    : database_(std::make_shared<Database>(folder / kStudyStoreFile)) {
   database_->check_format(kStudyFormat);
   database_->execute("PRAGMA synchronous = FULL");
   database_->execute("PRAGMA secure_delete = ON");

@@ -18,7 +18,6 @@ namespace querist::study {
 
 /// The version of study.json and of study.sqlite.
 constexpr int kStudyFormat = 1;
-constexpr const char* kStoreFile = "study.sqlite";
 
 /// Whose picture, and which. A task's own picture belongs to no participant.
 struct PictureName {

@@ -11,8 +11,8 @@
 #include "harness/core/simulators.hpp"
 #include "harness/core/suite.hpp"
 
-// The environment is the one state machine under `run`, the trainer and `querist env`. A caller reads
-// `view()` and calls `step` until `done()`; play.hpp has that loop.
+// The environment is the one state machine under `run`, the trainer, `querist env` and a study. A caller
+// reads `view()` and calls `step` until `done()`; play.hpp has that loop.
 namespace querist {
 
 enum class AskMode : std::uint8_t { kOpen, kFixed, kNone };

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-// All of Querist's HTTP: posts to models' servers, and downloads. No other file calls libcurl.
+// All of Querist's outgoing HTTP: posts to models' servers, and downloads. No other file calls libcurl.
 namespace querist {
 
 using CurlHandle = std::unique_ptr<void, void (*)(void*)>;

@@ -20,7 +20,7 @@ bool is_same_file(const fs::path& one, const fs::path& other) {
   return fs::is_regular_file(one, absent) && fs::equivalent(one, other == "-" ? "/dev/stdin" : other, absent);
 }
 
-/// The files of the run or training that the folder holds, if any.
+/// The files of the run, training or study that the folder holds, if any.
 Paths stored_files_in(const fs::path& folder) {
   Paths files = fs::exists(folder / kManifestFile) ? files_of_run(folder) : Paths{};
   if (fs::exists(folder / checkpoints::kRecipeFile) || fs::exists(folder / checkpoints::kProvenanceFile)) {
@@ -28,6 +28,10 @@ Paths stored_files_in(const fs::path& folder) {
                              checkpoints::kAdapterConfig, checkpoints::kAdapterWeights}) {
       files.push_back(folder / name);
     }
+  }
+  if (const std::string store = folder / kStudyStoreFile; fs::exists(store)) {
+    files.insert(files.end(), {folder / kStudyRecordFile, folder / kStudyTokenFile, store, store + "-wal",
+                               store + "-shm"});
   }
   return files;
 }

@@ -56,9 +56,9 @@ class PageWriter {
         return farewell("screened_out", file_->completion.screened_out);
       default:
         return page(text("round_heading"),
-                    fmt::format("<div class=\"round\">\n{}<div class=\"card\">\n{}{}</div>\n</div>\n",
-                                file_->design == Design::kImage ? picture("target") : briefing(), turn(),
-                                dialogue()));
+                    fmt::format("<div class=\"round\">\n{}<div class=\"card\">\n{}{}{}</div>\n</div>\n",
+                                file_->design == Design::kImage ? picture("target") : briefing(), alert(),
+                                turn(), dialogue()));
     }
   }
 
@@ -94,10 +94,6 @@ class PageWriter {
   /// A screen reader says a new page's title first, so the title has the heading and any problem.
   [[nodiscard]] std::string page(const std::string& heading, const std::string& body) const {
     const bool has_problem = !form_.problem.empty();
-    const std::string late = form_.problem == "out_of_date" ? written_html(form_.sent.text) : "";
-    const std::string alert = has_problem ? fmt::format("<div id=\"problem\" role=\"alert\">{}{}</div>\n",
-                                                        prose(form_.problem), late)
-                                          : "";
     return page_html(
         {.language = file_->language,
          .title = fmt::format("{}{} – {}", has_problem ? text("problem_heading") + ": " : "", heading,
@@ -106,8 +102,20 @@ class PageWriter {
          .footer =
              view_.participant.empty() ? "" : fmt::format("{}: {}", text("pseudonym"), view_.participant),
          .offline = text("offline")},
-        fmt::format("<h1>{}</h1>\n{}{}", xml_text(heading), alert, body));
+        fmt::format("<h1>{}</h1>\n{}{}", xml_text(heading), view_.round == 0 ? alert() : "", body));
   }
+
+  [[nodiscard]] std::string alert() const {
+    if (form_.problem.empty()) {
+      return "";
+    }
+    return fmt::format("<div id=\"problem\" role=\"alert\" tabindex=\"-1\" autofocus>{}{}</div>\n",
+                       prose(form_.problem), is_to_be_mended() ? "" : written_html(form_.sent.text));
+  }
+
+  /// What is new on a page takes the focus, so that a phone scrolls to it and a screen reader starts there. A
+  /// problem comes first.
+  [[nodiscard]] std::string focus_mark() const { return form_.problem.empty() ? " autofocus" : ""; }
 
   [[nodiscard]] bool is_to_be_mended() const {
     return !form_.problem.empty() && form_.problem != "out_of_date";
@@ -193,21 +201,22 @@ class PageWriter {
                        "\n"
                        R"(<textarea id="text" name="text" rows="3" dir="auto" autocomplete="off"{}{}>)"
                        "\n{}</textarea>\n",
-                       label_html, takes_focus ? " autofocus" : "", invalid_mark(),
+                       label_html, takes_focus ? focus_mark() : "", invalid_mark(),
                        is_to_be_mended() ? lines_html(form_.sent.text) : "");
   }
 
   [[nodiscard]] std::string waiting() const {
-    const std::string status = fmt::format(R"(<p id="waiting" role="status" data-state="{}">{}</p>)"
-                                           "\n"
-                                           R"(<noscript><p><a href="./">{}</a></p></noscript>)"
-                                           "\n",
-                                           waiting_state(view_), words("waiting"), words("check_again"));
+    const std::string status =
+        fmt::format(R"(<p id="waiting" role="status" tabindex="-1"{} data-state="{}">{}</p>)"
+                    "\n"
+                    R"(<noscript><p><a href="./">{}</a></p></noscript>)"
+                    "\n",
+                    focus_mark(), waiting_state(view_), words("waiting"), words("check_again"));
     return status + (view_.may_skip ? prose("slow") + form(buttons(button("skip", "skip"))) : "");
   }
 
   [[nodiscard]] std::string result() const {
-    return fmt::format("<h2>{}</h2>\n{}{}{}", words("result_heading"),
+    return fmt::format("<h2 tabindex=\"-1\"{}>{}</h2>\n{}{}{}", focus_mark(), words("result_heading"),
                        view_.has_drawing ? picture("drawing") : "",
                        trim(view_.answer).empty() ? prose("no_result") : written_html(view_.answer),
                        form(buttons(button("send", view_.round < file_->rounds ? "next_round" : "finish"))));

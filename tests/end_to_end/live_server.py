@@ -11,6 +11,7 @@ import urllib.request
 
 import pytest
 from conftest import ROOT, write_lines
+from participants import Participant, Server, analysis_of, exported, write_study
 
 LIVE = ROOT / ".tools" / "live"
 SHORT = ["--split", "sample", "--limit", 2, "--max-questions", 1]
@@ -153,3 +154,22 @@ def test_a_cached_prefix_is_counted_and_is_not_taken_for_a_cut(querist, served, 
     assert second["timings"]["cache_n"] > 500
     assert second["usage"]["prompt_tokens"] == first["usage"]["prompt_tokens"]
     assert (paid, run.summary["counts"]["missing"]) == (4, 0)
+
+
+def test_the_model_is_an_arm_of_a_study_both_served_and_as_a_checkpoint(querist, served, tmp_path):
+    short = "set.policy.max_tokens = 60"
+    arms = {
+        "rules": 'policy = "baseline"',
+        "served": f'policy = "{served}"\n{short}',
+        "checkpoint": f'policy = "llm:hf:HuggingFaceTB/SmolLM2-135M-Instruct"\n{short}',
+    }
+    write_study(tmp_path, 'suite = "ambignq"\nsplit = "sample"\nmax_questions = 1', arms, rounds=3)
+    with Server(querist) as server:
+        for _ in range(3):
+            assert "DONE" in Participant(server).finish(lambda _: "I mean the first one.").text
+    querist("study", "score", "study.toml", "--out=study")
+    for arm in ["served", "checkpoint"]:
+        rows = [row for row in exported(querist) if row["arm"] == arm and row["status"] == "ok"]
+        assert rows
+        assert all(row["answer"] and row["em"] and float(row["total_tokens"]) > 0 for row in rows)
+    assert analysis_of(querist)["participants"]["included"] == 3

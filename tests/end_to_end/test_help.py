@@ -2,12 +2,13 @@
 
 import json
 import re
+import shutil
 import subprocess
 
-from conftest import FIXTURES, QUERIST, Run, write_lines
+from conftest import FIXTURES, QUERIST, ROOT, Run, write_lines
 
 # These need a server, a download or real data, so only their flags are checked.
-NOT_RUN = ("doctor", "synth", "train", "validate", "data")
+NOT_RUN = ("doctor", "synth", "train", "validate", "data", "serve")
 
 
 def commands_below(querist, *words):
@@ -18,6 +19,7 @@ def commands_below(querist, *words):
 
 def test_every_command_has_an_example_that_works(querist, tmp_path):
     write_lines(tmp_path / "pairs.jsonl", [{"prediction": "a b c d", "references": ["a b c d"]}])
+    shutil.copy(ROOT / "docs/examples/study.toml", tmp_path)
     for shard in range(2):
         flags = ["--suite=docci", "--split=sample", "--policy=oracle", *FIXTURES, f"--shard={shard}/2"]
         querist("run", *flags, f"--out=shards/{shard}")
@@ -30,7 +32,7 @@ def test_every_command_has_an_example_that_works(querist, tmp_path):
         own = [line for line in example.splitlines() if " ".join(["querist", *words]) in line]
         assert own
         assert set(re.findall(r"--[a-z-]+", "".join(own))) <= set(re.findall(r"--[a-z-]+", usage))
-        if words[0] in NOT_RUN or example in done:
+        if set(words) & set(NOT_RUN) or example in done:
             continue
         done.add(example)
         if "TASK" in example:

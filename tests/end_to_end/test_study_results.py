@@ -14,24 +14,25 @@ from model_server import completion
 from participants import DOCCI, Participant, Server, analysis_of, exported, write_study
 
 STORED = ROOT / "tests/fixtures/study-format-1"
-# It answers rightly with the chance that it is given, by a draw that is its own.
-GUESSER = """
-import json, random, sys
-print(json.dumps({"type": "hello", "protocol": 1, "revision": "1"}), flush=True)
+ASK_COLOUR = """
+import json, sys
+print(json.dumps({"type": "hello", "protocol": 1}), flush=True)
 for turn in map(json.loads, sys.stdin):
     if turn.get("type") == "turn":
-        draw = random.Random(f"{sys.argv} {turn['seed']}")
-        asks = turn["may_ask"] and len(turn["dialogue"]) < draw.randrange(4)
-        move = {"ask": "Which?"} if asks else {"answer": "right" if draw.random() < float(sys.argv[1]) else "no"}
+        move = {"answer": "A cake."} if turn["dialogue"] else {"ask": "What colour is the icing?"}
         print(json.dumps({"id": turn["id"], **move}), flush=True)
 """
 
 
 def simulate(querist, count, *flags, out="study", status=0):
-    return querist("study", "simulate", "study.toml", "--participants", count, "--out", out, *flags, status=status)
+    return querist(
+        "study", "simulate", "study.toml", "--participants", count, "--out", out, *flags, status=status
+    )
 
 
-@pytest.mark.parametrize("suite", ["pacific", "abgcoqa", "ambignq", "docci", "movielens", "mediq", "qulac", "in3"])
+@pytest.mark.parametrize(
+    "suite", ["pacific", "abgcoqa", "ambignq", "docci", "movielens", "mediq", "qulac", "in3"]
+)
 def test_a_round_is_the_episode_that_a_run_plays(querist, tmp_path, suite):
     top = f'suite = "{suite}"\nsplit = "sample"\nuser = "scripted"\njudge = "lexical"\nlimit = 6\nseed = 7'
     write_study(tmp_path, top, {"open": 'policy = "baseline"', "none": 'policy = "baseline"\nask = "none"'})
@@ -45,8 +46,14 @@ def test_a_round_is_the_episode_that_a_run_plays(querist, tmp_path, suite):
         assert len(rows) == 12
         for row in rows:
             episode, headline = episodes[row["task"], int(row["repeat"])], run.manifest["headline"]
-            own = [turn for turn in turns if (turn["participant"], turn["round"]) == (row["participant"], row["round"])]
-            assert [turn["reply"].lstrip("'") for turn in own] == [each["reply"] for each in episode["dialogue"]]
+            own = [
+                turn
+                for turn in turns
+                if (turn["participant"], turn["round"]) == (row["participant"], row["round"])
+            ]
+            assert [turn["reply"].lstrip("'") for turn in own] == [
+                each["reply"] for each in episode["dialogue"]
+            ]
             assert float(row[headline]) == episode["scores"][headline]
     with Server(querist, out="people") as server:
         assert "DONE" in Participant(server).finish().text
@@ -74,28 +81,42 @@ def test_a_rehearsal_is_marked_seeded_and_kept_apart_from_people(querist, tmp_pa
     assert "new or empty folder" in simulate(querist, 2, out=".", status=2).stderr
 
 
-@pytest.mark.parametrize(("chance", "is_found"), [(0.75, True), (0.5, False)])
-def test_a_planted_difference_is_found_and_none_between_equal_arms(querist, tmp_path, chance, is_found):
-    (tmp_path / "guesser.py").write_text(GUESSER)
+def guessers(querist, chance, participants, seed):
+    """The first arm's answers are right half the time, and the second's with this chance."""
     tasks = [{"kind": "answer", "id": f"t{n}", "request": "?", "answers": ["right"]} for n in range(24)]
-    write_lines(tmp_path / "tasks.jsonl", tasks)
-    arms = {"b": 'policy = "exec:python3 guesser.py 0.5 b"', "a": f'policy = "exec:python3 guesser.py {chance} a"'}
-    write_study(tmp_path, 'suite = "custom"\ndata = "tasks.jsonl"\nuser = "scripted"\nmax_questions = 3', arms, 6)
-    simulate(querist, 60)
-    found = analysis_of(querist)
+    write_lines(querist.folder / "tasks.jsonl", tasks)
+    guesser = f"exec:python3 {ROOT}/benchmarks/guesser.py"
+    arms = {"b": f'policy = "{guesser} 0.5 b"', "a": f'policy = "{guesser} {chance} a"'}
+    top = f'suite = "custom"\ndata = "tasks.jsonl"\nuser = "scripted"\nmax_questions = 3\nseed = {seed}'
+    write_study(querist.folder, top, arms, 6)
+    simulate(querist, participants, out=f"seed{seed}")
+    return analysis_of(querist, f"seed{seed}")
+
+
+def test_a_planted_difference_is_found(querist):
+    found = guessers(querist, 0.8, 60, seed=0)
     for family in ["quality", "quality-adjusted"]:
         (contrast,) = found[family]["f1"]["contrasts"]
         assert (contrast["contrast"], contrast["df"]) == ("arm: a vs b", 59)
-        assert contrast["ci"][0] < chance - 0.5 < contrast["ci"][1]
-        assert (contrast["p_adjusted"] < 0.05) == is_found
-    assert found["process"]["questions"]["contrasts"][0]["p_adjusted"] > 0.05
+        assert contrast["estimate"] == pytest.approx(0.3, abs=3 * contrast["se"])
+        assert contrast["p_adjusted"] < 0.001
+
+
+def test_equal_arms_differ_no_more_often_than_chance_allows(querist):
+    studies = [guessers(querist, 0.5, 16, seed) for seed in range(10)]
+    # At a true rate of 5%, three or more of ten come once in a hundred.
+    assert sum(found["quality"]["f1"]["contrasts"][0]["p"] < 0.05 for found in studies) <= 2
 
 
 def test_one_policy_in_both_arms_shows_no_difference(querist, tmp_path):
     write_study(tmp_path, rounds=6)
     simulate(querist, 20)
     found = analysis_of(querist)
-    fits = [fit for family in ["quality", "quality-adjusted", "process", "matched"] for fit in found[family].values()]
+    fits = [
+        fit
+        for family in ["quality", "quality-adjusted", "process", "matched"]
+        for fit in found[family].values()
+    ]
     assert all("failure" in fit or all((c["p"] or 1) > 0.05 for c in fit["contrasts"]) for fit in fits)
     assert "constant or fitted exactly" in found["quality"]["recovery"]["failure"]
 
@@ -122,7 +143,9 @@ def test_a_stored_study_opens_whole_and_goes_on(querist, tmp_path, stored, model
 def test_the_analysis_equals_fixest_and_emmeans(querist, stored):
     found = analysis_of(querist)
     ours = {
-        (family, outcome, contrast["within"]): [contrast[key] for key in ["estimate", "se", "p", "p_adjusted"]]
+        (family, outcome, contrast["within"]): [
+            contrast[key] for key in ["estimate", "se", "p", "p_adjusted"]
+        ]
         for family in ["quality", "quality-adjusted", "process", "matched"]
         for outcome, fit in found[family].items()
         for contrast in fit["contrasts"]
@@ -137,7 +160,9 @@ def test_the_analysis_equals_fixest_and_emmeans(querist, stored):
 
 def test_regress_on_the_export_gives_the_same_model(querist, stored):
     querist("study", "export", "study", "--out=rounds.csv")
-    command = re.search(r"querist (regress rounds.csv.*?)\n```", (ROOT / "docs/study-analysis.md").read_text(), re.DOTALL)
+    command = re.search(
+        r"querist (regress rounds.csv.*?)\n```", (ROOT / "docs/study-analysis.md").read_text(), re.DOTALL
+    )
     words = shlex.split(command[1].replace("\\\n", ""))
     (ours,) = analysis_of(querist)["quality-adjusted"]["recovery"]["contrasts"]
     (theirs,) = json.loads(querist(*words, "--json").stdout)["contrasts"]
@@ -148,7 +173,9 @@ def test_those_who_were_too_fast_or_did_not_finish_are_left_out(querist, tmp_pat
     seconds = sorted(float(row["seconds"]) for row in exported(querist, "participants") if row["seconds"])
     counts = analysis_of(querist, "study", "--min-minutes", (seconds[2] + 0.001) / 60)["participants"]
     assert counts == {"included": len(seconds) - 3, "too_fast": 3, "unfinished": 1, "screened_out": 1}
-    assert f"{len(seconds)} who took under 25" in querist.refuses("study", "analyse", "study", "--min-minutes=25")
+    assert f"{len(seconds)} who took under 25" in querist.refuses(
+        "study", "analyse", "study", "--min-minutes=25"
+    )
 
 
 def test_scores_of_two_judges_never_mix(querist, tmp_path, model):
@@ -171,11 +198,15 @@ def test_validate_sets_the_simulated_user_beside_the_people(querist, tmp_path):
     details = [{"text": "The icing is purple."}, {"text": "There are seven candles."}]
     tasks = [{"kind": "details", "id": f"t{n}", "request": "A cake.", "details": details} for n in range(2)]
     write_lines(tmp_path / "tasks.jsonl", tasks)
-    (tmp_path / "colour.py").write_text(GUESSER.replace("draw.randrange(4)", "1").replace("Which?", "What colour is the icing?"))
-    arms = dict.fromkeys("ab", 'policy = "exec:python3 colour.py 1"')
+    (tmp_path / "colour.py").write_text(ASK_COLOUR)
+    arms = dict.fromkeys("ab", 'policy = "exec:python3 colour.py"')
     write_study(tmp_path, 'suite = "custom"\ndata = "tasks.jsonl"\njudge = "lexical"', arms)
     with Server(querist) as server:
-        for reply in ["The icing is purple. There are seven candles.", "No idea.", "The icing is purple."] * 2:
+        for reply in [
+            "The icing is purple. There are seven candles.",
+            "No idea.",
+            "The icing is purple.",
+        ] * 2:
             Participant(server).finish(lambda _, text=reply: text)
     found = json.loads(querist("validate", "--study=study", *FIXTURES, "--json").stdout)["findings"]
     rows = {row["measure"]: row for row in found if row["data"] == "all arms"}
@@ -194,7 +225,7 @@ def test_validate_sets_the_simulated_user_beside_the_people(querist, tmp_path):
     [
         ("rounds = 2", "rounds = 3", "line 2: 3 rounds cannot be shared evenly among 2 arms"),
         ("rounds = 2", "rounds = 2.5", "line 2: rounds must be a whole number"),
-        ("rounds = 2", "round = 2", "the key \"rounds\" is missing"),
+        ("rounds = 2", "round = 2", 'the key "rounds" is missing'),
         ("rounds = 2", "rounds = 40", "40 rounds need as many, and the tasks have 30"),
         ("rounds = 2", "rounds = 2\nrepeats = 2", 'line 3: unknown key "repeats"'),
         ("rounds = 2", "rounds = 2\nseed = [1, 2]", "seed takes one value"),
@@ -205,11 +236,19 @@ def test_validate_sets_the_simulated_user_beside_the_people(querist, tmp_path):
         ("secret-arm-y", "NaN", "line 12: an arm's name"),
         ('policy = "baseline"', 'policy = "basline"', 'line 8: unknown policy "basline"'),
         ('policy = "baseline"', 'policy = "baseline"\nset.suite.seed = 1', "only its policy's options"),
-        ('code = "DONE"', 'code = "DONE"\nredirect = "https://a.example/?cc=DONE"', "{code} in the code's place"),
+        (
+            'code = "DONE"',
+            'code = "DONE"\nredirect = "https://a.example/?cc=DONE"',
+            "{code} in the code's place",
+        ),
         ('code = "DONE"', 'code = "DONE"\ndeclined_code = "DONE"', "must differ"),
         ('consent = "We keep it."', 'consent = " "', "consent is empty"),
         ('consent = "We keep it."', 'conset = "We keep it."', 'unknown key "conset"'),
-        ("[texts]", "[[screening]]\nquestion = 'a'\nchoices = ['Yes']\naccept = 'yes'\n[texts]", "none of the choices"),
+        (
+            "[texts]",
+            "[[screening]]\nquestion = 'a'\nchoices = ['Yes']\naccept = 'yes'\n[texts]",
+            "none of the choices",
+        ),
     ],
 )
 def test_a_fault_in_the_file_is_named_and_nothing_is_written(querist, tmp_path, old, new, message):

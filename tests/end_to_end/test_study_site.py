@@ -20,7 +20,9 @@ from participants import ASK_TWICE, DOCCI, Participant, Server, exported, write_
 
 TRAP = '=1+1</textarea></p><script>alert("x")</script><img src=x> &amp; {round} \U0001f600\nsecond line'
 SCREENING = '[[screening]]\nquestion = "Adult?"\nchoices = ["Yes", "No"]\naccept = "Yes"'
-PROLIFIC = 'screened_out_code = "OUT"\ndeclined_code = "NO"\nredirect = "https://prolific.example/done?cc={code}"'
+PROLIFIC = (
+    'screened_out_code = "OUT"\ndeclined_code = "NO"\nredirect = "https://prolific.example/done?cc={code}"'
+)
 
 
 def replies(querist):
@@ -134,7 +136,9 @@ def test_a_policys_own_failure_ends_its_round_and_scores_zero(querist, tmp_path,
     with Server(querist) as server:
         assert "DONE" in Participant(server).finish().text
         rows = scored_rounds(querist)
-    assert [(row["status"], row["recovery"], row["included"]) for row in rows] == [("policy_error", "0", "1")] * 2
+    assert [(row["status"], row["recovery"], row["included"]) for row in rows] == [
+        ("policy_error", "0", "1")
+    ] * 2
 
 
 def test_the_image_design_scores_the_picture_that_was_shown_and_outlives_its_renderer(querist, tmp_path):
@@ -169,7 +173,9 @@ def test_the_image_design_scores_the_picture_that_was_shown_and_outlives_its_ren
     toy = {}
     exec(script.read_text().split("for line in sys.stdin")[0], toy)
     tasks = map(json.loads, (tmp_path / "shapes.jsonl").read_text().splitlines())
-    wish = " ".join(detail["text"] for task in tasks if task["id"] == first["task"] for detail in task["details"])
+    wish = " ".join(
+        detail["text"] for task in tasks if task["id"] == first["task"] for detail in task["details"]
+    )
 
     def similarity(text):
         ours, theirs = (toy["embed"](toy["draw"](each)) for each in [text, wish])
@@ -177,12 +183,16 @@ def test_the_image_design_scores_the_picture_that_was_shown_and_outlives_its_ren
         return dot(ours, theirs) / (dot(ours, ours) * dot(theirs, theirs)) ** 0.5
 
     gain = similarity(first["answer"]) - similarity(first["request"])
-    assert [float(first[name]) for name in first if name.startswith("similarity_gain")] == pytest.approx([gain] * 4)
+    assert [float(first[name]) for name in first if name.startswith("similarity_gain")] == pytest.approx(
+        [gain] * 4
+    )
 
 
 def test_text_stays_text_in_pages_and_exports(querist, tmp_path, model):
     write_study(tmp_path, arms=model_arms(model), tables=f"finished = '{ODD_NAME} ${{HOME}}'")
-    model.respond = lambda request: completion(("ANSWER: " if "replied" in json.dumps(request) else "ASK: ") + TRAP)
+    model.respond = lambda request: completion(
+        ("ANSWER: " if "replied" in json.dumps(request) else "ASK: ") + TRAP
+    )
     with Server(querist) as server:
         person = Participant(server)
         question = person.reach_question()
@@ -227,7 +237,9 @@ def test_nobody_gets_into_another_session_or_the_progress_page(querist, tmp_path
             page = Participant(server, headers=login).request("/progress")
             assert (page.status, "secret-arm-x" in page.text) == (status, status == 200)
         assert other.request("/progress").status == 401
-        assert [other.request(path).status for path in ["/token", "/study.sqlite", "/" + "a" * 8000]] == [404] * 3
+        assert [other.request(path).status for path in ["/token", "/study.sqlite", "/" + "a" * 8000]] == [
+            404
+        ] * 3
     assert "Forged." not in replies(querist)
     assert stat.S_IMODE((tmp_path / "study").stat().st_mode) == 0o700
 
@@ -246,7 +258,9 @@ def test_sizes_rates_and_places_are_limited(querist, tmp_path):
         assert 429 in [first.request("/status").status for _ in range(40)]
         assert second.open().status == 200
         assert second.post(second.open(), text="x" * 300_000).status == 413
-        assert "the port is taken" in querist.refuses("study", "serve", "study.toml", "--out=b", "--port", server.port)
+        assert "the port is taken" in querist.refuses(
+            "study", "serve", "study.toml", "--out=b", "--port", server.port
+        )
         assert "another process" in querist.refuses("study", "serve", "study.toml", "--out=study", "--port=0")
         # Loopback has other addresses than the one that the server listens on.
         with pytest.raises(ConnectionRefusedError):
@@ -321,5 +335,9 @@ def test_200_participants_at_once_survive_three_kills(querist, tmp_path):
     def counts(*columns):
         return set(Counter(tuple(row[column] for column in columns) for row in rounds).values())
 
-    assert (counts("participant", "arm"), counts("participant", "task"), counts("round", "arm")) == ({3}, {1}, {100})
+    assert (counts("participant", "arm"), counts("participant", "task"), counts("round", "arm")) == (
+        {3},
+        {1},
+        {100},
+    )
     assert max(counts("task", "arm")) - min(counts("task", "arm")) <= 1

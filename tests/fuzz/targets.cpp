@@ -34,6 +34,8 @@
 #include "simulators/semantic/assertions.hpp"
 #include "simulators/semantic/passages.hpp"
 #include "simulators/semantic/refusals.hpp"
+#include "study/web/html.hpp"
+#include "study/web/visitor.hpp"
 #include "suites/register.hpp"
 
 namespace querist {
@@ -272,6 +274,31 @@ Target tokenizers() {
           }};
 }
 
+Target study_files() {
+  return {
+      .seeds = {"title = 'a'\nrounds = 2\nsuite = 'docci'\narms = [{name = 'a', policy = 'baseline'}]\n"
+                "screening = [{question = 'b', choices = ['c', 1], accept = 'c'}]\ncompletion.code = 'A'\n"
+                "limits.participants = 3\ntexts = {consent = \"# a\\n- b\\nc\", instructions = 'd'}\n"},
+      .read = [catalogs = std::make_shared<Catalogs>(built_in_catalogs())](const std::string& input) {
+        // A checkpoint would be looked for on the disk, or downloaded.
+        if (!contains(input, "llm")) {
+          study::prose_html(study::parse_study(*catalogs, document_of(input), ignore).texts.at("consent"));
+        }
+      }};
+}
+
+void read_web_request(const std::string& input) {
+  const study::WebRequest request{
+      .fields = {{"step", input}, {"text", input}, {"choice0", input}, {"PROLIFIC_PID", input}},
+      .headers = {{"cookie", input}, {"authorization", input}, {"x-forwarded-for", input}},
+      .peer = "::1"};
+  study::key_in(request, "a");
+  study::password_in(request);
+  study::address_of(request, {});
+  study::prolific_ids_in(request);
+  study::lines_html(study::submission_in(request, {.screening = {{.choices = {"Yes"}}}}).text);
+}
+
 std::map<std::string, std::function<Target()>> targets() {
   const auto plain = [](const Strings& seeds, void (*read)(const std::string&)) {
     return [=] { return Target{.seeds = seeds, .read = read}; };
@@ -283,6 +310,8 @@ std::map<std::string, std::function<Target()>> targets() {
       {"runs", run_files},
       {"env", env_requests},
       {"tokenizers", tokenizers},
+      {"studies", study_files},
+      {"visitors", plain({"Basic YTpi", "b=c; a=" + std::string(64, '0'), "0"}, read_web_request)},
       {"texts", plain({"It's 3-4, &lt;1,000.5..5|dying skies\ngenerously 你好|İ"}, read_texts)},
       {"tables", plain({"y,group\n1,a\n\"2\",\"b\"\"\"\n", "Title\r\nY;Group\r\n1,5;\xE9\r\n", "\xFF\xFEy"},
                        read_table)},
