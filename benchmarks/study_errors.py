@@ -65,9 +65,8 @@ def main(studies: int) -> None:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             results = list(pool.map(partial(finds, participants, tasks, assignment, chance), range(studies)))
         total, adjusted = (sum(column) / studies for column in zip(*results, strict=True))
-        print(
-            f"{participants:12}  {tasks:5}  {assignment:10}  {chance - 0.5:10.2f}  {total:5.3f}  {adjusted:5.3f}"
-        )
+        design = f"{participants:12}  {tasks:5}  {assignment:10}  {chance - 0.5:10.2f}"
+        print(f"{design}  {total:5.3f}  {adjusted:5.3f}")
 
 
 if __name__ == "__main__":

@@ -7,8 +7,7 @@
 
 namespace querist {
 
-/// What a person must read, beside the request and its history, to play a task's user. It never holds the
-/// gold answer.
+/// What a person must read, beside the request and its history, to play a task's user.
 struct Briefing {
   struct Item {
     std::string text;

@@ -76,7 +76,16 @@ StudyRecord read_record(const fs::path& folder) {
   return record;
 }
 
-void check_is_same_study(const fs::path& folder, const StudyRecord& stored, const StudyClaim& claim) {
+bool has_scores_under(const Store& store, const std::string& signature) {
+  return std::ranges::any_of(store.sessions(), [&](const Session& session) {
+    return std::ranges::any_of(session.rounds,
+                               [&](const Round& round) { return round.scores.contains(signature); });
+  });
+}
+
+void check_is_same_study(const StoredStudy& study, const StudyClaim& claim) {
+  const fs::path& folder = study.folder;
+  const StudyRecord& stored = study.record;
   if (!claim.only_scores && stored.is_rehearsal != claim.record.is_rehearsal) {
     throw InputError(fmt::format("{} holds {}, and the two must not mix; choose another --out",
                                  folder.string(),
@@ -90,22 +99,27 @@ void check_is_same_study(const fs::path& folder, const StudyRecord& stored, cons
     }
   }
   if (!changed.empty()) {
+    const bool is_of_arm =
+        std::ranges::any_of(changed, [](const std::string& name) { return name.starts_with("arm"); });
     throw InputError(
-        fmt::format("{} has participants of a study that differs in its {}. Undo the change, or choose "
-                    "another --out; {} has "
-                    "the earlier values",
-                    folder.string(), join(changed, ", "), (folder / kStudyRecordFile).string()));
+        fmt::format("{} has participants of a study that differs in its {}.{} Undo the change, or choose "
+                    "another --out; {} has the earlier values",
+                    folder.string(), join(changed, ", "),
+                    is_of_arm ? " An arm is its name, asking mode, cap, policy and options, and the files "
+                                "that its policy names."
+                              : "",
+                    (folder / kStudyRecordFile).string()));
   }
   std::set<std::string> unknown = claim.unknown_parts;
-  if (claim.is_scoring_unknown && stored.scoring == claim.record.scoring) {
-    unknown.insert(fmt::format("the scoring ({})", stored.scored_by));
+  if (claim.is_scoring_unknown && has_scores_under(study.store, claim.record.scoring)) {
+    unknown.insert(fmt::format("the scoring ({})", claim.record.scored_by));
   }
   if (!unknown.empty() && !claim.resume) {
-    throw InputError(fmt::format(
-        "{} has participants, and nothing shows that the same weights or code still stand behind {}. Give "
-        "--resume if nothing has changed. A part that has had the option `revision` from the start needs "
-        "none",
-        folder.string(), fmt::join(unknown, " and ")));
+    throw InputError(
+        fmt::format("{} has participants, and nothing shows that the same weights or code still stand behind "
+                    "{}. Give --resume if nothing has changed. A part that has had the option `revision` "
+                    "from the start needs none",
+                    folder.string(), fmt::join(unknown, " and ")));
   }
 }
 
@@ -117,7 +131,9 @@ fs::path checked_folder(const fs::path& folder, const StudyClaim& claim) {
   }
   for (const fs::directory_entry& entry : fs::directory_iterator(make_folder(folder))) {
     // A kill during the first start may have left these.
-    const bool is_ours = entry.path().filename() == FolderLock::kFile || entry.path().extension() == ".part";
+    const bool is_ours = entry.path().filename() == FolderLock::kFile ||
+                         entry.path().extension() == ".part" ||
+                         entry.path().filename().string().starts_with(kStudyStoreFile);
     if (!is_ours) {
       throw InputError(fmt::format("{} holds no study, but it has {}; choose a new or empty folder for --out",
                                    folder.string(), quote(entry.path().filename().string())));
@@ -132,19 +148,22 @@ StoredStudy claim_study(const fs::path& folder, StudyClaim claim) {
   StudyRecord& record = claim.record;
   record.id = random_secret(4);
   if (fs::exists(folder / kStudyRecordFile)) {
-    const StudyRecord stored = read_record(folder);
-    const Store store(folder);
-    if (claim.only_scores || !store.is_empty()) {
-      check_is_same_study(folder, stored, claim);
-      record.id = stored.id;
-      record.is_rehearsal = stored.is_rehearsal;
-      record.fixed = stored.fixed;
-    } else if (stored.fixed != record.fixed) {
-      store.erase_targets();
+    const StoredStudy stored = open_study(folder);
+    record.id = stored.record.id;
+    if (claim.only_scores || !stored.store.is_empty()) {
+      check_is_same_study(stored, claim);
+      record.is_rehearsal = stored.record.is_rehearsal;
+      record.fixed = stored.record.fixed;
+    } else if (stored.record.fixed != record.fixed) {
+      stored.store.erase_targets();
     }
+  } else if (!Store(folder).is_empty()) {
+    // The store is made first, so that a record without one can only mean a loss.
+    throw InputError(fmt::format("{} has participants, but lacks {}, which says what study they took",
+                                 folder.string(), kStudyRecordFile));
   }
   write_atomically(folder / kStudyRecordFile, record_json(record));
-  return {.folder = folder, .record = record, .store = Store(folder)};
+  return open_study(folder);
 }
 
 }  // namespace

@@ -41,13 +41,14 @@ Settings with_roles(const Catalogs& catalogs, Settings settings, std::string_vie
 Assistant make_assistant(const Catalogs& catalogs, const Settings& settings, const Warn& warn) {
   const Settings own = with_roles(catalogs, settings, "policy", warn);
   Stage stage = make_stage(catalogs, own, warn);
-  check_held_out(own, stage.world.suite, choose_tasks(own, stage.world.suite), warn);
-  Player player = make_player(catalogs, own, {.world = stage.world, .warn = warn});
+  const auto world = std::make_shared<const World>(std::move(stage.world));
+  check_held_out(own, world->suite, choose_tasks(own, world->suite), warn);
+  Player player = make_player(catalogs, own, {.world = *world, .warn = warn});
   stage.manifest.policy_identity = player.identity;
-  const ModelPart part{.models = stage.world.models,
+  const ModelPart part{.models = world->models,
                        .identity = role_text(catalogs, own, "policy") + "; " + player.identity,
                        .is_unknown = !unknown_roles(stage.manifest).empty()};
-  return {part, std::move(player)};
+  return {part, world, std::move(player)};
 }
 
 StandIn make_stand_in(const Catalogs& catalogs, const Settings& settings, const Warn& warn) {

@@ -20,6 +20,8 @@ struct ModelPart {
 
 /// One arm's policy.
 struct Assistant : ModelPart {
+  /// The player may refer to the world that it was made for.
+  std::shared_ptr<const World> world;
   Player player;
 };
 

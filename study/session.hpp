@@ -41,8 +41,6 @@ struct Turn {
 
 /// A round's scores, which are worked out after it has ended.
 struct RoundScores {
-  /// The signature of the judge and the measures that gave them. It is empty before the first attempt.
-  std::string signature;
   std::map<std::string, double> values;
   /// Why some or all of the values are lacking, if they are.
   std::string error;
@@ -70,7 +68,8 @@ struct Round {
   Status status = Status::kOk;
   std::string error;
   SampledTokens tokens = SampledTokens::none();
-  RoundScores scores;
+  /// By the signature of the judge and the measures that gave them.
+  std::map<std::string, RoundScores> scores;
 
   /// The questions that got a reply.
   [[nodiscard]] std::vector<Exchange> dialogue() const;
@@ -78,10 +77,13 @@ struct Round {
   [[nodiscard]] bool is_waiting() const {
     return requested_at && !finished_at && (turns.empty() || turns.back().reply || was_stopped);
   }
+  [[nodiscard]] RoundScores scores_under(const std::string& signature) const {
+    return scores.contains(signature) ? scores.at(signature) : RoundScores{};
+  }
   /// Whether it has ended, should have scores, and lacks some under this signature.
   [[nodiscard]] bool needs_scores(const std::string& signature) const {
     return finished_at && status != Status::kMissing &&
-           (scores.signature != signature || !scores.error.empty());
+           (!scores.contains(signature) || !scores.at(signature).error.empty());
   }
 
   bool operator==(const Round&) const = default;

@@ -54,6 +54,10 @@ std::string round_json(const Round& round) {
                      {"reply", or_null(turn.reply)},
                      {"replied_at", or_null(turn.replied_at)}});
   }
+  JsonOutput scores = JsonOutput::object();
+  for (const auto& [signature, own] : round.scores) {
+    scores[signature] = {{"values", own.values}, {"error", own.error}};
+  }
   return compact({{"arm", round.place.arm},
                   {"task", round.place.task},
                   {"cluster", round.place.cluster},
@@ -71,9 +75,7 @@ std::string round_json(const Round& round) {
                   {"error", round.error},
                   {"total_tokens", or_null(round.tokens.total)},
                   {"reasoning_tokens", or_null(round.tokens.reasoning)},
-                  {"scoring", round.scores.signature},
-                  {"scores", round.scores.values},
-                  {"scoring_error", round.scores.error}});
+                  {"scores", std::move(scores)}});
 }
 
 Round parse_round(const Json& json) {
@@ -92,16 +94,18 @@ Round parse_round(const Json& json) {
               .status = choose_enum<Status>("status", json["status"].text(), kStatusNames),
               .error = json["error"].text(),
               .tokens = {.total = number_under(json, "total_tokens"),
-                         .reasoning = number_under(json, "reasoning_tokens")},
-              .scores = {.signature = json["scoring"].text(), .error = json["scoring_error"].text()}};
+                         .reasoning = number_under(json, "reasoning_tokens")}};
   for (const Json& turn : json["turns"].items()) {
     round.turns.push_back({.question = turn["question"].text(),
                            .asked_at = turn["asked_at"].number(),
                            .reply = text_under(turn, "reply"),
                            .replied_at = number_under(turn, "replied_at")});
   }
-  for (const auto& [metric, value] : json["scores"].members()) {
-    round.scores.values[metric] = value.number();
+  for (const auto& [signature, stored] : json["scores"].members()) {
+    RoundScores& own = round.scores[signature] = {.error = stored["error"].text()};
+    for (const auto& [metric, value] : stored["values"].members()) {
+      own.values[metric] = value.number();
+    }
   }
   return round;
 }

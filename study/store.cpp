@@ -177,7 +177,8 @@ void Store::erase(const std::string& participant) const {
     }
     database_->execute("UPDATE counts SET deleted = deleted + 1");
   });
-  // The write-ahead log still holds the earlier versions of those rows.
+  // Pages that were rearranged hold stale copies of those rows, and so does the write-ahead log.
+  database_->execute("VACUUM");
   if (database_->value_of<int>("PRAGMA wal_checkpoint(TRUNCATE)") != 0) {
     throw Interrupted(fmt::format(
         "the rows are deleted, but copies remain in {0}-wal while another program reads {0}. Close that "

@@ -30,7 +30,9 @@ class Section {
     for (const Toml& value : table.children) {
       if (!keys.empty() && !is_one_of(spelling_of(value), keys)) {
         value.fail(
-            fmt::format("unknown key {}; choose from: {}", quote(value.key), replace_all(keys, " ", ", ")));
+            fmt::format("unknown key {} under [{}], and a key of the whole study must stand above every "
+                        "table; choose from: {}",
+                        quote(value.key), table.key, replace_all(keys, " ", ", ")));
       }
       if (!values_.emplace(spelling_of(value), &value).second) {
         value.fail(fmt::format("{} is given twice, in two spellings", value.key));
@@ -89,8 +91,8 @@ class Section {
 
 /// Words for participants are taken as they stand, so that a "${" in them is no variable.
 std::string wording(const Toml& value) {
-  if (value.kind != Toml::Kind::kString && value.kind != Toml::Kind::kNumberOrTruth) {
-    value.fail(fmt::format("{} must be a text", value.key));
+  if (value.kind != Toml::Kind::kString) {
+    value.fail(fmt::format("{} must be a text, in quotes", value.key));
   }
   if (trim(value.text).empty()) {
     value.fail(fmt::format("{} is empty", value.key));
@@ -219,12 +221,12 @@ Arm read_arm(const Catalogs& catalogs, const Toml& table, const Axes& shared, co
 
 void read_parts(const Catalogs& catalogs, const Toml& root, StudyFile& file, const Warn& warn) {
   const Section section(root, "");
-  Axes axes =
-      read_axes(root,
-                split_words("suite data encoding split limit tasks seed ask max-questions user patience "
-                            "judge reference embedder renderer scorer set"),
-                split_words("title language design rounds assignment needs-id min-minutes images arms "
-                            "screening completion limits texts"));
+  Axes axes = read_axes(root,
+                        split_words("suite data encoding split limit tasks seed ask max-questions user "
+                                    "patience judge reference embedder renderer scorer set"),
+                        split_words("title language design rounds assignment needs-id min-minutes images "
+                                    "arms screening completion limits texts"));
+  section.read<std::size_t>("rounds", file.rounds, 1, kMostRounds);
   std::ignore = section.required("suite");
   if (file.design == Design::kImage) {
     std::ignore = section.required("renderer");
@@ -276,7 +278,6 @@ StudyFile parse_study(const Catalogs& catalogs, const Document& document, const 
   if (!language_form.is_in(file.language)) {
     section.required("language").fail("language must be a tag such as en or pt-BR");
   }
-  section.read<std::size_t>("rounds", file.rounds, 1, kMostRounds);
   section.read<double>("min_minutes", file.min_minutes, 0, 10'000);
   read_parts(catalogs, root, file, warn);
   file.title = wording(section.required("title"));

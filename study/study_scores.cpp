@@ -21,7 +21,7 @@ std::function<Embedding(const std::string&)> remembering(std::function<Embedding
 }  // namespace
 
 RoundScores Study::scores_of(const RoundId& id, const Round& round) {
-  RoundScores result{.signature = record().scoring};
+  RoundScores result;
   const Replay replay(world_of(round.place.arm), task(round.place), round);
   const std::string& request = replay.task().prompt.request;
   // The pictures by the texts that they were drawn from. The answer's is the very one that was shown.
@@ -73,7 +73,8 @@ std::string Study::score(const RoundId& id) {
     return "";
   }
   const RoundScores scores = scores_of(id, *round);
-  store().update(id.participant, [&](Session& session) { session.rounds.at(id.position).scores = scores; });
+  store().update(id.participant,
+                 [&](Session& session) { session.rounds.at(id.position).scores[record().scoring] = scores; });
   return scores.error;
 }
 

@@ -24,7 +24,8 @@ void check_suite_fits(const StudyFile& file, const Suite& suite) {
       });
   if ((!file.settings.renderer.empty() || !file.images.empty()) && !is_described) {
     throw InputError(
-        fmt::format("{}: pictures need tasks that describe one, as docci's do, and those of {} do not",
+        fmt::format("{}: pictures need tasks that each describe one by its details, as docci's do and custom "
+                    "ones may; these {} tasks do not",
                     file.name, suite.name));
   }
 }

@@ -23,6 +23,7 @@ Texts default_texts() {
       {"history_answer", "You were told"},
       {"request", "Your request"},
       {"in_mind", "What you have in mind"},
+      {"if_asked", "If you are asked, you can say"},
       {"said_already", "already said"},
       {"nothing_to_add", "You mean just that, and have nothing to add."},
       {"ready", "Read your task. When you are ready, send the request to the assistant."},
@@ -54,14 +55,14 @@ Texts default_texts() {
       {"pseudonym", "If you write to us about your data, quote this number"},
 
       {"problem_heading", "There is a problem"},
-      {"needs_id", "Enter your Prolific ID, with no spaces."},
+      {"bad_id", "Enter your Prolific ID, with no spaces."},
       {"needs_choices", "Choose an answer to every question."},
       {"needs_text", "Write something in the box first."},
       {"too_long", "That is too long. Shorten it to {most} characters."},
       {"out_of_date", "That page was out of date, so this text did not go to the assistant:"},
       {"other_browser",
-       "This Prolific ID has already started the study. Go on in the browser where you started, or open the "
-       "study again from Prolific."},
+       "This Prolific ID has already started the study. Go on in the browser where you started, or by the "
+       "very link that you first came by. If you have neither, write to the researchers."},
       {"needs_cookie",
        "The study needs a cookie to know you. Allow cookies, and open the study's link again."},
       {"no_session",

@@ -8,7 +8,8 @@
 
 namespace querist::models {
 
-CallSession::CallSession(const CallPlan& plan, const Warn& warn) : mode_(plan.mode) {
+CallSession::CallSession(const CallPlan& plan, const Warn& warn)
+    : mode_(plan.mode), is_private_(plan.is_private) {
   if (mode_ == CallMode::kUnkept) {
     return;
   }
@@ -28,7 +29,7 @@ CallSession::CallSession(const CallPlan& plan, const Warn& warn) : mode_(plan.mo
 }
 
 SharedCache* CallSession::shared_cache() {
-  if (mode_ != CallMode::kLive) {
+  if (mode_ != CallMode::kLive || is_private_) {
     return nullptr;
   }
   const std::scoped_lock guard(mutex_);

@@ -33,6 +33,8 @@ struct CallPlan {
   std::vector<std::string> except_roles;
   /// Null for no limit. What earlier attempts in the folder spent is charged to it.
   std::shared_ptr<CostBudget> budget;
+  /// The requests hold personal data, so they stay out of the cache across runs.
+  bool is_private = false;
 };
 
 /// The replies that a command's models have given, and what they cost. Safe from many threads.
@@ -50,7 +52,7 @@ class CallSession {
     return store_ ? store_->keep(key, request, reply) : reply;
   }
 
-  /// Opens the cache across runs at its first use. Returns null unless the calls are live.
+  /// Opens the cache across runs at its first use. Returns null unless the calls are live, and not private.
   SharedCache* shared_cache();
   void count_reuse(const std::string& role);
 
@@ -76,6 +78,7 @@ class CallSession {
 
  private:
   CallMode mode_;
+  bool is_private_;
   /// Unset where nothing is kept.
   std::optional<CallStore> store_;
   std::shared_ptr<CostBudget> budget_;

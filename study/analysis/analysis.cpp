@@ -50,7 +50,7 @@ std::string lack_of(const StudyData& data, const std::string& outcome) {
 
 class Fitter {
  public:
-  Fitter(const StudyData& data, Warn warn) : data_(&data), warn_(std::move(warn)) {}
+  explicit Fitter(const StudyData& data) : data_(&data) {}
 
   /// Fits `outcome ~ terms`, and compares each arm with the first.
   [[nodiscard]] Fit fit(const std::string& outcome, const std::string& terms,
@@ -77,14 +77,7 @@ class Fitter {
   }
 
   [[nodiscard]] Fit with_means(const std::string& outcome, const std::string& terms) const {
-    Fit found = fit(outcome, terms, {.means = {"arm"}});
-    for (const LinearEstimate& contrast : found.model.value_or(RegressionAnalysis{}).contrasts) {
-      if (contrast.inference && contrast.rests_on_one_cluster) {
-        warn_(fmt::format("a difference in {} rests mostly on one participant, so its error is far too small",
-                          outcome));
-      }
-    }
-    return found;
+    return fit(outcome, terms, {.means = {"arm"}});
   }
 
   /// The paper's model. Where the arm and the task fix the number of questions, that cannot be held equal,
@@ -112,7 +105,6 @@ class Fitter {
 
  private:
   const StudyData* data_;
-  Warn warn_;
 };
 
 /// A contrast whose error is undefined is no test, so it is not counted.
@@ -150,8 +142,7 @@ void check_can_be_analysed(const StudyData& data) {
   if (counts[""] < 2) {
     throw InputError(fmt::format(
         "an analysis needs at least two participants who count, and the study has {}. It leaves out {} who "
-        "have not "
-        "finished, {} who were screened out, and {} who took under {} minutes (see --min-minutes)",
+        "have not finished, {} who were screened out, and {} who took under {} minutes (see --min-minutes)",
         counts[""], counts["unfinished"], counts["screened_out"], counts["too_fast"],
         data.record().min_minutes));
   }
@@ -161,7 +152,7 @@ void check_can_be_analysed(const StudyData& data) {
 
 StudyAnalysis analyse_study(const StudyData& data, const Warn& warn) {
   check_can_be_analysed(data);
-  const Fitter fitter(data, warn);
+  const Fitter fitter(data);
   StudyAnalysis analysis{
       .total = {.name = "quality", .title = "Quality"},
       .adjusted = {.name = "quality-adjusted", .title = "Quality at equal numbers of questions"},

@@ -70,7 +70,9 @@ World world_of_study(const Catalogs& catalogs, const ValidateRequest& request, c
         fmt::format("{} no longer holds the tasks that the study's people played; --data says where they are",
                     stage.manifest.settings.data));
   }
-  prepare_models(stage.world, "", models::make_budget(request.max_cost));
+  stage.world.fetch();
+  stage.world.models->open_session({.budget = models::make_budget(request.max_cost), .is_private = true});
+  stage.world.models->start();
   return std::move(stage.world);
 }
 

@@ -41,15 +41,16 @@ Strings round_cells(const StudyData& data, const MeasuredRound& each) {
 
 std::string rounds_csv(const StudyData& data) {
   const Strings numbers = joined(data.score_names(), {kProcessMeasures.begin(), kProcessMeasures.end()});
-  std::string csv = csv_line(
-      joined(joined(joined(round_columns(), {"left_out", "cluster", "repeat", "status", "stopped"}), numbers),
-             {"started_at", "request", "answer", "error"}));
+  std::string csv = csv_line(joined(
+      joined(joined(round_columns(), {"left_out", "cluster", "repeat", "status", "stopped", "drawing_shown"}),
+             numbers),
+      {"started_at", "request", "answer", "error"}));
   for (const MeasuredRound& each : data.rounds()) {
     const Round& round = *each.round;
-    Strings cells =
-        joined(round_cells(data, each),
-               {each.left_out, round.place.cluster, std::to_string(round.place.repeat),
-                round.finished_at ? name_of(round.status) : "unfinished", flag_cell(round.was_stopped)});
+    Strings cells = joined(round_cells(data, each),
+                           {each.left_out, round.place.cluster, std::to_string(round.place.repeat),
+                            round.finished_at ? name_of(round.status) : "unfinished",
+                            flag_cell(round.was_stopped), flag_cell(round.has_drawing)});
     for (const std::string& name : numbers) {
       cells.push_back(each.values.contains(name) ? fmt::to_string(each.values.at(name)) : "");
     }

@@ -94,8 +94,9 @@ StudyData::StudyData(const StoredStudy& study, std::optional<double> min_minutes
         measured.left_out = "missing";
       }
       // Scores that another judge gave are on another scale, so they count as lacking.
-      for (const auto& [name, value] : round.scores.values) {
-        if (round.scores.signature == record_.scoring && std::ranges::count(kProcessMeasures, name) == 0) {
+      const RoundScores scores = round.scores_under(record_.scoring);
+      for (const auto& [name, value] : scores.values) {
+        if (std::ranges::count(kProcessMeasures, name) == 0) {
           measured.values[name] = value;
           names.insert(name);
         }
@@ -123,7 +124,8 @@ std::vector<std::string> StudyData::gaps() const {
       ++missing[each.round->place.arm];
     } else if (each.left_out.empty() && each.round->needs_scores(record_.scoring)) {
       ++unscored;
-      cause = each.round->scores.error.empty() ? cause : " One failed since " + each.round->scores.error;
+      const std::string error = each.round->scores_under(record_.scoring).error;
+      cause = error.empty() ? cause : " One failed since " + error;
     }
   }
   Strings gaps;

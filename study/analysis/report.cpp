@@ -7,6 +7,7 @@
 
 #include "harness/core/numbers.hpp"
 #include "harness/io/json_output.hpp"
+#include "metrics/stats/clustered.hpp"
 #include "results/regress/output.hpp"
 
 namespace querist::study {
@@ -25,6 +26,10 @@ std::map<std::string, int> count_participants(const StudyData& data) {
 std::string caveats(const StudyData& data) {
   Strings sentences = data.gaps();
   std::ranges::for_each(sentences, [](std::string& gap) { gap.insert(0, "INCOMPLETE: "); });
+  if (constexpr int kFewest = 10; count_participants(data).at("") < kFewest) {
+    sentences.push_back(
+        fmt::format("With under {} participants, intervals and p-values cannot be trusted.", kFewest));
+  }
   if (data.record().is_rehearsal) {
     sentences.insert(sentences.begin(), "REHEARSAL: these participants are simulated users, not people.");
   }
@@ -60,6 +65,23 @@ std::string mean_text(const RegressionAnalysis& model, const std::string& arm) {
   return decimals(mean->estimate.value, kDecimals);
 }
 
+bool is_weak(const LinearEstimate& contrast) { return contrast.inference && contrast.rests_on_one_cluster; }
+
+/// Each arm's plain mean, which is all there is to say of an outcome that has no model.
+std::string plain_means(const StudyData& data, const std::string& outcome) {
+  std::map<std::string, ClusterSum> arms;
+  for (const MeasuredRound& each : data.rounds()) {
+    if (each.left_out.empty() && each.values.contains(outcome)) {
+      arms[each.round->place.arm].add(std::array{each.values.at(outcome)});
+    }
+  }
+  Strings means;
+  for (const auto& [arm, sum] : arms) {
+    means.push_back(fmt::format("{} {}", arm, decimals(ratio(sum.sums.front(), sum.count), kDecimals)));
+  }
+  return means.empty() ? "" : fmt::format(" (means: {})", join(means, ", "));
+}
+
 /// A row for each contrast, of cells under the headings of `family_table`.
 std::vector<Strings> contrast_rows(const Fit& fit, const std::string& base, bool is_at_each_count) {
   const RegressionAnalysis& model = *fit.model;
@@ -69,7 +91,7 @@ std::vector<Strings> contrast_rows(const Fit& fit, const std::string& base, bool
     const LinearEstimate& contrast = model.contrasts[at];
     Strings row = is_at_each_count ? Strings{fit.outcome, arm, split(model.pairs[at].within, "=").back()}
                                    : Strings{fit.outcome, arm, mean_text(model, base), mean_text(model, arm)};
-    row.push_back(decimals(contrast.value, kDecimals));
+    row.push_back(decimals(contrast.value, kDecimals) + (is_weak(contrast) ? "†" : ""));
     if (const std::optional<Inference>& test = contrast.inference) {
       row.insert(row.end(), {interval_text(test->low, test->high, kDecimals), p_text(test->p),
                              p_text(model.adjusted[at])});
@@ -95,8 +117,16 @@ Table family_table(const StudyData& data, const Family& family) {
     if (fit.model) {
       std::ranges::copy(contrast_rows(fit, base, is_at_each_count), std::back_inserter(table.rows));
       notes["Fitted as y" + fit.model->formula.substr(fit.outcome.size())].push_back(fit.outcome);
+      if (std::ranges::any_of(fit.model->contrasts, is_weak)) {
+        notes["† rests mostly on one participant, so its error is far too small"].push_back(fit.outcome);
+      }
+      if (std::ranges::any_of(fit.model->contrasts,
+                              [](const LinearEstimate& each) { return !each.inference; })) {
+        notes["An error is undefined where the participants are too few, or too alike, to show it"].push_back(
+            fit.outcome);
+      }
     } else {
-      notes["Not compared, as " + fit.failure].push_back(fit.outcome);
+      notes["Not compared, as " + fit.failure].push_back(fit.outcome + plain_means(data, fit.outcome));
     }
   }
   for (const auto& [note, outcomes] : notes) {
@@ -107,8 +137,7 @@ Table family_table(const StudyData& data, const Family& family) {
 
 constexpr const char* kMethod =
     "Means are adjusted, with tasks weighted equally. Errors are CR1, clustered by participant. BH is "
-    "Benjamini and "
-    "Hochberg's adjustment within a table.";
+    "Benjamini and Hochberg's adjustment within a table.";
 
 PaperTable paper_table(const StudyData& data, const Family& family) {
   const Table table = family_table(data, family);
@@ -142,8 +171,7 @@ Chart matched_chart(const StudyData& data, const Fit& fit) {
   Chart chart{.title = fmt::format("{}, less that of {}", fit.outcome, arms.front()),
               .subtitle = model.formula,
               .x_label = "questions answered",
-              .y_label = "difference",
-              .marks_zero = true};
+              .y_label = "difference"};
   for (std::size_t look = 1; look < arms.size(); ++look) {
     Series series{.name = arms[look] + ", with a 95% interval", .look = look};
     for (std::size_t at = 0; at < model.pairs.size(); ++at) {

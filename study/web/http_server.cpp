@@ -49,9 +49,8 @@ void serve_http(const Listener& listener, const std::function<WebResponse(const 
   // The library's patterns recurse on each letter, so a long path must not reach one.
   constexpr const char* kShortPath = "/.{0,64}";
   server.Get(kShortPath, answer).Post(kShortPath, answer);
-  int port = listener.port;
-  if (port == 0 ? (port = server.bind_to_any_port(listener.host)) < 0
-                : !server.bind_to_port(listener.host, port)) {
+  const int port = listener.port == 0 ? server.bind_to_any_port(listener.host) : listener.port;
+  if (port < 0 || (listener.port != 0 && !server.bind_to_port(listener.host, port))) {
     throw InputError(
         fmt::format("cannot listen on {} at port {}: the port is taken, or the address is not this "
                     "machine's; see --host and --port",

@@ -29,7 +29,7 @@ class PageWriter {
       : file_(&file), form_(std::move(form)), view_(std::move(view)) {}
 
   [[nodiscard]] std::string consent(const ProlificIds& prolific) const {
-    const bool asks_id = form_.problem == "needs_id" || (file_->needs_id && prolific.participant.empty());
+    const bool asks_id = form_.problem == "bad_id" || (file_->needs_id && prolific.participant.empty());
     const std::string id =
         asks_id ? fmt::format(R"(<label for="id">{}</label>)"
                               R"(<input id="id" name="PROLIFIC_PID" value="{}" autocomplete="off"{}>)"
@@ -179,6 +179,9 @@ class PageWriter {
     asked += labelled("request", view_.prompt.request);
     std::string items;
     for (const Briefing::Item& item : briefing.items) {
+      if (!briefing.in_full.empty() && contains(item.text, briefing.in_full)) {
+        continue;
+      }
       items += fmt::format("<li dir=\"auto\">{}{}</li>\n", xml_text(item.text),
                            item.is_said ? fmt::format(" <small>({})</small>", words("said_already")) : "");
     }
@@ -188,11 +191,15 @@ class PageWriter {
                                     ? ""
                                     : fmt::format("<details open><summary>{}</summary>\n{}</details>\n",
                                                   words("context"), written_html(briefing.context));
-    return fmt::format(
-        "<div class=\"card\">\n<h2>{}</h2>\n{}<dl>\n{}<dt>{}</dt><dd>{}{}</dd>\n</dl>\n</div>\n",
-        words("briefing_heading"), context, asked, words("in_mind"),
-        briefing.in_full.empty() ? "" : written_html(briefing.in_full),
-        items.empty() ? prose("nothing_to_add") : "<ul>\n" + items + "</ul>");
+    std::string in_mind = briefing.in_full.empty() ? "" : labelled("in_mind", briefing.in_full);
+    if (briefing.items.empty()) {
+      in_mind = labelled("in_mind", text("nothing_to_add"));
+    } else if (!items.empty()) {
+      in_mind += fmt::format("<dt>{}</dt><dd><ul>\n{}</ul></dd>\n",
+                             words(in_mind.empty() ? "in_mind" : "if_asked"), items);
+    }
+    return fmt::format("<div class=\"card\">\n<h2>{}</h2>\n{}<dl>\n{}{}</dl>\n</div>\n",
+                       words("briefing_heading"), context, asked, in_mind);
   }
 
   /// A browser drops the first line break in a text area, so one is given for it to drop.
@@ -207,12 +214,11 @@ class PageWriter {
 
   [[nodiscard]] std::string waiting() const {
     const std::string status =
-        fmt::format(R"(<p id="waiting" role="status" tabindex="-1"{} data-state="{}">{}</p>)"
-                    "\n"
-                    R"(<noscript><p><a href="./">{}</a></p></noscript>)"
-                    "\n",
-                    focus_mark(), waiting_state(view_), words("waiting"), words("check_again"));
-    return status + (view_.may_skip ? prose("slow") + form(buttons(button("skip", "skip"))) : "");
+        fmt::format(R"(<p id="waiting" role="status" tabindex="-1"{} data-state="{}">{}</p>)", focus_mark(),
+                    waiting_state(view_), words("waiting"));
+    const std::string again = fmt::format(R"(<p><a href="./">{}</a></p>)", words("check_again"));
+    return status + (view_.may_skip ? prose("slow") + again + form(buttons(button("skip", "skip")))
+                                    : "<noscript>" + again + "</noscript>");
   }
 
   [[nodiscard]] std::string result() const {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "metrics/text/unicode.hpp"
 #include "results/table.hpp"
@@ -62,11 +63,11 @@ Table arms_table(const Study& study, const std::vector<Session>& sessions) {
 Table sessions_table(const Study& study, const std::vector<Session>& sessions) {
   const Time now = current_time();
   Table table{.rows = {{"Pseudonym", "Standing", "Round", "Minutes taken", "Minutes idle"}}};
-  for (auto session = sessions.rbegin(); session != sessions.rend(); ++session) {
-    table.rows.push_back({session->participant, standing_of(*session, study.idle_since()),
-                          session->rounds.empty() ? "" : std::to_string(session->current_round() + 1),
-                          minutes_since(session->consented_at, session->active_at),
-                          minutes_since(session->active_at, now)});
+  for (const Session& session : sessions | std::views::reverse) {
+    table.rows.push_back({session.participant, standing_of(session, study.idle_since()),
+                          session.rounds.empty() ? "" : std::to_string(session.current_round() + 1),
+                          minutes_since(session.consented_at, session.active_at),
+                          minutes_since(session.active_at, now)});
   }
   return table;
 }

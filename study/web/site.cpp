@@ -43,6 +43,12 @@ std::optional<WebResponse> asset(const std::string& path) {
   return std::nullopt;
 }
 
+/// Two people may share a browser, and the Prolific ID in a link or a consent says which of them has come.
+bool names_another(const WebRequest& request, const Session& session) {
+  const std::string id = prolific_ids_in(request).participant;
+  return !id.empty() && lower(id) != lower(session.prolific.participant);
+}
+
 /// The key of the text that says why a form was not taken.
 std::string problem_of(Receipt receipt) {
   const std::map<Receipt, std::string> keys{{Receipt::kOutOfDate, "out_of_date"},
@@ -92,7 +98,7 @@ WebResponse Site::route(const WebRequest& request) {
   }
   visitor.session = participant ? study_->store().find(*participant) : std::nullopt;
   if (request.path == "/") {
-    return request.is_post ? take_form(request, visitor) : arrive(request, std::move(visitor));
+    return request.is_post ? take_form(request, visitor) : arrive(request, visitor);
   }
   if (request.path == "/progress") {
     return progress(request);
@@ -109,16 +115,10 @@ WebResponse Site::route(const WebRequest& request) {
   return is_picture ? picture(request, *visitor.session) : problem(404, "not_found");
 }
 
-WebResponse Site::arrive(const WebRequest& request, Visitor visitor) {
+WebResponse Site::arrive(const WebRequest& request, const Visitor& visitor) {
   const ProlificIds prolific = prolific_ids_in(request);
   const StudyFile& file = study_->file();
-  // Two people may share a browser, and the link says which of them has come.
-  if (visitor.session && !prolific.participant.empty() &&
-      lower(prolific.participant) != lower(visitor.session->prolific.participant)) {
-    visitor.session.reset();
-    visitor.key.clear();
-  }
-  if (visitor.session) {
+  if (visitor.session && !names_another(request, *visitor.session)) {
     const ParticipantView view = view_after_waiting(*visitor.session, kWaitForPage);
     // With no last words to read, a participant goes straight back.
     if (view.screen == Screen::kFinished && file.texts.at("finished").empty() &&
@@ -159,18 +159,23 @@ WebResponse Site::come_back(const WebRequest& request, const std::string& partic
 WebResponse Site::consent(const WebRequest& request, const Visitor& visitor) {
   constexpr std::size_t kPseudonymBytes = 5;
   const StudyFile& file = study_->file();
+  // A page of consent that was left open must not tell somebody who has joined that nothing was kept.
+  if (visitor.session && !names_another(request, *visitor.session)) {
+    return redirect_to("./");
+  }
   if (request.field("do") != "send") {
     return {.body = farewell_page(file, "declined", file.completion.declined)};
   }
   const ProlificIds prolific = prolific_ids_in(request);
   if (file.needs_id && prolific.participant.empty()) {
     return {.status = 422,
-            .body = consent_page(file, prolific, {.token = form_token(visitor.key), .problem = "needs_id"})};
+            .body = consent_page(file, prolific, {.token = form_token(visitor.key), .problem = "bad_id"})};
   }
   const Store& store = study_->store();
   WebResponse response = redirect_to("./");
   store.together([&] {
-    if (store.participant_with_key(visitor.key)) {
+    const std::optional<std::string> holder = store.participant_with_key(visitor.key);
+    if (holder && !names_another(request, store.find(*holder).value())) {
       return;
     }
     if (const auto earlier = store.participant_with_prolific_id(prolific.participant)) {
@@ -182,7 +187,9 @@ WebResponse Site::consent(const WebRequest& request, const Visitor& visitor) {
     } else {
       const Session session = study_->new_session("p" + random_secret(kPseudonymBytes), prolific);
       store.add(session);
-      store.add_key(visitor.key, session.participant);
+      const std::string key = holder ? new_key() : visitor.key;
+      store.add_key(key, session.participant);
+      response.headers.emplace("Set-Cookie", cookie_with(request, cookie_, key));
     }
   });
   return response;
@@ -193,9 +200,11 @@ WebResponse Site::take_form(const WebRequest& request, const Visitor& visitor) {
   if (visitor.key.empty() || !is_same_secret(request.field("token"), form_token(visitor.key))) {
     return problem(403, "needs_cookie", form.text);
   }
+  if (request.field("step") == "consent") {
+    return consent(request, visitor);
+  }
   if (!visitor.session) {
-    return request.field("step") == "consent" ? consent(request, visitor)
-                                              : problem(403, "no_session", form.text);
+    return problem(403, "no_session", form.text);
   }
   const std::string& participant = visitor.session->participant;
   const std::optional<Receipt> receipt = study_->submit(participant, form);

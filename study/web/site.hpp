@@ -32,7 +32,7 @@ class Site {
   };
 
   WebResponse route(const WebRequest& request);
-  WebResponse arrive(const WebRequest& request, Visitor visitor);
+  WebResponse arrive(const WebRequest& request, const Visitor& visitor);
   WebResponse come_back(const WebRequest& request, const std::string& participant);
   WebResponse consent(const WebRequest& request, const Visitor& visitor);
   WebResponse take_form(const WebRequest& request, const Visitor& visitor);

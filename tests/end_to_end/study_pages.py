@@ -189,9 +189,8 @@ def test_a_person_recreates_six_pictures_by_keyboard(querist, examples, browser)
 
 
 def test_reload_back_a_second_tab_a_kill_and_a_dead_model_lose_nothing(querist, phone, tmp_path, model):
-    arms = {
-        "only": f'policy = "{model.spec}"\nset.policy.revision = "1"\nset.policy.retries = 0\nmax_questions = 9'
-    }
+    options = 'set.policy.revision = "1"\nset.policy.retries = 0\nmax_questions = 9'
+    arms = {"only": f'policy = "{model.spec}"\n{options}'}
     write_study(tmp_path, arms=arms, tables="[limits]\nwait_seconds = 2")
     model.respond = lambda _: completion(f"ASK: {TRAP}?")
     driver = phone.driver
@@ -259,7 +258,7 @@ def test_the_study_works_behind_the_documented_proxy_and_without_scripts(querist
             f"{name}_temp_path .;" for name in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
         )
         (tmp_path / "nginx.conf").write_text(
-            f"daemon off; master_process off; pid nginx.pid; events {{}}\n"
+            f"daemon off; master_process off; user root root; pid nginx.pid; events {{}}\n"
             f"http {{ {folders} {site.replace('/etc/ssl/', '')} }}"
         )
         with subprocess.Popen(["nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as proxy:

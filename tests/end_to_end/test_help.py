@@ -31,6 +31,12 @@ def test_every_command_has_an_example_that_works(querist, tmp_path):
         usage, example = querist(*words, "--help").stdout.split("\nExample:\n")
         own = [line for line in example.splitlines() if " ".join(["querist", *words]) in line]
         assert own
+        # The example of a group of commands may use the flags of any of them.
+        usage += "".join(
+            querist(*below, "--help").stdout.split("\nExample:")[0]
+            for below in commands
+            if below[:-1] == words
+        )
         assert set(re.findall(r"--[a-z-]+", "".join(own))) <= set(re.findall(r"--[a-z-]+", usage))
         if set(words) & set(NOT_RUN) or example in done:
             continue

@@ -59,6 +59,22 @@ def test_a_round_is_the_episode_that_a_run_plays(querist, tmp_path, suite):
         assert "DONE" in Participant(server).finish().text
 
 
+def test_every_built_in_policy_can_be_an_arm_and_a_pilot_says_what_it_cannot_show(querist, tmp_path):
+    arms = {name: f'policy = "{name}"' for name in ["baseline", "voi", "oracle"]}
+    write_study(tmp_path, DOCCI.replace("max_questions = 2", "limit = 3"), arms, rounds=3)
+    simulate(querist, 6)
+    assert {row["recovery"] for row in exported(querist) if row["arm"] == "oracle"} == {"1"}
+    assert "With under 10 participants" in querist("study", "analyse", "study").stdout
+
+
+@pytest.mark.parametrize("lost", ["study.sqlite", "study.json"])
+def test_a_folder_that_has_lost_a_file_is_not_started_afresh(querist, tmp_path, lost):
+    write_study(tmp_path)
+    simulate(querist, 2)
+    (tmp_path / "study" / lost).unlink()
+    assert f"lacks {lost}" in simulate(querist, 2, status=2).stderr
+
+
 def test_a_rehearsal_is_marked_seeded_and_kept_apart_from_people(querist, tmp_path):
     write_study(tmp_path, f'{DOCCI}\npatience = "impatient"', rounds=6)
     assert "REHEARSAL" in simulate(querist, 8, "--threads=1").stdout
@@ -119,6 +135,8 @@ def test_one_policy_in_both_arms_shows_no_difference(querist, tmp_path):
     ]
     assert all("failure" in fit or all((c["p"] or 1) > 0.05 for c in fit["contrasts"]) for fit in fits)
     assert "constant or fitted exactly" in found["quality"]["recovery"]["failure"]
+    printed = querist("study", "analyse", "study").stdout
+    assert re.search(r"recovery \(means: secret-arm-x (0\.\d+), secret-arm-y \1\)", printed)
 
 
 @pytest.fixture
@@ -192,6 +210,9 @@ def test_scores_of_two_judges_never_mix(querist, tmp_path, model):
     assert "--resume" in querist.refuses("study", "score", "study.toml", "--out=study")
     querist("study", "score", "study.toml", "--out=study", "--resume")
     assert [row["recovery"] for row in exported(querist)] == ["1"] * 8 != before
+    write_study(tmp_path)
+    assert querist("study", "score", "study.toml", "--out=study").stdout.startswith("0 rounds were scored")
+    assert [row["recovery"] for row in exported(querist)] == before
 
 
 def test_validate_sets_the_simulated_user_beside_the_people(querist, tmp_path):
@@ -225,7 +246,7 @@ def test_validate_sets_the_simulated_user_beside_the_people(querist, tmp_path):
     [
         ("rounds = 2", "rounds = 3", "line 2: 3 rounds cannot be shared evenly among 2 arms"),
         ("rounds = 2", "rounds = 2.5", "line 2: rounds must be a whole number"),
-        ("rounds = 2", "round = 2", 'the key "rounds" is missing'),
+        ("rounds = 2", "round = 2", 'line 2: unknown key "round"'),
         ("rounds = 2", "rounds = 40", "40 rounds need as many, and the tasks have 30"),
         ("rounds = 2", "rounds = 2\nrepeats = 2", 'line 3: unknown key "repeats"'),
         ("rounds = 2", "rounds = 2\nseed = [1, 2]", "seed takes one value"),
@@ -242,6 +263,8 @@ def test_validate_sets_the_simulated_user_beside_the_people(querist, tmp_path):
             "{code} in the code's place",
         ),
         ('code = "DONE"', 'code = "DONE"\ndeclined_code = "DONE"', "must differ"),
+        ('consent = "We keep it."', 'consent = "a"\nneeds_id = true', "must stand above every table"),
+        ('consent = "We keep it."', "consent = true", "consent must be a text"),
         ('consent = "We keep it."', 'consent = " "', "consent is empty"),
         ('consent = "We keep it."', 'conset = "We keep it."', 'unknown key "conset"'),
         (

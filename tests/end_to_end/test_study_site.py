@@ -166,7 +166,7 @@ def test_the_image_design_scores_the_picture_that_was_shown_and_outlives_its_ren
         person.finish(page=result)
         first = scored_rounds(querist)[0]
     assert (first["request"], first["questions"], first["stopped"]) == ("A red circle on the left.", "1", "1")
-    assert "recovery" not in first
+    assert (first["drawing_shown"], "recovery" in first) == ("1", False)
     exported(querist, "rounds", "--drawings", "drawn")
     assert (tmp_path / f"drawn/{first['participant']}-1-answer.png").read_bytes() == shown
 
@@ -244,6 +244,24 @@ def test_nobody_gets_into_another_session_or_the_progress_page(querist, tmp_path
     assert stat.S_IMODE((tmp_path / "study").stat().st_mode) == 0o700
 
 
+def test_two_people_who_share_a_browser_get_a_session_each_even_over_a_restart(querist, tmp_path):
+    write_study(tmp_path)
+    with Server(querist) as server:
+        browser = Participant(server)
+        first, second = (browser.request(f"/?PROLIFIC_PID={name}") for name in ["ann", "bob"])
+        server.kill()
+        server.start()
+        ann = browser.send(first).pseudonym
+        # Neither a link that is only opened nor a late refusal ends her session.
+        assert "We keep it." in browser.request("/?PROLIFIC_PID=cy").text
+        assert browser.send(first, "stop").pseudonym == ann
+        assert browser.send(second).pseudonym != ann
+    assert [row["PROLIFIC_PID"] for row in exported(querist, "participants", "--prolific-ids")] == [
+        "ann",
+        "bob",
+    ]
+
+
 def test_sizes_rates_and_places_are_limited(querist, tmp_path):
     write_study(tmp_path, tables="[limits]\nrequests_per_minute = 30\njoins_per_hour = 2\nparticipants = 3")
     with Server(querist) as server:
@@ -295,6 +313,9 @@ def test_a_deleted_participant_leaves_no_trace_in_any_file(querist, tmp_path, mo
         leaver, stayer = Participant(server, "leaver-id"), Participant(server, "stayer-id")
         name = leaver.finish(lambda _: "xylophone " * 300).pseudonym
         stayer.finish(lambda _: "marimba")
+        judge = [f"--judge={model.spec}", "--set=judge.revision=1", "--user=scripted"]
+        model.respond = lambda _: completion('{"delivered": true}')
+        querist("validate", "--study=study", *judge)
         assert name in querist("study", "delete", "study", "LEAVER-ID").stdout
         assert "We keep it." in leaver.open().text
         assert {row["participant"] for row in scored_rounds(querist)} == {stayer.open().pseudonym}
@@ -341,3 +362,8 @@ def test_200_participants_at_once_survive_three_kills(querist, tmp_path):
         {100},
     )
     assert max(counts("task", "arm")) - min(counts("task", "arm")) <= 1
+
+    # SQLite has moved rows about by now, and left copies of them behind.
+    for name in names[::4]:
+        querist("study", "delete", "study", name)
+        assert not any(name.encode() in file.read_bytes() for file in (tmp_path / "study").iterdir())

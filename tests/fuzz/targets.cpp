@@ -277,7 +277,7 @@ Target tokenizers() {
 Target study_files() {
   return {
       .seeds = {"title = 'a'\nrounds = 2\nsuite = 'docci'\narms = [{name = 'a', policy = 'baseline'}]\n"
-                "screening = [{question = 'b', choices = ['c', 1], accept = 'c'}]\ncompletion.code = 'A'\n"
+                "screening = [{question = 'b', choices = ['c', 'd'], accept = 'c'}]\ncompletion.code = 'A'\n"
                 "limits.participants = 3\ntexts = {consent = \"# a\\n- b\\nc\", instructions = 'd'}\n"},
       .read = [catalogs = std::make_shared<Catalogs>(built_in_catalogs())](const std::string& input) {
         // A checkpoint would be looked for on the disk, or downloaded.
