@@ -11,11 +11,15 @@
 namespace querist {
 namespace {
 
-const Toml& as_table(const Toml& value) {
+void check_is_table(const Toml& value) {
   if (value.kind != Toml::Kind::kTable) {
     value.fail("expected a table, as in [suites.pacific] or [[exclude]]");
   }
-  return value;
+}
+
+const std::vector<Toml>& members_of(const Toml& table) {
+  check_is_table(table);
+  return table.children;
 }
 
 Experiment read_pace(const Toml& root) {
@@ -37,9 +41,9 @@ Experiment read_pace(const Toml& root) {
 
 SlurmTable read_slurm(const Toml& table) {
   SlurmTable slurm;
-  for (const Toml& value : table.children) {
+  for (const Toml& value : members_of(table)) {
     if (value.key == "merge") {
-      for (const Toml& option : as_table(value).children) {
+      for (const Toml& option : members_of(value)) {
         slurm.merge_options[option.key] = option.scalar();
       }
     } else if (value.key == "setup") {
@@ -83,7 +87,7 @@ Strings all_flags() {
 
 Axes read_axes(const Toml& table, const Strings& flags, const Strings& handled) {
   Axes axes;
-  for (const Toml& value : table.children) {
+  for (const Toml& value : members_of(table)) {
     const std::string key = value.key == "tags" ? "tag" : replace_all(value.key, "_", "-");
     if (std::ranges::count(handled, key) > 0) {
       continue;
@@ -105,17 +109,17 @@ Experiment parse_experiment(const Document& document) {
   const Toml root = Toml::parse(document);
   Experiment experiment = read_pace(root);
   if (const Toml* suites = root.find("suites")) {
-    for (const Toml& suite : as_table(*suites).children) {
-      experiment.suites[suite.key] = read_axes(as_table(suite), all_flags(), {});
+    for (const Toml& suite : members_of(*suites)) {
+      experiment.suites[suite.key] = read_axes(suite, all_flags(), {});
     }
   }
   if (const Toml* exclusions = root.find("exclude")) {
     for (const Toml* exclusion : exclusions->items()) {
-      experiment.exclusions.push_back(read_axes(as_table(*exclusion), all_flags(), {}));
+      experiment.exclusions.push_back(read_axes(*exclusion, all_flags(), {}));
     }
   }
   if (const Toml* slurm = root.find("slurm")) {
-    experiment.slurm = read_slurm(as_table(*slurm));
+    experiment.slurm = read_slurm(*slurm);
   }
   experiment.axes =
       read_axes(root, all_flags(), {"out", "threads", "concurrency", "suites", "exclude", "slurm"});
@@ -133,7 +137,8 @@ Experiment parse_recipe(const Document& document) {
     if (is_one_of(value.key, kNotInRecipes) || value.key.starts_with("tag")) {
       value.fail(fmt::format("{} does not apply to a training", value.key));
     } else if (std::ranges::count(tables, replace_all(value.key, "_", "-")) > 0) {
-      add_axis(experiment.axes, "set." + replace_all(value.key, "-", "_"), as_table(value));
+      check_is_table(value);
+      add_axis(experiment.axes, "set." + replace_all(value.key, "-", "_"), value);
     }
   }
   for (const auto& [key, axis] : {std::pair{"recipe", "set.train.recipe"}, std::pair{"model", "policy"}}) {

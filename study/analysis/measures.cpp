@@ -124,8 +124,9 @@ std::vector<std::string> StudyData::gaps() const {
       ++missing[each.round->place.arm];
     } else if (each.left_out.empty() && each.round->needs_scores(record_.scoring)) {
       ++unscored;
-      const std::string error = each.round->scores_under(record_.scoring).error;
-      cause = error.empty() ? cause : " One failed since " + error;
+      if (const std::string error = each.round->scores_under(record_.scoring).error; !error.empty()) {
+        cause = fmt::format(" One failed since {}", error);
+      }
     }
   }
   Strings gaps;

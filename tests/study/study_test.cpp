@@ -34,6 +34,7 @@ int gap_between_arms(const AssignmentRules& rules, const std::vector<HeldPlace>&
   int gap = 0;
   for (std::size_t position = 0; position < rules.rounds; ++position) {
     std::vector<int> counts;
+    counts.reserve(rules.arms.size());
     for (const std::string& arm : rules.arms) {
       counts.push_back(static_cast<int>(std::ranges::count_if(
           held, [&](const HeldPlace& each) { return each.position == position && each.place.arm == arm; })));
@@ -53,6 +54,14 @@ int gap_between_tasks(const AssignmentRules& rules, const std::vector<HeldPlace>
     }
   }
   return std::ranges::max(counts) - std::ranges::min(counts);
+}
+
+void play_assistant(Round& round, Random& random, Time now) {
+  if (round.was_stopped || random.below(4) == 0) {
+    round.finished_at = now;
+  } else {
+    round.turns.push_back({.question = "Which?"});
+  }
 }
 
 }  // namespace
@@ -99,12 +108,7 @@ TEST_CASE("Forms that come twice or late, in any order, lose no text and double 
       form = sent[random.below(sent.size())];
       form.text += random.below(2) == 0 || form.text.empty() ? "" : " again";
     } else if (screen == Screen::kWaiting) {
-      Round& round = session.rounds[session.current_round()];
-      if (round.was_stopped || random.below(4) == 0) {
-        round.finished_at = time;
-      } else {
-        round.turns.push_back({.question = "Which?"});
-      }
+      play_assistant(session.rounds[session.current_round()], random, time);
       continue;
     } else if (screen == Screen::kQuestion && random.below(5) == 0) {
       form.action = Submission::Action::kStop;
@@ -160,7 +164,7 @@ TEST_CASE("A rate limit allows a whole burst, and then one more for each interva
 }
 
 TEST_CASE("Only a proxy may say who a request comes from") {
-  WebRequest request{.headers = {{"x-forwarded-for", "192.0.2.1, 192.0.2.2"}}, .peer = "192.0.2.9"};
+  const WebRequest request{.headers = {{"x-forwarded-for", "192.0.2.1, 192.0.2.2"}}, .peer = "192.0.2.9"};
   CHECK(address_of(request, {}) == "192.0.2.9");
   CHECK(address_of(request, {"192.0.2.9"}) == "192.0.2.2");
 }
