@@ -20,14 +20,12 @@ std::shared_ptr<const Document> table_of(const StudyData& data, const std::strin
       .name = kTableName,
       .text = csv_line(Strings{"participant", "arm", "task", is_count ? "unused" : "questions", outcome})};
   std::map<std::string, std::size_t> tasks;
-  for (const MeasuredRound& each : data.rounds()) {
-    if (each.left_out.empty() && each.values.contains(outcome)) {
-      const Place& place = each.round->place;
-      const std::size_t task = tasks.try_emplace(place.task, tasks.size()).first->second;
-      table.text += csv_line(Strings{each.session->participant, place.arm, std::to_string(task),
-                                     fmt::to_string(each.values.at("questions")),
-                                     fmt::to_string(each.values.at(outcome))});
-    }
+  for (const MeasuredRound* each : data.rounds_with(outcome)) {
+    const Place& place = each->round->place;
+    const std::size_t task = tasks.try_emplace(place.task, tasks.size()).first->second;
+    table.text += csv_line(Strings{each->session->participant, place.arm, std::to_string(task),
+                                   fmt::to_string(each->values.at("questions")),
+                                   fmt::to_string(each->values.at(outcome))});
   }
   return std::make_shared<const Document>(std::move(table));
 }
@@ -35,10 +33,8 @@ std::shared_ptr<const Document> table_of(const StudyData& data, const std::strin
 /// Why the arms cannot be compared on an outcome at all, or nothing.
 std::string lack_of(const StudyData& data, const std::string& outcome) {
   std::set<std::string> arms;
-  for (const MeasuredRound& each : data.rounds()) {
-    if (each.left_out.empty() && each.values.contains(outcome)) {
-      arms.insert(each.round->place.arm);
-    }
+  for (const MeasuredRound* each : data.rounds_with(outcome)) {
+    arms.insert(each->round->place.arm);
   }
   if (arms.empty()) {
     return "it was not measured";
@@ -137,8 +133,7 @@ void check_can_be_analysed(const StudyData& data) {
     throw InputError(
         "the study has one arm, so there is nothing to compare; `querist study export` gives its rounds");
   }
-  std::map<std::string, int> counts;
-  std::ranges::for_each(data.sessions(), [&](const Session& session) { ++counts[data.left_out(session)]; });
+  std::map<std::string, int> counts = data.count_participants();
   if (counts[""] < 2) {
     throw InputError(fmt::format(
         "an analysis needs at least two participants who count, and the study has {}. It leaves out {} who "

@@ -115,6 +115,22 @@ std::string StudyData::left_out(const Session& session) const {
   return is_too_fast && !record_.is_rehearsal ? "too_fast" : "";
 }
 
+std::map<std::string, int> StudyData::count_participants() const {
+  std::map<std::string, int> counts{{"", 0}, {"unfinished", 0}, {"too_fast", 0}, {"screened_out", 0}};
+  std::ranges::for_each(sessions_, [&](const Session& session) { ++counts[left_out(session)]; });
+  return counts;
+}
+
+std::vector<const MeasuredRound*> StudyData::rounds_with(const std::string& outcome) const {
+  std::vector<const MeasuredRound*> found;
+  for (const MeasuredRound& each : rounds_) {
+    if (each.left_out.empty() && each.values.contains(outcome)) {
+      found.push_back(&each);
+    }
+  }
+  return found;
+}
+
 std::vector<std::string> StudyData::gaps() const {
   std::map<std::string, int> missing;
   int unscored = 0;

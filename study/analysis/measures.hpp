@@ -50,6 +50,10 @@ class StudyData {
 
   /// Why the analysis leaves a session out: "screened_out", "unfinished" or "too_fast"; or nothing.
   [[nodiscard]] std::string left_out(const Session& session) const;
+  /// The number of sessions for each result of `left_out`.
+  [[nodiscard]] std::map<std::string, int> count_participants() const;
+  /// The rounds that count, and have a value of this outcome.
+  [[nodiscard]] std::vector<const MeasuredRound*> rounds_with(const std::string& outcome) const;
   /// A sentence for each kind of gap in the rounds of those who count. They call for exit status 4.
   [[nodiscard]] std::vector<std::string> gaps() const;
 

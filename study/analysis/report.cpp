@@ -15,18 +15,15 @@ namespace {
 
 constexpr int kDecimals = 4;
 
-/// By the reason for leaving them out, which is empty for those who count.
-std::map<std::string, int> count_participants(const StudyData& data) {
-  std::map<std::string, int> counts{{"", 0}, {"unfinished", 0}, {"too_fast", 0}, {"screened_out", 0}};
-  std::ranges::for_each(data.sessions(), [&](const Session& session) { ++counts[data.left_out(session)]; });
-  return counts;
+std::array<const Family*, 4> families_of(const StudyAnalysis& analysis) {
+  return {&analysis.total, &analysis.adjusted, &analysis.process, &analysis.matched};
 }
 
 /// The sentences that a table or a figure must not be seen without.
 std::string caveats(const StudyData& data) {
   Strings sentences = data.gaps();
   std::ranges::for_each(sentences, [](std::string& gap) { gap.insert(0, "INCOMPLETE: "); });
-  if (constexpr int kFewest = 10; count_participants(data).at("") < kFewest) {
+  if (constexpr int kFewest = 10; data.count_participants().at("") < kFewest) {
     sentences.push_back(
         fmt::format("With under {} participants, intervals and p-values cannot be trusted.", kFewest));
   }
@@ -37,7 +34,7 @@ std::string caveats(const StudyData& data) {
 }
 
 std::string sample_text(const StudyData& data) {
-  const std::map<std::string, int> counts = count_participants(data);
+  const std::map<std::string, int> counts = data.count_participants();
   std::map<std::string, std::pair<int, int>> rounds;
   for (const MeasuredRound& each : data.rounds()) {
     if (each.left_out.empty()) {
@@ -70,10 +67,8 @@ bool is_weak(const LinearEstimate& contrast) { return contrast.inference && cont
 /// Each arm's plain mean, which is all there is to say of an outcome that has no model.
 std::string plain_means(const StudyData& data, const std::string& outcome) {
   std::map<std::string, ClusterSum> arms;
-  for (const MeasuredRound& each : data.rounds()) {
-    if (each.left_out.empty() && each.values.contains(outcome)) {
-      arms[each.round->place.arm].add(std::array{each.values.at(outcome)});
-    }
+  for (const MeasuredRound* each : data.rounds_with(outcome)) {
+    arms[each->round->place.arm].add(std::array{each->values.at(outcome)});
   }
   Strings means;
   for (const auto& [arm, sum] : arms) {
@@ -191,7 +186,7 @@ Chart matched_chart(const StudyData& data, const Fit& fit) {
 
 std::vector<Plot> study_plots(const StudyData& data, const StudyAnalysis& analysis) {
   std::vector<Plot> plots;
-  for (const Family* family : {&analysis.total, &analysis.adjusted, &analysis.process, &analysis.matched}) {
+  for (const Family* family : families_of(analysis)) {
     for (const Fit& fit : family->fits) {
       if (fit.model) {
         Chart chart = family == &analysis.matched ? matched_chart(data, fit)
@@ -231,13 +226,13 @@ std::string analysis_text(const StudyData& data, const StudyAnalysis& analysis) 
 }
 
 std::string analysis_json(const StudyData& data, const StudyAnalysis& analysis) {
-  std::map<std::string, int> participants = count_participants(data);
+  std::map<std::string, int> participants = data.count_participants();
   participants["included"] = participants.extract("").mapped();
   JsonOutput json{{"rehearsal", data.record().is_rehearsal},
                   {"arms", data.record().arms},
                   {"participants", participants},
                   {"gaps", data.gaps()}};
-  for (const Family* family : {&analysis.total, &analysis.adjusted, &analysis.process, &analysis.matched}) {
+  for (const Family* family : families_of(analysis)) {
     json[family->name] = JsonOutput::object();
     for (const Fit& fit : family->fits) {
       json[family->name][fit.outcome] = fit_json(fit);
@@ -254,7 +249,7 @@ std::string analysis_json(const StudyData& data, const StudyAnalysis& analysis) 
 void write_analysis(const StudyData& data, const StudyAnalysis& analysis,
                     const std::filesystem::path& folder) {
   std::map<std::string, std::string> files{{"analysis.json", analysis_json(data, analysis)}};
-  for (const Family* family : {&analysis.total, &analysis.adjusted, &analysis.process, &analysis.matched}) {
+  for (const Family* family : families_of(analysis)) {
     if (std::ranges::any_of(family->fits, [](const Fit& fit) { return fit.model.has_value(); })) {
       files[family->name + ".tex"] = latex(paper_table(data, *family));
     }
