@@ -123,7 +123,7 @@ published: build
 	@ci/publish results/published
 
 published-training: build
-	@printf '%s\n' funnel cigask recovery | xargs -P $(JOBS) -I RECIPE ci/publish-training RECIPE results/published/training
+	@JOBS=$(JOBS) ci/publish-training results/published/training
 
 # Only rounded tables are compared: the last digits of the others may differ between C libraries.
 check-published: build

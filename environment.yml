@@ -57,6 +57,7 @@ dependencies:
   - peft=0.18
   - datasets=5
   - pandas=3
+  - tensorboard=2 # It reads the events that a training writes.
   - nanobind=2.12
   - scikit-build-core=1.1
   - pip

@@ -5,7 +5,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
+#include "harness/checkpoints/training_log.hpp"
 #include "harness/store/episode_lines.hpp"
+#include "harness/store/rollouts.hpp"
 #include "library/built_in.hpp"
 #include "results/episodes/condition.hpp"
 #include "results/episodes/losses.hpp"
@@ -20,6 +22,7 @@ struct ShowArguments : EpisodeSearch {
   std::string run;
   std::string against;
   std::string data;
+  std::optional<std::size_t> step;
   bool context = false;
   bool why = false;
   bool list = false;
@@ -90,12 +93,24 @@ struct EpisodePrinter {
   }
 };
 
+/// Reads a run, or the rollouts of a training. A training that has none may have a run inside its folder.
+StoredRun read_shown(const std::filesystem::path& path, std::optional<std::size_t> step) {
+  const bool is_training =
+      std::filesystem::exists(path / checkpoints::kRecipeFile) && folders_with(path, kManifestFile).empty();
+  if (!step && !is_training && steps_with_rollouts(path).empty()) {
+    return read_run_so_far(find_run(path));
+  }
+  StoredRun rollouts = read_rollouts(path, step);
+  notice("the rollouts in " + rollouts.folder.string());
+  return rollouts;
+}
+
 Exit show_command(const ShowArguments& arguments) {
   constexpr std::size_t kUsualCount = 5;
   std::vector<StoredRun> runs;
   for (const std::string& path :
        arguments.against.empty() ? Strings{arguments.run} : Strings{arguments.run, arguments.against}) {
-    runs.push_back(read_run_so_far(find_run(path)));
+    runs.push_back(read_shown(path, arguments.step));
   }
   EpisodeSearch search = static_cast<const EpisodeSearch&>(arguments);
   if (search.task.empty() && search.where.empty() && runs.size() == 1 && !arguments.list) {
@@ -127,11 +142,14 @@ void add_show(CLI::App& parent, Exit& status) {
       add_command(parent,
                   {"show", "Finds dialogues, and prints them",
                    "querist show runs/baseline --worst 3\nquerist show runs/voi --against runs/baseline "
-                   "--where 'k > 5' --list\nquerist show runs/baseline TASK --why"},
+                   "--where 'k > 5' --list\nquerist show runs/baseline TASK --why\nquerist show trained "
+                   "--step 40 --where 'advantage > 0'"},
                   show_command, status);
-  app.add_option("run", arguments.run, "A run")->required();
+  app.add_option("run", arguments.run, "A run, or a training's folder")->required();
   app.add_option("task", arguments.task, "A task's id, or a part of one (default: the five worst episodes)");
   app.add_option("--repeat", arguments.repeat, "Default: all");
+  app.add_option("--step", arguments.step,
+                 "The step of a training whose rollouts to read (default: the last)");
   app.add_option("--worst", arguments.worst,
                  "Keeps so many episodes, from the lowest score or the largest loss")
       ->check(CLI::PositiveNumber);

@@ -3,7 +3,8 @@ include(Catch)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(consumer|encoders|fuzz|kernels|neural)/[^/]+(/grid)?\\.cpp$")
-add_executable(querist_tests ${sources} ${PROJECT_SOURCE_DIR}/policies/neural/training/advantages.cpp)
+add_executable(querist_tests ${sources} ${PROJECT_SOURCE_DIR}/policies/neural/training/advantages.cpp
+  ${PROJECT_SOURCE_DIR}/policies/neural/training/notices.cpp)
 target_link_libraries(querist_tests PRIVATE querist_api querist_study Catch2::Catch2WithMain)
 querist_precompile(querist_tests)
 add_dependencies(querist_tests curious curious_library)

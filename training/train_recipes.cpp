@@ -4,6 +4,7 @@
 
 #include "harness/experiment/checkpoints.hpp"
 #include "harness/models/model_options.hpp"
+#include "harness/store/rollouts.hpp"
 #include "metrics/text/unicode.hpp"
 #include "policies/llm_policy.hpp"
 #include "policies/neural/model/runtime.hpp"
@@ -78,7 +79,7 @@ TrainingResult carry_out(const Catalogs& catalogs, const Plan& plan, const Train
   const TrainingSet training_set(catalogs, plan.settings, plan.recipe, plan.start.provenance.trained_on,
                                  options.concurrency, warn);
   neural::Training training = make_training(plan, training_set, warn);
-  neural::TrainingFolder folder(plan.out, training.provenance.settings);
+  neural::TrainingFolder folder(plan.out, training.provenance.settings, plan.recipe.defaults);
   training_set.keep_calls_in(plan.out, options.budget);
   const std::string metric = validation_metric(training);
   const Observer::Tick tick = observer.progress(plan.recipe.method(), plan.recipe.last_step());
@@ -86,6 +87,9 @@ TrainingResult carry_out(const Catalogs& catalogs, const Plan& plan, const Train
     if (record.phase != checkpoints::kValidation) {
       tick();
     }
+  };
+  training.save_rollouts = [&](std::size_t step, std::vector<Episode> episodes) {
+    save_rollouts(plan.out, training_set.manifest(), step, std::move(episodes));
   };
   const std::size_t best = train(training, folder);
 

@@ -9,7 +9,6 @@
 #include "harness/episode/selection.hpp"
 #include "harness/experiment/checkpoints.hpp"
 #include "harness/store/summary.hpp"
-#include "training/teachers.hpp"
 
 namespace querist {
 namespace {
@@ -27,13 +26,33 @@ std::set<std::string> clusters_of(const std::vector<const Task*>& tasks) {
   return clusters;
 }
 
-Player seat_teacher(const Catalogs& catalogs, Settings settings, const std::string& spec, const World& world,
-                    const Warn& warn) {
-  settings.policy = spec;
+Player seat_teacher(const Catalogs& catalogs, Settings settings, const neural::Recipe& recipe,
+                    const World& world, const Warn& warn) {
+  settings.policy = recipe.warm_start.text("teacher");
   drop_options(settings.options, "policy");
-  settings = complete(catalogs, settings);
+  settings.options.insert(recipe.teacher_options.begin(), recipe.teacher_options.end());
+  try {
+    settings = complete(catalogs, settings);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("the warm start's teacher: {}", error.what()));
+  }
   pin_checkpoints(settings, warn);
   return make_player(catalogs, settings, {.world = world, .warn = warn});
+}
+
+/// All the tasks as one stratum; or, for balance, the ambiguous ones and the clear ones.
+std::vector<std::vector<std::size_t>> strata_of(const std::vector<const Task*>& tasks, bool balances) {
+  std::vector<std::vector<std::size_t>> strata(balances ? 2 : 1);
+  for (std::size_t at = 0; at < tasks.size(); ++at) {
+    if (!balances || tasks[at]->ambiguous.has_value()) {
+      strata[balances && tasks[at]->ambiguous == false ? 1 : 0].push_back(at);
+    }
+  }
+  if (strata.front().empty() || strata.back().empty()) {
+    throw InputError(fmt::format("train.balance needs ambiguous and clear tasks, and there are {} and {}",
+                                 strata.front().size(), strata.back().size()));
+  }
+  return strata;
 }
 
 void check_method_applies(const neural::Recipe& recipe, const World& world,
@@ -64,7 +83,11 @@ void check_method_applies(const neural::Recipe& recipe, const World& world,
 TrainingSet::TrainingSet(const Catalogs& catalogs, const Settings& settings, const neural::Recipe& recipe,
                          const checkpoints::SeenTasks& seen, int concurrency, const Warn& warn)
     : stage_(make_stage(catalogs, settings, warn)),
-      tasks_(tasks_at(stage_.world.suite, choose_tasks(settings, stage_.world.suite))) {
+      tasks_(tasks_at(stage_.world.suite, choose_tasks(settings, stage_.world.suite))),
+      answer_sentences_(recipe.warm_start.count("answer_sentences")),
+      funnel_{.is_random = recipe.funnel.text("order") == "random",
+              .entries_per_question = recipe.funnel.count("entries_per_question"),
+              .seed = recipe.train.count("seed")} {
   slots_.add(0, concurrency);
   const std::size_t wanted = recipe.validation.count("tasks");
   if (const std::string& split = recipe.validation.text("split"); !split.empty() && wanted > 0) {
@@ -96,8 +119,14 @@ TrainingSet::TrainingSet(const Catalogs& catalogs, const Settings& settings, con
                     offered));
   }
   check_method_applies(recipe, stage_.world, tasks_);
+  std::vector<std::size_t> positions;
+  std::ranges::transform(tasks_, std::back_inserter(positions), [&](const Task* task) {
+    return static_cast<std::size_t>(task - stage_.world.suite.tasks.data());
+  });
+  describe_tasks(stage_.manifest, stage_.world.suite, positions);
+  strata_ = strata_of(tasks_, recipe.train.text("balance") == "true");
   if (recipe.warm_steps() > 0) {
-    teacher_ = seat_teacher(catalogs, settings, recipe.warm_start.text("teacher"), stage_.world, warn);
+    teacher_ = seat_teacher(catalogs, settings, recipe, stage_.world, warn);
   }
 }
 
@@ -124,6 +153,7 @@ neural::TrainingEnvironment TrainingSet::environment() const {
   const World& world = stage_.world;
   return {.tasks = tasks_.size(),
           .validation_tasks = validation_tasks_.size(),
+          .strata = strata_,
           .headline = world.suite.headline,
           .play = [&](std::size_t task, int repeat,
                       const Policy& policy) { return play_in_turn(world, policy, *tasks_[task], repeat); },
@@ -133,8 +163,9 @@ neural::TrainingEnvironment TrainingSet::environment() const {
               },
           .demonstrate =
               [&](std::size_t task, int repeat) {
-                return teacher_.act ? demonstrate(world, teacher_, *tasks_[task], repeat)
-                                    : demonstrate_funnel(world, *tasks_[task], repeat);
+                return teacher_.act ? with_short_answers(demonstrate(world, teacher_, *tasks_[task], repeat),
+                                                         answer_sentences_)
+                                    : demonstrate_funnel(world, funnel_, *tasks_[task], repeat);
               },
           .gains =
               [&](std::size_t at, const Episode& episode, const Reference& reference) {

@@ -4,6 +4,7 @@
 #include "harness/experiment/stage.hpp"
 #include "harness/models/model_pool.hpp"
 #include "policies/neural/training/trainer.hpp"
+#include "training/teachers.hpp"
 
 namespace querist {
 
@@ -25,6 +26,8 @@ class TrainingSet {
   [[nodiscard]] neural::TrainingEnvironment environment() const;
   /// The settings and the clusters.
   [[nodiscard]] checkpoints::Provenance provenance() const;
+  /// Describes the world of the training tasks, as a run's manifest would.
+  [[nodiscard]] const Manifest& manifest() const { return stage_.manifest; }
   /// Keeps the replies of the other roles' models there, so that a resumed step gets the same.
   void keep_calls_in(const std::filesystem::path& folder,
                      const std::shared_ptr<models::CostBudget>& budget) const;
@@ -37,6 +40,10 @@ class TrainingSet {
   std::optional<Stage> other_split_;
   std::vector<const Task*> tasks_;
   std::vector<const Task*> validation_tasks_;
+  std::vector<std::vector<std::size_t>> strata_;
+  /// 0 leaves the teacher's answers whole.
+  std::size_t answer_sentences_;
+  FunnelOptions funnel_;
   /// Unset for a recipe that has no warm start.
   Player teacher_;
   /// One for each episode that may wait on a served model at once.

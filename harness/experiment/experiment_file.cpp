@@ -128,7 +128,7 @@ Experiment parse_experiment(const Document& document) {
 
 Experiment parse_recipe(const Document& document) {
   const Toml root = Toml::parse(document);
-  const Strings tables{"train", "lora", "warm-start", "reinforce", "cigask", "validation"};
+  const Strings tables{"train", "lora", "warm-start", "reinforce", "cigask", "funnel", "validation"};
   Strings handled{"recipe", "model", "out", "threads"};
   handled.insert(handled.end(), tables.begin(), tables.end());
   Experiment experiment = read_pace(root);

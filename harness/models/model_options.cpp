@@ -107,6 +107,9 @@ void check_checkpoint_options(const std::string& role, const Options& options) {
                       "and give NAME@URL",
                       role, name, value));
     }
+    if (name == "precision" && !value.empty() && value != "bf16") {
+      throw InputError(fmt::format("{}.precision is bf16 or unset, not {}", role, quote(value)));
+    }
   }
 }
 

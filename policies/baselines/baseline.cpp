@@ -9,9 +9,13 @@ Strategy strategy_for(const PolicySetup& policy_setup) {
   if (order == "best" && !policy_setup.has_hidden_keys) {
     throw UnsupportedTask("policy.order=best chooses among hidden keys, so it applies only to movielens");
   }
+  if (policy_setup.kind == TaskKind::kDetails && order == "random") {
+    return describe_image_at_random;
+  }
   if (policy_setup.kind != TaskKind::kProfile && order != "funnel") {
     throw UnsupportedTask(
-        "policy.order arranges a profile's entries, so it applies only to suites such as movielens");
+        "policy.order arranges a profile's entries, so it applies only to suites such as movielens; random "
+        "applies to docci too");
   }
   if (policy_setup.kind == TaskKind::kDetails) {
     return describe_image;
@@ -35,20 +39,17 @@ Strategy strategy_for(const PolicySetup& policy_setup) {
 }  // namespace baseline
 
 PolicyEntry baseline_policy() {
-  return {
-      .listing =
-          {.name = "baseline",
-           .about = "Retrieval and rules, with no model",
-           .options =
-               {{.name = "order",
-                 .fallback = "funnel",
-                 .about =
-                     "A profile's entries: funnel (general first), random, reverse, or the best fixed list",
-                 .choices = {"funnel", "random", "reverse", "best"}}}},
-      .revision = "baseline@1",
-      .make = [](const PolicySetup& policy_setup) {
-        return baseline::follow(baseline::strategy_for(policy_setup));
-      }};
+  return {.listing = {.name = "baseline",
+                      .about = "Retrieval and rules, with no model",
+                      .options = {{.name = "order",
+                                   .fallback = "funnel",
+                                   .about = "A profile's entries: funnel (general first), random, reverse, "
+                                            "or the best fixed list. An image's questions: random",
+                                   .choices = {"funnel", "random", "reverse", "best"}}}},
+          .revision = "baseline@1",
+          .make = [](const PolicySetup& policy_setup) {
+            return baseline::follow(baseline::strategy_for(policy_setup));
+          }};
 }
 
 }  // namespace querist

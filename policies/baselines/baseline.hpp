@@ -21,6 +21,8 @@ Plan read_passage(const View& view);
 Strategy nearest_question(std::vector<Example> examples);
 /// Asks by category, then about the things that have been mentioned.
 Plan describe_image(const View& view);
+/// Asks the same questions, in an order that is drawn for each episode.
+Plan describe_image_at_random(const View& view);
 /// Asks for a profile's entries in the order that `order` names, and guesses the commonest value for the
 /// rest.
 Strategy elicit_profile(const std::vector<Example>& examples, const std::string& order);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "harness/core/random.hpp"
 #include "metrics/text/unicode.hpp"
 #include "policies/baselines/baseline.hpp"
 
@@ -38,6 +39,12 @@ Plan describe_image(const View& view) {
       plan.questions.emplace_back(kLaterQuestions.at(at));
     }
   }
+  return plan;
+}
+
+Plan describe_image_at_random(const View& view) {
+  Plan plan = describe_image(view);
+  Random(std::to_string(view.seed)).shuffle(plan.questions);
   return plan;
 }
 

@@ -88,7 +88,8 @@ class Server {
       }
       return found;
     };
-    model_.emplace(locate(), Placement{.device = body["device"].text()});
+    model_.emplace(locate(),
+                   Placement{.device = body["device"].text(), .prefers_bf16 = body["bf16"].boolean()});
     locate();
     if (body["chats"].boolean()) {
       format();

@@ -201,8 +201,11 @@ def test_a_long_prompt_after_a_cached_prefix_gives_the_same_greedy_output(family
     assert (our_logits(folder, tokens, tmp_path) - their_logits(model, tokens)).abs().max() < 1e-3
 
 
-def test_a_gpus_way_of_decoding_keeps_to_the_window_and_the_cap(tmp_path):
+@pytest.mark.parametrize("is_as_on_a_gpu", [False, True])
+def test_decoding_in_bf16_keeps_to_the_window_and_the_cap(is_as_on_a_gpu, tmp_path, monkeypatch):
     """bf16 may settle a near tie otherwise, so each token need only be nearly the likeliest."""
+    if is_as_on_a_gpu:
+        monkeypatch.setenv("QUERIST_STAND_IN", str(tmp_path / "launches"))
     folder = random_checkpoint(tmp_path, "gemma2", tie_word_embeddings=False)
     prompts = [torch.randint(3, 250, [length]).tolist() for length in (3, 30, 60)]
     replies = probe("generate", model=folder, prompts=prompts, stops=[], max_tokens=20, bf16=True)["replies"]

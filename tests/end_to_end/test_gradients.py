@@ -13,6 +13,7 @@ LOSSES = {
     "supervised": {"supervised": True},
     "recovery": {"temperature": 0.8},
     "cigask": {"standardizes": True, "gain_weight": 0.7},
+    "by reply": {"standardizes": True, "clip": 0.2, "kl": 0.3, "averages_replies": True},
     "clipped, with a divergence": {"standardizes": True, "gain_weight": 0.7, "clip": 0.2, "kl": 0.3},
 }
 
@@ -75,6 +76,8 @@ def reference_loss(model, groups, settings):
             loss = -torch.minimum(ratio * advantage, ratio.clamp(0.8, 1.2) * advantage)
             loss = loss + settings["kl"] * (1 / ratio + ratio.log() - 1)
         losses.append(loss)
+    if "averages_replies" in settings:
+        return torch.stack([loss.mean() for loss in losses]).mean()
     return torch.cat(losses).mean()
 
 
@@ -124,11 +127,31 @@ def test_a_gradient_is_that_of_float64_however_the_batch_is_cut(name, adapted, t
         assert error < 1e-4
 
 
+def test_a_gradient_in_bf16_errs_no_more_than_pefts(adapted, tmp_path):
+    groups = uneven_groups()
+
+    def gradient_of(model):
+        reference_loss(model, groups, LOSSES["recovery"]).backward()
+        return {key: value.grad.double() for key, value in trained(model).items()}
+
+    def error_of(gradient):
+        return sum((gradient[key] - value).norm() ** 2 for key, value in exact.items()) ** 0.5
+
+    exact = gradient_of(adapted)
+    narrow = load(tmp_path / "model", torch.bfloat16)
+    theirs = gradient_of(peft.PeftModel.from_pretrained(narrow, tmp_path / "adapter", is_trainable=True))
+    probe("learn", model=tmp_path / "adapter", groups=groups, out=tmp_path, bf16=True, **LOSSES["recovery"])
+    assert 0 < error_of(load_file(tmp_path / "gradient.safetensors")) < 2 * error_of(theirs)
+
+
 @pytest.mark.usefixtures("path")
-def test_updates_are_those_of_adamw_and_peft_loads_the_result(adapted, tmp_path):
+@pytest.mark.parametrize(("beta1", "beta2", "epsilon"), [(0.9, 0.999, 1e-8), (0.5, 0.2, 1e-4)])
+def test_updates_are_those_of_adamw_and_peft_loads_the_result(beta1, beta2, epsilon, adapted, tmp_path):
     groups = uneven_groups()
     before = {name: value.detach().clone() for name, value in trained(adapted).items()}
-    optimizer = torch.optim.AdamW(trained(adapted).values(), lr=0.01, weight_decay=0.5)
+    optimizer = torch.optim.AdamW(
+        trained(adapted).values(), lr=0.01, weight_decay=0.5, betas=(beta1, beta2), eps=epsilon
+    )
     for _ in range(4):
         optimizer.zero_grad()
         reference_loss(adapted, groups, LOSSES["supervised"]).backward()
@@ -136,6 +159,7 @@ def test_updates_are_those_of_adamw_and_peft_loads_the_result(adapted, tmp_path)
         optimizer.step()
     (tmp_path / "out").mkdir()
     settings = {"updates": 4, "learning_rate": 0.01, "weight_decay": 0.5, "max_gradient_norm": 0.05}
+    settings |= {"beta1": beta1, "beta2": beta2, "epsilon": epsilon}
     probe(
         "learn", model=tmp_path / "adapter", groups=groups, out=tmp_path / "out", supervised=True, **settings
     )

@@ -4,6 +4,7 @@ import json
 import subprocess
 import threading
 import time
+from collections import Counter, defaultdict
 from statistics import mean
 
 import peft
@@ -13,6 +14,7 @@ from conftest import FIXTURES, ROOT, Querist, read_lines
 from model_server import steady
 from models import load, probe, random_checkpoint, their_logits, with_random_adapter
 from safetensors.torch import load_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 COMMON = """
 model = "model"
@@ -67,6 +69,10 @@ def score(world, model, kind, *flags):
     )
 
 
+def rollouts(world, out, step):
+    return read_lines(world.folder / out / "rollouts" / f"step-{step}.jsonl")
+
+
 def test_recovery_rises_by_reinforcement(world):
     train(world, "recovery", "recovery")
     before, after = (
@@ -76,6 +82,77 @@ def test_recovery_rises_by_reinforcement(world):
     print(f"recovery: {before:.2f} to {after:.2f}")
     assert before < 0.7
     assert after > 0.8
+
+
+def test_shuffled_rewards_are_each_groups_own_dealt_to_other_rollouts(world):
+    train(world, "recovery", "shuffled", *sets(train__steps=1, reinforce__shuffle_rewards="true"))
+    groups = defaultdict(list)
+    for episode in rollouts(world, "shuffled", 1):
+        groups[episode["task"]].append(episode["scores"])
+    for group in groups.values():
+        rewards = [one["training_reward"] for one in group]
+        assert sorted(rewards) == sorted(one["recovery"] for one in group)
+        assert [one["advantage"] for one in group] == pytest.approx([one - mean(rewards) for one in rewards])
+    assert sum(one["training_reward"] != one["recovery"] for group in groups.values() for one in group) > 10
+
+
+def test_show_reads_the_rollouts_and_no_table_takes_them_for_a_run(world):
+    flags = sets(warm_start__steps=1, train__steps=4, reinforce__save_rollouts_every=2, validation__tasks=0)
+    log = train(world, "cigask", "shown", *flags)
+    for step, flags in ((3, ["--step", 3]), (5, [])):
+        lines = world("show", "shown", *flags, "--worst", 999, "--json").stdout.splitlines()
+        rewards = [json.loads(line)["scores"]["training_reward"] for line in lines]
+        assert (len(rewards), mean(rewards)) == (64, pytest.approx(log[step - 1]["reward"]))
+    best = world("show", "shown", "--where", "advantage > 0 and questions == 1").stdout
+    assert "request  Name the" in best
+    assert "advantage -" not in best
+    assert "it has those of 2 steps, from 3 to 5" in world.refuses("show", "shown", "--step", 4)
+    assert "holds no run" in world.refuses("leaderboard", "shown")
+    train(world, "cigask", "unshown", *sets(train__steps=1, reinforce__save_rollouts_every=0))
+    assert "holds no rollouts" in world.refuses("show", "unshown")
+
+
+def test_a_balanced_step_has_as_many_clear_tasks_as_ambiguous_ones(world):
+    tasks = [toy_world.task("answer", number) for number in [*range(0, 60, 2), 1, 3]]
+    (world.folder / "skewed.jsonl").write_text("".join(json.dumps(task) + "\n" for task in tasks))
+    flags = sets(train__steps=2, train__balance="true", reinforce__group=2, validation__tasks=0)
+    train(world, "cigask", "balanced", "--data", "skewed.jsonl", *flags)
+    steps = [rollouts(world, "balanced", step) for step in (1, 2)]
+    assert [Counter(one["ambiguous"] for one in step) for step in steps] == [{True: 8, False: 8}] * 2
+    assert len({one["task"] for step in steps for one in step if one["ambiguous"]}) == 8
+
+
+def test_a_truncated_reply_is_sampled_again(world):
+    lengths = probe("tokenize", model=world.folder / "model", texts=["ASK: " + toy_world.USELESS])[0]
+    flags = sets(train__steps=1, validation__tasks=0, policy__max_tokens=len(lengths) + 1)
+    once, again = (
+        train(world, "cigask", f"resampled-{count}", *flags, *sets(reinforce__resamples=count))[0]
+        for count in (0, 20)
+    )
+    print(once, again)
+    assert again["truncated_replies"] > 0
+    assert again["policy_errors"] < once["policy_errors"] / 2
+
+
+def test_a_teacher_takes_options_and_its_answers_can_be_cut_short(world):
+    def lessons(out, **options):
+        flags = sets(warm_start__teacher="baseline", warm_start__steps=1, train__steps=1, **options)
+        return train(world, "recovery", out, *flags, *sets(validation__tasks=0))[0]
+
+    plain, varied = lessons("plain-teacher"), lessons("varied-teacher", teacher__order="random")
+    assert varied["loss"] != plain["loss"]
+    whole, short = (
+        train(
+            world,
+            "recovery",
+            f"sentences-{count}",
+            *sets(
+                warm_start__steps=1, train__steps=1, validation__tasks=0, warm_start__answer_sentences=count
+            ),
+        )[0]["tokens"]
+        for count in (0, 1)
+    )
+    assert short < whole
 
 
 def test_the_bonus_teaches_when_to_ask(world):
@@ -166,6 +243,17 @@ def test_funnel_asks_from_general_to_specific_and_rebuilds_the_profile(world):
     assert (their_logits(load(world.folder / "model"), tokens) - theirs).abs().max() > 1
 
 
+def test_a_random_order_teaches_either_question_first(world):
+    def first_questions(out, **options):
+        train(world, "funnel", out, *sets(train__steps=40, validation__tasks=0, **options))
+        episodes = score(world, out, "profile", "--ask=fixed", *sets(policy__temperature=1)).episodes
+        return Counter(episode["dialogue"][0]["question"] for episode in episodes if episode["dialogue"])
+
+    assert first_questions("ordered")["What is your thing?"] < 10
+    drawn = first_questions("unordered", funnel__order="random")
+    assert min(drawn["What is your color?"], drawn["What is your thing?"]) > 25
+
+
 def test_a_training_without_question_history_is_another_and_is_remembered(world):
     losses = [
         train(world, "funnel", history, *sets(train__steps=1, validation__tasks=0, policy__history=history))[
@@ -220,11 +308,45 @@ def test_a_killed_training_resumes_to_the_same_bytes(world):
         ).read_bytes()
     assert train(world, "cigask", "killed", *flags) == resumed
 
+    assert rollouts(world, "killed", 13) == rollouts(world, "unbroken", 13)
+    events = EventAccumulator(str(world.folder / "killed" / "tensorboard")).Reload()
+    for phase, name in (("supervised", "loss"), ("reinforcement", "reward"), ("validation", "score")):
+        logged = [(line["step"], pytest.approx(line[name])) for line in resumed if line["phase"] == phase]
+        assert [(event.step, event.value) for event in events.Scalars(f"{phase}/{name}")] == logged
+
     world("report", "killed", "--svg", "plots")
     assert (world.folder / "plots" / "training-reinforcement-reward.svg").read_text().count(
         "<title>step "
     ) == 14
     assert "Supervised loss" in (world.folder / "report.html").read_text()
+
+
+def test_a_setting_that_an_older_training_lacks_counts_as_its_default(world):
+    flags = sets(train__steps=1, validation__tasks=0)
+    train(world, "cigask", "older", *flags)
+    path = world.folder / "older" / "recipe.json"
+    record = json.loads(path.read_text())
+    del record["settings"]["--set train.balance"]
+    path.write_text(json.dumps(record))
+    train(world, "cigask", "older", *flags)
+    for change in (sets(train__balance="true"), sets(teacher__order="random")):
+        assert "holds another training" in world.refuses(
+            "train", "cigask.toml", "--out=older", *flags, *change
+        )
+
+
+def test_validation_draws_the_samples_that_a_run_draws(world):
+    hot = sets(policy__temperature=1.5)
+    logged = train(world, "recovery", "hot", *hot, *sets(train__steps=1))[-1]
+    held = json.loads((world.folder / "hot" / "querist_training.json").read_text())["validated_on"]["custom"]
+    (world.folder / "hot.txt").write_text("\n".join(held))
+    flags = sets(policy__prompt="prompt.txt", policy__max_tokens=24, policy__on_trained="score")
+    run = world.run(
+        "custom", "llm:hot", "--data=details.jsonl", "--ask=fixed", "--tasks=hot.txt", *flags, *hot, *FIXTURES
+    )
+    assert 0 < logged["recovery"] < 1
+    for metric in ("recovery", "elicited", "words"):
+        assert run.value(metric) == pytest.approx(logged[metric])
 
 
 def test_validation_scores_as_a_run_does_and_chooses_the_checkpoint(world):
@@ -288,10 +410,9 @@ def test_equal_rewards_change_nothing_and_are_reported(world):
     flags = sets(
         train__steps=2, reinforce__reward="questions", reinforce__temperature=0.05, reinforce__kl=0.1
     )
-    assert (
-        "2 of 2 reinforcement steps learnt nothing"
-        in world("train", "recovery.toml", "--out", "flat", *flags).stderr
-    )
+    notices = world("train", "recovery.toml", "--out", "flat", *flags).stderr
+    assert "2 of 2 reinforcement steps learnt nothing" in notices
+    assert notices.count("100% of the groups in steps 1 to 2 were flat") == 1
     assert [
         line["flat_groups"] for line in read_lines(world.folder / "flat" / "log.jsonl") if "reward" in line
     ] == [1, 1]
@@ -389,6 +510,10 @@ def test_a_named_file_is_trained_on_by_its_training_split(world, data):
         ("funnel", sets(cigask__bonus=1), "cigask.bonus does not apply to the funnel recipe"),
         ("funnel", ["--data", "answer.jsonl"], "needs profiles"),
         ("recovery", sets(train__step=1), "train.steps"),
+        ("recovery", sets(train__balance="true"), "needs ambiguous and clear tasks"),
+        ("recovery", sets(train__adam_beta2=1), "must be below 1"),
+        ("recovery", sets(warm_start__steps=1, teacher__order="random"), "the warm start's teacher"),
+        ("recovery", sets(policy__precision="fp8"), "policy.precision is bf16 or unset"),
         ("recovery", sets(reinforce__group=1), "at least 2"),
         ("recovery", sets(reinforce__reward="bleu"), 'has no "bleu"'),
         ("recovery", sets(validation__metric="best"), "validation.metric"),

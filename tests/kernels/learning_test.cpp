@@ -97,7 +97,8 @@ TEST_CASE("one launch of AdamW updates pieces of any size and alignment", "[kern
   }
   const Buffer sums({.count = std::ssize(pieces)}, 1);
   launch(GradientSquaresJob{std::ssize(pieces), pieces.data(), sums.floats()}, nullptr);
-  launch(AdamwJob{std::ssize(pieces), pieces.data(), 0.5F, 0.75F, 0.125F, 0.25F}, nullptr);
+  launch(AdamwJob{std::ssize(pieces), pieces.data(), 0.5F, 0.75F, 0.125F, 0.25F, 0.1F, 0.001F, 1e-8F},
+         nullptr);
 
   for (std::size_t number = 0; number < pieces.size(); ++number) {
     const Tensor old = tensor_of(pieces[number].size, false);

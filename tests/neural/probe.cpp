@@ -149,7 +149,9 @@ std::string learn(const LanguageModel& model, const Json& request) {
   const Scoring scoring{.temperature = number_or(request, "temperature", 1),
                         .pack_tokens = count_or(request, "pack_tokens", 2048),
                         .checkpoints_activations = request.has("checkpoints")};
-  Objective objective{.clip = number_or(request, "clip", 0), .kl_weight = number_or(request, "kl", 0)};
+  Objective objective{.clip = number_or(request, "clip", 0),
+                      .kl_weight = number_or(request, "kl", 0),
+                      .averages_replies = request.has("averages_replies")};
   const Adapter none;
   const TokenValues under_base = request.has("clip") || request.has("kl")
                                      ? log_probabilities(model.decoder, none, batch.sequences, scoring)
@@ -172,7 +174,10 @@ std::string learn(const LanguageModel& model, const Json& request) {
       }
       optimizer.update({.learning_rate = number_or(request, "learning_rate", 1e-4),
                         .weight_decay = number_or(request, "weight_decay", 0),
-                        .max_gradient_norm = number_or(request, "max_gradient_norm", 1)});
+                        .max_gradient_norm = number_or(request, "max_gradient_norm", 1),
+                        .beta1 = number_or(request, "beta1", 0.9),
+                        .beta2 = number_or(request, "beta2", 0.999),
+                        .epsilon = number_or(request, "epsilon", 1e-8)});
     }));
   }
   model.adapter.write(out, model.checkpoint);

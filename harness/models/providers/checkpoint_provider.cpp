@@ -20,8 +20,11 @@ std::optional<Provider> checkpoint_provider(const ProviderRequest& request) {
         fmt::format("a checkpoint's revision is its content; leave out {}.revision", request.role));
   }
   const std::string& device = request.options.text("device");
+  const bool is_bf16 =
+      request.options.values().contains("precision") && request.options.text("precision") == "bf16";
   const auto server =
-      request.connections.get<LocalServer>(revision + device, request.model, revision, device, request.warn);
+      request.connections.get<LocalServer>(fmt::format("{} {} {}", revision, device, is_bf16), request.model,
+                                           revision, device, is_bf16, request.warn);
   if (request.options.values().contains("max_tokens")) {
     server->expect_chats();
   }

@@ -27,10 +27,12 @@ std::filesystem::path neural_program() {
 }
 
 // A long reply on a small processor may take any time, and a child that dies is noticed at once.
-LocalServer::LocalServer(std::string model, std::string identity, std::string device, Warn warn)
+LocalServer::LocalServer(std::string model, std::string identity, std::string device, bool prefers_bf16,
+                         Warn warn)
     : model_(std::move(model)),
       identity_(std::move(identity)),
       device_(std::move(device)),
+      prefers_bf16_(prefers_bf16),
       launch_{.start_timeout = 600,
               .turn_timeout = 1e7,
               .log = [](std::string_view) {},
@@ -43,9 +45,11 @@ void LocalServer::start() {
     session_.emplace(launch_).await_hello();
   }
   if (!is_loaded_) {
-    const std::string warning = exchange(
-        "/load",
-        compact({{"model", model_}, {"identity", identity_}, {"device", device_}, {"chats", chats_}}));
+    const std::string warning = exchange("/load", compact({{"model", model_},
+                                                           {"identity", identity_},
+                                                           {"device", device_},
+                                                           {"bf16", prefers_bf16_},
+                                                           {"chats", chats_}}));
     if (!warning.empty()) {
       launch_.warn(warning);
     }

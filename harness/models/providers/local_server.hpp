@@ -19,7 +19,7 @@ std::filesystem::path neural_program();
 /// OpenAI protocol. Safe from many threads.
 class LocalServer {
  public:
-  LocalServer(std::string model, std::string identity, std::string device, Warn warn);
+  LocalServer(std::string model, std::string identity, std::string device, bool prefers_bf16, Warn warn);
 
   /// Has the chat template checked when the checkpoint loads.
   void expect_chats() { chats_ = true; }
@@ -35,6 +35,7 @@ class LocalServer {
   std::string model_;
   std::string identity_;
   std::string device_;
+  bool prefers_bf16_;
   plugins::Launch launch_;
   std::mutex mutex_;
   std::optional<plugins::Session> session_;

@@ -1,6 +1,7 @@
 #include "policies/neural/kernels/attend_one.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <vector>
 
@@ -8,18 +9,23 @@ namespace querist::neural {
 namespace {
 
 /// Slots are scattered, so the processor cannot guess which comes next.
-inline void prefetch(const float* numbers, std::int64_t size) {
-  constexpr std::int64_t kLine = 16;
+template <typename Stored>
+inline void prefetch(const Stored* numbers, std::int64_t size) {
+  constexpr std::int64_t kLine = 64 / sizeof(Stored);
   for (std::int64_t at = 0; at < size; at += kLine) {
     __builtin_prefetch(numbers + at);
   }
 }
 
-#ifdef __x86_64__
-[[gnu::target_clones("avx2", "default")]]
-#endif
-void attend_vectorised(HeadGroup group, const float* queries, const float* keys, const float* values,
-                       std::span<const std::int64_t> path, float* out) {
+inline float widened(float number) { return number; }
+inline float widened(Bf16Bits number) {
+  return std::bit_cast<float>(static_cast<std::uint32_t>(number) << 16U);
+}
+
+template <typename Stored>
+[[gnu::always_inline]] inline void attend_stored(HeadGroup group, const float* queries, const Stored* keys,
+                                                 const Stored* values, std::span<const std::int64_t> path,
+                                                 float* out) {
   constexpr std::size_t kAhead = 4;
   const std::size_t length = path.size();
   const auto heads = static_cast<std::size_t>(group.heads);
@@ -28,12 +34,12 @@ void attend_vectorised(HeadGroup group, const float* queries, const float* keys,
   std::vector<float> weights(heads * length);
   for (std::size_t step = 0; step < length; ++step) {
     prefetch(keys + (path[std::min(step + kAhead, length - 1)] * group.stride), group.size);
-    const float* const key = keys + (path[step] * group.stride);
+    const Stored* const key = keys + (path[step] * group.stride);
     for (std::size_t head = 0; head < heads; ++head) {
       float sum = 0;
 #pragma omp simd reduction(+ : sum)
       for (std::size_t at = 0; at < size; ++at) {
-        sum += queries[(head * size) + at] * key[at];
+        sum += queries[(head * size) + at] * widened(key[at]);
       }
       weights[(head * length) + step] = sum * scale;
     }
@@ -58,14 +64,28 @@ void attend_vectorised(HeadGroup group, const float* queries, const float* keys,
   std::fill_n(out, heads * size, 0.0F);
   for (std::size_t step = 0; step < length; ++step) {
     prefetch(values + (path[std::min(step + kAhead, length - 1)] * group.stride), group.size);
-    const float* const value = values + (path[step] * group.stride);
+    const Stored* const value = values + (path[step] * group.stride);
     for (std::size_t head = 0; head < heads; ++head) {
       const float weight = weights[(head * length) + step];
 #pragma omp simd
       for (std::size_t at = 0; at < size; ++at) {
-        out[(head * size) + at] += weight * value[at];
+        out[(head * size) + at] += weight * widened(value[at]);
       }
     }
+  }
+}
+
+#ifdef __x86_64__
+[[gnu::target_clones("avx2", "default")]]
+#endif
+void attend_vectorised(HeadGroup group, const float* queries, const void* keys, const void* values,
+                       bool is_bf16, std::span<const std::int64_t> path, float* out) {
+  if (is_bf16) {
+    attend_stored(group, queries, static_cast<const Bf16Bits*>(keys), static_cast<const Bf16Bits*>(values),
+                  path, out);
+  } else {
+    attend_stored(group, queries, static_cast<const float*>(keys), static_cast<const float*>(values), path,
+                  out);
   }
 }
 
@@ -73,7 +93,12 @@ void attend_vectorised(HeadGroup group, const float* queries, const float* keys,
 
 void attend_one(HeadGroup group, const float* queries, const float* keys, const float* values,
                 std::span<const std::int64_t> path, float* out) {
-  attend_vectorised(group, queries, keys, values, path, out);
+  attend_vectorised(group, queries, keys, values, false, path, out);
+}
+
+void attend_one(HeadGroup group, const float* queries, const Bf16Bits* keys, const Bf16Bits* values,
+                std::span<const std::int64_t> path, float* out) {
+  attend_vectorised(group, queries, keys, values, true, path, out);
 }
 
 }  // namespace querist::neural

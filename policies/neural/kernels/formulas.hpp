@@ -31,12 +31,16 @@ struct AdvantageOptions {
   bool standardizes = false;
   /// The weight of the gain in the advantage. Gains are standardised over all the questions of a group.
   double gain_weight = 0;
+  /// Standardising divides by no less than these, so that a nearly flat group's noise stays small.
+  double min_reward_std = 0;
+  double min_gain_std = 0;
 };
 
 /// Returns the signal minus its group's mean, divided by the group's standard deviation if `standardizes`. It
 /// averages the distances from the signal, so equal signals give exactly 0, which a rounded mean would not.
-QUERIST_ANYWHERE inline double centred(const double* signals, GroupRange standing, bool standardizes) {
-  constexpr double kLeastSpread = 1e-4;
+QUERIST_ANYWHERE inline double centred(const double* signals, GroupRange standing, bool standardizes,
+                                       double min_std) {
+  constexpr double kEpsilon = 1e-4;
   const auto count = static_cast<double>(standing.end - standing.begin);
   double lead = 0;
   double squares = 0;
@@ -48,13 +52,14 @@ QUERIST_ANYWHERE inline double centred(const double* signals, GroupRange standin
   if (!standardizes || lead == 0) {
     return lead;
   }
-  return lead / (std::sqrt((squares - (count * lead * lead)) / (count - 1)) + kLeastSpread);
+  const double deviation = std::sqrt((squares - (count * lead * lead)) / (count - 1));
+  return lead / (std::fmax(deviation, min_std) + kEpsilon);
 }
 
 QUERIST_ANYWHERE inline double advantage_of(const double* signals, AdvantageInputs credit,
                                             AdvantageOptions weighing) {
-  return centred(signals, credit.reward, weighing.standardizes) +
-         (weighing.gain_weight * centred(signals, credit.gain, true));
+  return centred(signals, credit.reward, weighing.standardizes, weighing.min_reward_std) +
+         (weighing.gain_weight * centred(signals, credit.gain, true, weighing.min_gain_std));
 }
 
 /// A part of one token's loss, and its derivative by the token's log-probability.

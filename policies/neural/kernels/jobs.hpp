@@ -64,20 +64,24 @@ struct PolicyLossJob {
   float* losses;
   float* divergences;
   float* slopes;
+  /// What each token's loss is multiplied by. It may be null.
+  const float* weights = nullptr;
 
   QUERIST_ANYWHERE void operator()(std::int64_t at) const {
     Term policy;
     Term divergence;
+    float weight = 1;
     if (sequences[at] >= 0) {
+      weight = weights == nullptr ? 1 : weights[at];
       const float own = log_probabilities[at];
       const float advantage = advantages[sequences[at]];
       policy =
           sampled == nullptr ? plain_term(advantage, own) : ratio_term(advantage, own - sampled[at], clip);
       divergence = anchor == nullptr ? Term{} : divergence_term(anchor[at], own);
     }
-    losses[at] = policy.value + (kl_weight * divergence.value);
+    losses[at] = weight * (policy.value + (kl_weight * divergence.value));
     divergences[at] = divergence.value;
-    slopes[at] = policy.slope + (kl_weight * divergence.slope);
+    slopes[at] = weight * (policy.slope + (kl_weight * divergence.slope));
   }
 };
 
@@ -164,18 +168,18 @@ struct GradientSquaresJob {
 };
 
 struct AdamwJob {
-  static constexpr double kMeanDecay = 0.9;
-  static constexpr double kSquareDecay = 0.999;
-  static constexpr double kEpsilon = 1e-8;
-
   std::int64_t count;
   const Piece* pieces;
   /// `cut` multiplies the gradient, to clip it. `kept` multiplies the parameter, to apply weight decay.
   float cut;
   float kept;
-  /// At update t, `rate` is the learning rate / (1 - kMeanDecay^t), and `root` is sqrt(1 - kSquareDecay^t).
+  /// At update t, `rate` is the learning rate / (1 - beta1^t), and `root` is sqrt(1 - beta2^t).
   float rate;
   float root;
+  /// How far each moment moves toward the gradient: 1 - beta1, and 1 - beta2.
+  float mean_step;
+  float square_step;
+  float epsilon;
 };
 
 /// A cudaStream_t.

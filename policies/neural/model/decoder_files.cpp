@@ -5,6 +5,7 @@
 
 #include "harness/checkpoints/checkpoint.hpp"
 #include "harness/core/numbers.hpp"
+#include "policies/neural/kernels/ops/onednn.hpp"
 #include "policies/neural/model/runtime.hpp"
 #include "policies/neural/model/safetensors.hpp"
 
@@ -15,7 +16,8 @@ at::TensorOptions options_for(const Placement& placement) {
   const auto cards = static_cast<int>(at::hasCUDA() ? at::getNumGPUs() : 0);
   const std::string& name = placement.device;
   if (name == "cpu" || (name == "auto" && cards == 0)) {
-    return at::dtype(placement.forces_bf16 ? at::kBFloat16 : at::kFloat);
+    const bool is_bf16 = placement.forces_bf16 || (placement.prefers_bf16 && has_bf16_instructions());
+    return at::dtype(is_bf16 ? at::kBFloat16 : at::kFloat);
   }
   const std::optional<int> card =
       name.starts_with("cuda:") ? parse_number<int>(name.substr(5)) : std::nullopt;

@@ -10,11 +10,13 @@ namespace querist::neural {
 struct Placement {
   /// "auto", "cpu", "cuda" or "cuda:N".
   std::string device = "auto";
-  /// Uses bf16 on the processor, as on a GPU, so that the bf16 path can be tested without one.
+  /// Uses bf16 on a processor that has instructions for it, where it is about twice as fast.
+  bool prefers_bf16 = false;
+  /// Uses bf16 on any processor, so that the bf16 path is tested everywhere.
   bool forces_bf16 = false;
 };
 
-/// Reads a Hugging Face folder: in fp32 on the processor, and in bf16 on a GPU.
+/// Reads a Hugging Face folder: in bf16 on a GPU, and by default in fp32 on the processor.
 Decoder read_decoder(const std::filesystem::path& folder, const Placement& placement);
 
 }  // namespace querist::neural

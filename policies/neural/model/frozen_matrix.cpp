@@ -30,7 +30,8 @@ struct FrozenProduct : torch::autograd::Function<FrozenProduct> {
 }  // namespace
 
 FrozenMatrix::FrozenMatrix(const at::Tensor& weights) {
-  const bool can_lay_out = weights.is_cpu() && weights.scalar_type() == at::kFloat && has_onednn();
+  const bool can_lay_out =
+      weights.is_cpu() && has_onednn() && (weights.scalar_type() == at::kFloat || has_bf16_instructions());
   copies_ = std::make_shared<Copies>(can_lay_out ? onednn_lay_out(weights) : weights);
 }
 

@@ -6,7 +6,7 @@
 
 namespace querist::neural {
 
-/// A matrix of weights that never change. In fp32 on the processor, it is converted once to oneDNN's layout.
+/// A matrix of weights that never change. On the processor, it is converted once to oneDNN's layout.
 /// A plain product converts it on every call, which for a few rows costs more than the arithmetic.
 class FrozenMatrix {
  public:

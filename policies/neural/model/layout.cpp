@@ -8,6 +8,7 @@
 #include <span>
 
 #include "policies/neural/kernels/attend_one.hpp"
+#include "policies/neural/kernels/device.hpp"
 #include "policies/neural/kernels/ops/layers.hpp"
 
 namespace querist::neural {
@@ -20,6 +21,13 @@ struct ScoreRule {
   double scalar = 0;
   double cap = 0;
 };
+
+/// On the processor, libtorch's fused attention gains nothing from bf16, and its plain products do. Those
+/// keep all their scores, so the keys must be few.
+bool is_faster_unfused(const at::Tensor& memory) {
+  constexpr std::int64_t kMostKeys = 1024;
+  return memory.is_cpu() && memory.scalar_type() == at::kBFloat16 && memory.size(1) <= kMostKeys;
+}
 
 /// The heads that share a key head become further queries of it. Takes [batch, rows, heads, size] and
 /// [batch, length, 2 x key heads, size]. A rule with a cap needs a mask.
@@ -43,6 +51,8 @@ at::Tensor grouped_attention(const at::Tensor& queries, const at::Tensor& memory
     // libtorch's fused attention has no cap.
     const at::Tensor scores = soft_capped(grouped.matmul(halves[0].mT()).to(at::kFloat) * scale, rule.cap);
     attended = (scores + mask).softmax(-1).to(memory.dtype()).matmul(halves[1]);
+  } else if (is_faster_unfused(memory)) {
+    attended = (grouped * scale).matmul(halves[0].mT()).add_(mask).softmax(-1).matmul(halves[1]);
   } else {
     attended = at::scaled_dot_product_attention(grouped, halves[0], halves[1], mask, 0, false, scale);
   }
@@ -52,9 +62,10 @@ at::Tensor grouped_attention(const at::Tensor& queries, const at::Tensor& memory
 
 /// Attends to the cache where it lies. Copying out each sequence's keys and values would cost as much as the
 /// rest of the step.
+template <typename Stored>
 at::Tensor attend_in_place(const at::Tensor& queries, const at::Tensor& memory, std::span<const Path> paths,
                            ScoreRule rule) {
-  const at::Tensor packed = queries.contiguous();
+  const at::Tensor packed = queries.to(at::kFloat).contiguous();
   at::Tensor out = at::empty_like(packed);
   const std::int64_t key_heads = memory.size(1) / 2;
   const HeadGroup shape{.heads = queries.size(1) / key_heads,
@@ -63,17 +74,17 @@ at::Tensor attend_in_place(const at::Tensor& queries, const at::Tensor& memory, 
                         .scalar = static_cast<float>(rule.scalar),
                         .cap = static_cast<float>(rule.cap)};
   const auto* const query = packed.const_data_ptr<float>();
-  const auto* const keys = memory.const_data_ptr<float>();
+  const auto* const keys = static_cast<const Stored*>(memory.const_data_ptr());
   auto* const result = out.data_ptr<float>();
   at::parallel_for(0, std::ssize(paths) * key_heads, 1, [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t job = begin; job < end; ++job) {
       const std::int64_t offset = job * shape.heads * shape.size;
-      const float* const own_keys = keys + ((job % key_heads) * shape.size);
+      const Stored* const own_keys = keys + ((job % key_heads) * shape.size);
       attend_one(shape, query + offset, own_keys, own_keys + (key_heads * shape.size),
                  paths[static_cast<std::size_t>(job / key_heads)], result + offset);
     }
   });
-  return out;
+  return out.to(queries.dtype());
 }
 
 /// The end of a path that its last `count` tokens can see through a window.
@@ -197,7 +208,7 @@ Layout::Layout(std::vector<Chain> chains, const Config& config, const at::Tensor
   while (!at::GradMode::is_enabled() && runs > 0 && all[runs - 1].tokens.size() == 1) {
     --runs;
   }
-  const bool reads_in_place = like.is_cpu() && like.scalar_type() == at::kFloat;
+  const bool reads_in_place = like.is_cpu() && (like.scalar_type() == at::kFloat || !has_kernels(like));
   for (const checkpoints::LayerKind& kind : config.kinds) {
     KindPlan& part = plan->kinds.emplace_back();
     if (!kind.frequencies.empty()) {
@@ -240,7 +251,9 @@ at::Tensor Layout::attend(std::size_t kind, const at::Tensor& queries, const at:
     const at::Tensor seen = memory.index_select(0, plan.padded_paths).unflatten(0, {rows.back(), -1});
     parts.back() = grouped_attention(parts.back().unsqueeze(1), seen, plan.padding_mask, rule).squeeze(1);
   } else if (!plan.singles.empty()) {
-    parts.back() = attend_in_place(parts.back(), memory, plan.singles, rule);
+    parts.back() = (memory.scalar_type() == at::kFloat
+                        ? attend_in_place<float>
+                        : attend_in_place<Bf16Bits>)(parts.back(), memory, plan.singles, rule);
   }
   return at::cat(parts).flatten(1);
 }

@@ -29,20 +29,28 @@ Actor::Actor(const LanguageModel& model, const Options& options)
   }
 }
 
-std::vector<Played> Actor::play(std::size_t count, const Sampling& manner, const std::string& key,
+std::vector<Played> Actor::play(std::size_t count, const Manner& manner,
                                 const std::function<Episode(std::size_t, const Policy&)>& episode) const {
   std::vector<Played> played(count);
   Sampler sampler(model_->decoder, model_->adapter, format_.stops());
   in_lockstep(sampler, count, [&](std::size_t at, const Complete& complete) {
     std::vector<Call>& calls = played[at].calls;
+    std::vector<bool>& truncations = played[at].truncations;
     played[at].episode = episode(at, [&](const View& view) {
       return prompting_.act(view, [&](const models::ChatRequest& chat) -> models::ChatReply {
-        Sampling request = manner;
-        request.prompt = format_.prompt(chat.messages, thinking_);
-        request.max_tokens = max_tokens_;
-        request.seed = seed_for(request.prompt, fmt::format("{} {} {}", key, at, calls.size()));
+        Sampling request{.prompt = format_.prompt(chat.messages, thinking_),
+                         .max_tokens = max_tokens_,
+                         .temperature = manner.temperature,
+                         .top_p = manner.top_p};
         model_->check_fits(request.prompt.size() + 1);
-        const Completion reply = complete(request);
+        Completion reply{.truncated = true};
+        for (std::size_t attempt = 0; attempt <= manner.resamples && reply.truncated; ++attempt) {
+          request.seed = seed_for(request.prompt,
+                                  manner.key ? fmt::format("{} {} {}", *manner.key, at, truncations.size())
+                                             : std::to_string(chat.seed));
+          reply = complete(request);
+          truncations.push_back(reply.truncated);
+        }
         calls.push_back({.sequence = continued(request.prompt, reply.tokens), .turn = view.dialogue.size()});
         return {.text = models::without_reasoning(format_.text_of(request.prompt, reply.tokens)),
                 .truncated = reply.truncated};

@@ -22,18 +22,23 @@ void add_group(Batch& batch, const Group& group) {
   const std::size_t earlier = batch.sequences.size();
   bool is_flat = true;
   std::int64_t first_gain = reward.end;
-  for (const Rollout* rollout : scored) {
-    for (const Call& call : rollout->calls) {
+  for (const Rollout& rollout : group) {
+    std::vector<double>& advantages = batch.advantages.emplace_back();
+    if (!rollout.reward) {
+      continue;
+    }
+    for (const Call& call : rollout.calls) {
       const GroupRange gain{.begin = reward.end,
                             .end = std::ssize(batch.signals),
                             .own = first_gain + static_cast<std::int64_t>(call.turn)};
       batch.sequences.push_back(call.sequence);
       batch.credits.push_back(
-          {.reward = reward, .gain = call.turn < rollout->gains.size() ? gain : GroupRange{}});
-      is_flat = is_flat && advantage_of(batch.signals.data(), batch.credits.back(), batch.weighing) == 0;
+          {.reward = reward, .gain = call.turn < rollout.gains.size() ? gain : GroupRange{}});
+      advantages.push_back(advantage_of(batch.signals.data(), batch.credits.back(), batch.weighing));
+      is_flat = is_flat && advantages.back() == 0;
     }
     ++reward.own;
-    first_gain += std::ssize(rollout->gains);
+    first_gain += std::ssize(rollout.gains);
   }
   if (is_flat) {
     ++batch.flat_groups;

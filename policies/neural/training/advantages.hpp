@@ -37,6 +37,8 @@ struct Batch {
   AdvantageOptions weighing;
   /// The number of groups that were left out because all their advantages were 0.
   std::size_t flat_groups = 0;
+  /// For each rollout of each group in turn, left out or not, the advantage of each of its calls.
+  std::vector<std::vector<double>> advantages;
 };
 
 /// Builds a batch in which each rollout is measured against its own group.

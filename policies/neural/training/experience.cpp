@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "harness/core/numbers.hpp"
 #include "harness/core/random.hpp"
 #include "harness/core/rewards.hpp"
 #include "metrics/text/unicode.hpp"
@@ -17,22 +18,51 @@ struct Draw {
   int repeat;
 };
 
-/// Goes through the tasks in an order that is shuffled for each epoch.
+/// The strata take turns, and each goes through its tasks in an order that is shuffled for each epoch.
 std::vector<Draw> draws_for(const Gatherer& gatherer, const std::string& stage, std::size_t step) {
   const Recipe& recipe = *gatherer.recipe;
+  const std::vector<std::vector<std::size_t>>& strata = gatherer.environment->strata;
   const std::size_t count = (stage == "train" ? recipe.train : recipe.warm_start).count("tasks_per_step");
-  std::vector<std::size_t> order(gatherer.environment->tasks);
+  std::map<std::pair<std::size_t, std::size_t>, std::vector<std::size_t>> orders;
   std::vector<Draw> draws;
   for (std::size_t number = (step - 1) * count; number < step * count; ++number) {
-    const std::size_t epoch = number / order.size();
-    if (draws.empty() || number % order.size() == 0) {
-      Random random(fmt::format("{}:{}:{}", recipe.train.text("seed"), stage, epoch));
-      std::iota(order.begin(), order.end(), 0);
-      random.shuffle(order);
+    const std::size_t stratum = number % strata.size();
+    const std::size_t place = number / strata.size();
+    const std::size_t epoch = place / strata[stratum].size();
+    const auto [found, is_new] = orders.try_emplace({stratum, epoch}, strata[stratum]);
+    std::vector<std::size_t>& order = found->second;
+    if (is_new) {
+      Random(fmt::format("{}:{}:{}", recipe.train.text("seed"), stage, epoch)).shuffle(order);
     }
-    draws.push_back({.task = order[number % order.size()], .repeat = static_cast<int>(epoch + 1)});
+    draws.push_back({.task = order[place % order.size()], .repeat = static_cast<int>(epoch + 1)});
   }
   return draws;
+}
+
+/// Deals a group's rewards out again among its rollouts, so that they say nothing about what was done.
+void shuffle_rewards(Group& group, Random& random) {
+  std::vector<double> rewards;
+  for (const Rollout& rollout : group) {
+    if (rollout.reward) {
+      rewards.push_back(*rollout.reward);
+    }
+  }
+  random.shuffle(rewards);
+  for (auto dealt = rewards.begin(); Rollout& rollout : group) {
+    if (rollout.reward) {
+      rollout.reward = *dealt++;
+    }
+  }
+}
+
+AdvantageOptions weighing_of(const Recipe& recipe) {
+  if (recipe.method() != "cigask") {
+    return {};
+  }
+  return {.standardizes = true,
+          .gain_weight = recipe.cigask.amount("gain_weight"),
+          .min_reward_std = recipe.cigask.amount("min_reward_std"),
+          .min_gain_std = recipe.cigask.amount("min_gain_std")};
 }
 
 double score_of(const Episode& episode, const std::string& metric) {
@@ -77,6 +107,32 @@ class Means {
   std::map<std::string, std::vector<double>> seen_;
 };
 
+/// Gives a played episode its reward and gains, and counts it in the means.
+Rollout rewarded(const Gatherer& gatherer, const Played& played, Means& means) {
+  const Recipe& recipe = *gatherer.recipe;
+  const Episode& episode = played.episode;
+  Rollout rollout{.calls = played.calls};
+  for (const bool is_truncated : played.truncations) {
+    means.add("truncated_replies", is_truncated ? 1 : 0);
+  }
+  means.add("missing", episode.status == Status::kMissing ? 1 : 0);
+  if (episode.status == Status::kMissing) {
+    return rollout;
+  }
+  const std::string& named = recipe.reinforce.text("reward");
+  const double score = score_of(episode, named.empty() ? gatherer.environment->headline : named);
+  rollout.reward =
+      score + (recipe.method() == "cigask" ? recipe.cigask.amount("bonus") * ambiguity_bonus(episode) : 0);
+  // A failed episode's gains are not measured.
+  if (const auto gains = episode.scores.breakdown.find("information_gain");
+      gains != episode.scores.breakdown.end() && episode.status == Status::kOk) {
+    rollout.gains = gains->second;
+  }
+  means.add("score", score);
+  means.add(episode, rollout);
+  return rollout;
+}
+
 }  // namespace
 
 Experience Gatherer::demonstrations(const std::string& stage, std::size_t step) const {
@@ -90,11 +146,14 @@ Experience Gatherer::demonstrations(const std::string& stage, std::size_t step) 
 }
 
 Experience Gatherer::rollouts(std::size_t step) const {
+  const Options& options = recipe->reinforce;
   const std::vector<Draw> draws = draws_for(*this, "train", step);
-  const std::size_t size = recipe->reinforce.count("group");
+  const std::size_t size = options.count("group");
+  const std::string key = fmt::format("{} {}", recipe->train.text("seed"), step);
   std::vector<Played> played = actor->play(
-      draws.size() * size, {.temperature = recipe->reinforce.amount("temperature")},
-      fmt::format("{} {}", recipe->train.text("seed"), step), [&](std::size_t at, const Policy& policy) {
+      draws.size() * size,
+      {.temperature = options.amount("temperature"), .key = key, .resamples = options.count("resamples")},
+      [&](std::size_t at, const Policy& policy) {
         return environment->play(draws[at / size].task, draws[at / size].repeat, policy);
       });
   if (std::ranges::all_of(played, [](const Played& one) { return one.episode.status == Status::kMissing; })) {
@@ -103,34 +162,36 @@ Experience Gatherer::rollouts(std::size_t step) const {
   if (with_reference) {
     with_reference([&](const Reference& reference) {
       for (std::size_t at = 0; at < played.size(); ++at) {
-        played[at].episode.scores.breakdown["information_gain"] =
-            environment->gains(draws[at / size].task, played[at].episode, reference);
+        if (Episode& episode = played[at].episode; episode.status != Status::kMissing) {
+          episode.scores.breakdown["information_gain"] =
+              environment->gains(draws[at / size].task, episode, reference);
+        }
       }
     });
   }
 
-  const bool is_cigask = recipe->method() == "cigask";
-  const std::string& named = recipe->reinforce.text("reward");
   std::vector<Group> groups(draws.size());
   Means means;
   for (std::size_t at = 0; at < played.size(); ++at) {
-    Episode& episode = played[at].episode;
-    Rollout& rollout = groups[at / size].emplace_back(Rollout{.calls = std::move(played[at].calls)});
-    means.add("missing", episode.status == Status::kMissing ? 1 : 0);
-    if (episode.status != Status::kMissing) {
-      const double score = score_of(episode, named.empty() ? environment->headline : named);
-      rollout.reward = score + (is_cigask ? recipe->cigask.amount("bonus") * ambiguity_bonus(episode) : 0);
-      // A failed episode's gains are not measured.
-      rollout.gains = episode.status == Status::kOk ? episode.scores.breakdown["information_gain"]
-                                                    : std::vector<double>{};
-      means.add("score", score);
-      means.add(episode, rollout);
+    groups[at / size].push_back(rewarded(*this, played[at], means));
+  }
+  if (options.text("shuffle_rewards") == "true") {
+    Random random("rewards " + key);
+    std::ranges::for_each(groups, [&](Group& group) { shuffle_rewards(group, random); });
+  }
+  Experience experience{.batch = weigh(groups, weighing_of(*recipe))};
+  means.add("flat_groups", ratio(experience.batch.flat_groups, groups.size()));
+  experience.values = means.values();
+  for (std::size_t at = 0; at < played.size(); ++at) {
+    Episode& episode = experience.episodes.emplace_back(std::move(played[at].episode));
+    if (const std::optional<double> reward = groups[at / size][at % size].reward) {
+      const std::vector<double>& advantages = episode.scores.breakdown["advantages"] =
+          experience.batch.advantages[at];
+      episode.scores.values["training_reward"] = *reward;
+      episode.scores.values["advantage"] = advantages.empty() ? 0 : advantages.front();
     }
   }
-  Batch batch = weigh(groups, {.standardizes = is_cigask,
-                               .gain_weight = is_cigask ? recipe->cigask.amount("gain_weight") : 0});
-  means.add("flat_groups", static_cast<double>(batch.flat_groups) / static_cast<double>(groups.size()));
-  return {.batch = std::move(batch), .values = means.values()};
+  return experience;
 }
 
 }  // namespace querist::neural

@@ -9,6 +9,8 @@ namespace querist::neural {
 struct Experience {
   Batch batch;
   std::map<std::string, double> values;
+  /// The rollouts as they are saved, group by group. A supervised step has none.
+  std::vector<Episode> episodes;
 };
 
 /// Gathers each step's experience. That depends on the step and the weights alone, so a resumed training

@@ -7,10 +7,14 @@
 namespace querist::neural {
 namespace {
 
-LossTerms terms_of(std::span<const Target> targets, const Objective& objective) {
+LossTerms terms_of(std::span<const Target> targets, const Objective& objective,
+                   std::span<const float> weights) {
   LossTerms terms{.clip = objective.clip, .kl_weight = objective.kl_weight};
   for (const Target& target : targets) {
     terms.sequences.push_back(static_cast<std::int64_t>(target.sequence));
+    if (!weights.empty()) {
+      terms.weights.push_back(weights[target.sequence]);
+    }
     for (const auto& [from, to] :
          {std::pair{&objective.sampled, &terms.sampled}, {&objective.anchor, &terms.anchor}}) {
       if (!from->empty()) {
@@ -19,6 +23,16 @@ LossTerms terms_of(std::span<const Target> targets, const Objective& objective) 
     }
   }
   return terms;
+}
+
+/// The weights that turn a mean over all tokens into a mean of each sequence's own mean.
+std::vector<float> reply_weights(std::span<const Sequence> sequences, std::size_t tokens) {
+  std::vector<float> weights;
+  for (const Sequence& sequence : sequences) {
+    const std::size_t own = std::max<std::size_t>(sequence.tokens.size() - sequence.first, 1);
+    weights.push_back(static_cast<float>(tokens) / static_cast<float>(own * sequences.size()));
+  }
+  return weights;
 }
 
 }  // namespace
@@ -35,8 +49,11 @@ Loss accumulate_gradient(const Decoder& decoder, const Adapter& adapter, const B
       batch.credits.empty()
           ? decoder.embeddings().new_ones({std::ssize(batch.sequences)}, at::kFloat)
           : advantages_beside(decoder.embeddings(), batch.signals, batch.credits, batch.weighing);
+  const std::vector<float> weights =
+      objective.averages_replies ? reply_weights(batch.sequences, loss.tokens) : std::vector<float>{};
   const auto pack_loss = [&](std::span<const Target> targets, const at::Tensor& picked) {
-    const std::vector<at::Tensor> sums = policy_loss(picked, advantages, terms_of(targets, objective));
+    const std::vector<at::Tensor> sums =
+        policy_loss(picked, advantages, terms_of(targets, objective, weights));
     loss.value += share * sums[0].item<double>();
     loss.kl += share * sums[1].item<double>();
     return sums[0] * share;

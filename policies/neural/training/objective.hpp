@@ -16,6 +16,9 @@ struct Objective {
   /// The log-probabilities under a frozen model, and the weight of the divergence from it.
   TokenValues anchor;
   double kl_weight = 0;
+  /// Takes the mean over each sequence's tokens first, as GRPO does, so a short reply weighs as much as a
+  /// long one.
+  bool averages_replies = false;
 };
 
 struct Loss {

@@ -21,9 +21,14 @@ struct Recipe {
   Options warm_start;
   Options reinforce;
   Options cigask;
+  Options funnel;
   Options validation;
   /// The options that affect what is learnt, keyed by flag, as in "--set train.steps".
   OptionValues settings;
+  /// What each of those settings is when it is not given.
+  OptionValues defaults;
+  /// The options of the warm start's teacher, keyed as a policy's are, as in "policy.order".
+  OptionValues teacher_options;
 };
 
 }  // namespace querist::neural

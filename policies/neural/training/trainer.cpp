@@ -8,6 +8,7 @@
 #include "harness/core/metric.hpp"
 #include "metrics/text/unicode.hpp"
 #include "policies/neural/training/experience.hpp"
+#include "policies/neural/training/notices.hpp"
 #include "policies/neural/training/objective.hpp"
 #include "policies/neural/training/optimizer.hpp"
 #include "policies/neural/training/own_reference.hpp"
@@ -49,7 +50,8 @@ class Trainer {
       : training_(&training),
         recipe_(&training.recipe),
         folder_(&folder),
-        model_(training.start, {.device = training.policy.text("device")}),
+        model_(training.start, {.device = training.policy.text("device"),
+                                .prefers_bf16 = training.policy.text("precision") == "bf16"}),
         actor_(made_trainable(model_, training), training.policy),
         anchor_(recipe_->method() == "funnel" ? Adapter() : first_adapter(training, model_.decoder)),
         optimizer_(model_.adapter, anchor_),
@@ -76,7 +78,8 @@ class Trainer {
       if (step > 0 && (is_warm || recipe_->method() == "funnel")) {
         timed(step, "supervised", [&] { return imitate(step); });
       } else if (step > 0) {
-        timed(step, "reinforcement", [&] { return reinforce(step - recipe_->warm_steps()); });
+        timed(step, "reinforcement", [&] { return reinforce(step); });
+        warn_once_of_flat_groups(step);
       }
       const bool ends_stage = step == recipe_->warm_steps() || step == recipe_->last_step();
       if (ends_stage || step % recipe_->validation.count("every") == 0) {
@@ -124,12 +127,15 @@ class Trainer {
   Values descend(Experience experience, Objective objective, const Scoring& manner, double rate,
                  std::size_t passes) {
     Values& values = experience.values;
+    objective.averages_replies = recipe_->train.text("average") == "replies";
     for (std::size_t pass = 0; pass < passes && !experience.batch.sequences.empty(); ++pass) {
       Loss loss = accumulate_gradient(model_.decoder, model_.adapter, experience.batch, objective, manner);
-      const double norm =
-          optimizer_.update({.learning_rate = rate,
-                             .weight_decay = recipe_->train.amount("weight_decay"),
-                             .max_gradient_norm = recipe_->train.amount("max_gradient_norm")});
+      const double norm = optimizer_.update({.learning_rate = rate,
+                                             .weight_decay = recipe_->train.amount("weight_decay"),
+                                             .max_gradient_norm = recipe_->train.amount("max_gradient_norm"),
+                                             .beta1 = recipe_->train.amount("adam_beta1"),
+                                             .beta2 = recipe_->train.amount("adam_beta2"),
+                                             .epsilon = recipe_->train.amount("adam_epsilon")});
       if (pass == 0) {
         values.insert({{"loss", loss.value},
                        {"gradient_norm", norm},
@@ -150,16 +156,28 @@ class Trainer {
                    learning_rate(is_warm ? recipe_->warm_start : recipe_->train, step), 1);
   }
 
+  void warn_once_of_flat_groups(std::size_t step) {
+    if (const std::optional<std::string> notice =
+            flat_groups_notice(folder_->log(), step == recipe_->last_step());
+        notice && !std::exchange(has_warned_, true)) {
+      training_->warn(*notice);
+    }
+  }
+
   Values reinforce(std::size_t step) {
+    const std::size_t own_step = step - recipe_->warm_steps();
     const Options& options = recipe_->reinforce;
     const Scoring manner = scoring(options.amount("temperature"));
-    Experience experience = gatherer_.rollouts(step);
+    Experience experience = gatherer_.rollouts(own_step);
+    if (const std::size_t every = options.count("save_rollouts_every"); every > 0 && own_step % every == 0) {
+      training_->save_rollouts(step, std::move(experience.episodes));
+    }
     Objective objective{.clip = options.amount("clip"), .kl_weight = options.amount("kl")};
     if (objective.kl_weight > 0) {
       objective.anchor = log_probabilities(model_.decoder, anchor_, experience.batch.sequences, manner);
     }
-    return descend(std::move(experience), std::move(objective), manner, learning_rate(recipe_->train, step),
-                   options.count("passes"));
+    return descend(std::move(experience), std::move(objective), manner,
+                   learning_rate(recipe_->train, own_step), options.count("passes"));
   }
 
   [[nodiscard]] Values validate(std::size_t step) const {
@@ -168,7 +186,7 @@ class Trainer {
     for (Played& played :
          actor_.play(training_->environment.validation_tasks,
                      {.temperature = policy.amount("temperature"), .top_p = policy.amount("top_p")},
-                     checkpoints::kValidation, training_->environment.validate)) {
+                     training_->environment.validate)) {
       if (played.episode.status == Status::kMissing) {
         throw Interrupted("an episode of the validation is missing: " + played.episode.error);
       }
@@ -210,6 +228,7 @@ class Trainer {
   Adapter anchor_;
   Optimizer optimizer_;
   Gatherer gatherer_;
+  bool has_warned_ = false;
 };
 
 /// Returns the step with the best validation. Only steps after the warm start count, so that the result is
@@ -231,20 +250,6 @@ std::size_t best_step(const Training& training, const std::vector<checkpoints::L
   return best ? best->second : training.recipe.last_step();
 }
 
-void warn_of_idle_steps(const Training& training, const std::vector<checkpoints::LogRecord>& log) {
-  for (const std::string phase : {"supervised", "reinforcement"}) {
-    const auto steps = std::ranges::count(log, phase, &checkpoints::LogRecord::phase);
-    const auto idle = std::ranges::count_if(log, [&](const checkpoints::LogRecord& record) {
-      return record.phase == phase && !record.values.contains("loss");
-    });
-    if (2 * idle > steps) {
-      training.warn(fmt::format(
-          "{} of {} {} steps learnt nothing, since {}", idle, steps, phase,
-          phase == "supervised" ? "the teacher failed" : "the rollouts of each group had equal rewards"));
-    }
-  }
-}
-
 }  // namespace
 
 std::string validation_metric(const Training& training) {
@@ -257,7 +262,7 @@ std::size_t train(const Training& training, TrainingFolder& folder) {
     return checkpoints::provenance_in(folder.path()).step;
   }
   Trainer(training, folder).run();
-  warn_of_idle_steps(training, folder.log());
+  std::ranges::for_each(idle_steps_notices(folder.log()), training.warn);
   const std::size_t best = best_step(training, folder.log());
   folder.finish(best);
   return best;

@@ -24,6 +24,8 @@ struct Training {
   Warn warn;
   /// Called with each record of the log, including those of an earlier attempt that is being resumed.
   std::function<void(const checkpoints::LogRecord&)> watch;
+  /// Called with a step's number and its rollouts, for each step whose rollouts the recipe saves.
+  std::function<void(std::size_t, std::vector<Episode>)> save_rollouts;
 };
 
 /// The metric that chooses among a training's checkpoints.

@@ -20,6 +20,8 @@ struct Demonstration {
 struct TrainingEnvironment {
   std::size_t tasks = 0;
   std::size_t validation_tasks = 0;
+  /// The training tasks, in sets that take turns to fill a step. No set is empty.
+  std::vector<std::vector<std::size_t>> strata;
   std::string headline;
 
   /// `play` runs a training task, and `validate` a validation task. The same task and repeat always meet the

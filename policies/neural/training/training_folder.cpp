@@ -17,16 +17,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A setting that the file lacks is newer than it, and so is passed over.
-void check_same(const fs::path& file, const OptionValues& settings) {
+// A recipe's setting that the file lacks was at its default. Any other that it lacks is passed over.
+void check_same(const fs::path& file, const OptionValues& settings, OptionValues earlier) {
   const Json stored = Json::parse(read_document(file));
   checkpoints::check_training_format(stored);
-  Strings changes;
   for (const auto& [flag, value] : stored["settings"].members()) {
+    earlier[flag] = value.text();
+  }
+  Strings changes;
+  for (const auto& [flag, value] : earlier) {
     const std::string wanted = settings.contains(flag) ? settings.at(flag) : "";
     // A suite's version is in the environment signature, and was not always in its name.
-    if (wanted != value.text() && (flag != "--suite" || without_version(wanted) != value.text())) {
-      changes.push_back(fmt::format("{} was {}, and is now {}", flag, quote(value.text()), quote(wanted)));
+    if (wanted != value && (flag != "--suite" || without_version(wanted) != value)) {
+      changes.push_back(fmt::format("{} was {}, and is now {}", flag, quote(value), quote(wanted)));
     }
   }
   if (!changes.empty()) {
@@ -46,7 +49,8 @@ void check_is_empty(const fs::path& path) {
   }
 }
 
-FolderClaim training_claim(const fs::path& path, const fs::path& state_file, const OptionValues& settings) {
+FolderClaim training_claim(const fs::path& path, const fs::path& state_file, const OptionValues& settings,
+                           const OptionValues& defaults) {
   const auto resume = [=](const fs::path& record) {
     // A training that failed before its first step holds nothing to lose, so a mended recipe may replace it.
     const std::vector<checkpoints::LogRecord> log = checkpoints::read_log(path);
@@ -54,7 +58,7 @@ FolderClaim training_claim(const fs::path& path, const fs::path& state_file, con
       fs::remove(state_file);
       return false;
     }
-    check_same(record, settings);
+    check_same(record, settings, defaults);
     return true;
   };
   return {.in_use = "the folder is in use by another training",
@@ -66,9 +70,10 @@ FolderClaim training_claim(const fs::path& path, const fs::path& state_file, con
 
 }  // namespace
 
-TrainingFolder::TrainingFolder(const fs::path& path, const OptionValues& settings)
+TrainingFolder::TrainingFolder(const fs::path& path, const OptionValues& settings,
+                               const OptionValues& defaults)
     : path_(path),
-      claim_(path, training_claim(path, state_file(), settings)),
+      claim_(path, training_claim(path, state_file(), settings, defaults)),
       log_(checkpoints::read_log(path)) {}
 
 fs::path TrainingFolder::checkpoint(std::size_t step) const { return path_ / fmt::format("step-{}", step); }
@@ -82,6 +87,7 @@ void TrainingFolder::rewind(std::size_t step) {
     text += log_line(kept);
   }
   write_atomically(path_ / checkpoints::kLogFile, text);
+  events_.emplace(path_, log_);
 }
 
 void TrainingFolder::record(const checkpoints::LogRecord& record) {
@@ -89,6 +95,9 @@ void TrainingFolder::record(const checkpoints::LogRecord& record) {
   file.write(log_line(record));
   file.sync();
   log_.push_back(record);
+  if (events_) {
+    events_->add(record);
+  }
 }
 
 // The configuration comes last, since it is what makes a folder an adapter.

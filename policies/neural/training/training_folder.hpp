@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "harness/checkpoints/provenance.hpp"
+#include "harness/checkpoints/tensorboard.hpp"
 #include "harness/checkpoints/training_log.hpp"
 #include "harness/store/work_folder.hpp"
 
@@ -11,8 +12,10 @@ namespace querist::neural {
 /// The files of one training, locked against a second process.
 class TrainingFolder {
  public:
-  /// Throws an InputError if the folder holds anything but a training with these very settings.
-  TrainingFolder(const std::filesystem::path& path, const OptionValues& settings);
+  /// Throws an InputError if the folder holds anything but a training with these very settings. `defaults`
+  /// stand in for those that it did not record.
+  TrainingFolder(const std::filesystem::path& path, const OptionValues& settings,
+                 const OptionValues& defaults);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path state_file() const { return path_ / "state.safetensors"; }
@@ -30,6 +33,8 @@ class TrainingFolder {
   std::filesystem::path path_;
   WorkFolder claim_;
   std::vector<checkpoints::LogRecord> log_;
+  /// Set by `rewind`, so a finished training's events are left as they are.
+  std::optional<checkpoints::TensorBoardLog> events_;
 };
 
 }  // namespace querist::neural

@@ -43,9 +43,9 @@ __global__ void __launch_bounds__(kBlock) adamw_kernel(AdamwJob job) {
     auto square = Pack::load(piece.square, place);
     for (std::size_t at = 0; at < Pack::kSize; ++at) {
       const float slope = gradient[at] * job.cut;
-      mean[at] += (slope - mean[at]) * static_cast<float>(1 - AdamwJob::kMeanDecay);
-      square[at] += ((slope * slope) - square[at]) * static_cast<float>(1 - AdamwJob::kSquareDecay);
-      const float spread = (sqrtf(square[at]) / job.root) + static_cast<float>(AdamwJob::kEpsilon);
+      mean[at] += (slope - mean[at]) * job.mean_step;
+      square[at] += ((slope * slope) - square[at]) * job.square_step;
+      const float spread = (sqrtf(square[at]) / job.root) + job.epsilon;
       parameter[at] = (parameter[at] * job.kept) - (job.rate * mean[at] / spread);
     }
     Pack::store(piece.parameter, place, parameter);

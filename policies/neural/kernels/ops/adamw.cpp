@@ -14,8 +14,11 @@ AdamwJob step_for(double norm, const AdamwOptions& descent, std::size_t update) 
   const double limit = descent.max_gradient_norm;
   return {.cut = static_cast<float>(limit > 0 ? std::min(1.0, limit / (norm + 1e-6)) : 1),
           .kept = static_cast<float>(1 - (descent.learning_rate * descent.weight_decay)),
-          .rate = static_cast<float>(descent.learning_rate / correction(AdamwJob::kMeanDecay)),
-          .root = static_cast<float>(std::sqrt(correction(AdamwJob::kSquareDecay)))};
+          .rate = static_cast<float>(descent.learning_rate / correction(descent.beta1)),
+          .root = static_cast<float>(std::sqrt(correction(descent.beta2))),
+          .mean_step = static_cast<float>(1 - descent.beta1),
+          .square_step = static_cast<float>(1 - descent.beta2),
+          .epsilon = static_cast<float>(descent.epsilon)};
 }
 
 std::vector<Piece> pieces_of(const std::vector<at::Tensor>& gradients, const std::vector<at::Tensor>& state) {
@@ -74,12 +77,10 @@ double adamw(const std::vector<at::Tensor>& gradients, const std::vector<at::Ten
   const std::size_t count = std::isfinite(norm) ? gradients.size() : 0;
   for (std::size_t at = 0; at < count; ++at) {
     const at::Tensor gradient = gradients[at] * step.cut;
-    const at::Tensor& mean = state[count + at].lerp_(gradient, 1 - AdamwJob::kMeanDecay);
-    const at::Tensor& square = state[(2 * count) + at]
-                                   .mul_(AdamwJob::kSquareDecay)
-                                   .addcmul_(gradient, gradient, 1 - AdamwJob::kSquareDecay);
-    state[at].mul_(step.kept).addcdiv_(mean, square.sqrt().div_(step.root).add_(AdamwJob::kEpsilon),
-                                       -step.rate);
+    const at::Tensor& mean = state[count + at].lerp_(gradient, step.mean_step);
+    const at::Tensor& square =
+        state[(2 * count) + at].mul_(descent.beta2).addcmul_(gradient, gradient, step.square_step);
+    state[at].mul_(step.kept).addcdiv_(mean, square.sqrt().div_(step.root).add_(step.epsilon), -step.rate);
   }
   return norm;
 }

@@ -20,6 +20,14 @@ at::Tensor dispatch(const char* name, std::vector<c10::IValue> arguments) {
 
 bool has_onednn() { return c10::Dispatcher::singleton().findSchema({kLayOut, ""}).has_value(); }
 
+bool has_bf16_instructions() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512bf16");
+#else
+  return false;
+#endif
+}
+
 at::Tensor onednn_lay_out(const at::Tensor& weights) {
   constexpr std::int64_t kUsualRows = 64;
   return dispatch(kLayOut, {weights.contiguous(), kUsualRows});

@@ -2,11 +2,12 @@
 
 #include "policies/neural/model/tensor_fwd.hpp"
 
-// Matrix products in fp32 on the processor, through oneDNN. libtorch's own go to MKL, which takes over twice
+// Matrix products on the processor, through oneDNN. libtorch's own go to MKL, which takes over twice
 // as long on AMD's processors.
 namespace querist::neural {
 
 bool has_onednn();
+bool has_bf16_instructions();
 
 /// Copies weights of shape [outputs, inputs] into an opaque layout that only `onednn_linear` reads.
 at::Tensor onednn_lay_out(const at::Tensor& weights);

@@ -29,6 +29,7 @@ struct FusedLoss : torch::autograd::Function<FusedLoss> {
     const at::Tensor sequences = sent(terms->sequences);
     const at::Tensor sampled = sent(terms->sampled);
     const at::Tensor anchor = sent(terms->anchor);
+    const at::Tensor weights = sent(terms->weights);
     const at::Tensor losses = at::empty_like(own);
     const at::Tensor divergences = at::empty_like(own);
     const at::Tensor slopes = at::empty_like(own);
@@ -42,7 +43,8 @@ struct FusedLoss : torch::autograd::Function<FusedLoss> {
                                 .kl_weight = static_cast<float>(terms->kl_weight),
                                 .losses = losses.data_ptr<float>(),
                                 .divergences = divergences.data_ptr<float>(),
-                                .slopes = slopes.data_ptr<float>()});
+                                .slopes = slopes.data_ptr<float>(),
+                                .weights = static_cast<const float*>(address_of(weights))});
     context->save_for_backward({slopes});
     const at::Tensor divergence = divergences.sum(at::kDouble);
     context->mark_non_differentiable({divergence});
@@ -76,8 +78,9 @@ std::vector<at::Tensor> policy_loss(const at::Tensor& log_probabilities, const a
   const auto fits = [&](const std::vector<float>& values) {
     return values.empty() || values.size() == count;
   };
-  TORCH_CHECK(terms.sequences.size() == count && fits(terms.sampled) && fits(terms.anchor),
-              "the loss needs one of each term for each token");
+  TORCH_CHECK(
+      terms.sequences.size() == count && fits(terms.sampled) && fits(terms.anchor) && fits(terms.weights),
+      "the loss needs one of each term for each token");
   TORCH_CHECK(count == 0 || std::ranges::max(terms.sequences) < advantages.numel(),
               "a token has no advantage");
   TORCH_CHECK(precision_of({log_probabilities, advantages}) == Precision::kFloat, "the loss takes fp32");

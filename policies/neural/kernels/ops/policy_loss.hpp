@@ -19,6 +19,8 @@ struct LossTerms {
   /// Each token's log-probability at sampling, and under the frozen model. Either list may be empty.
   std::vector<float> sampled;
   std::vector<float> anchor;
+  /// What each token's loss is multiplied by. An empty list leaves them as they are.
+  std::vector<float> weights;
   double clip = 0;
   double kl_weight = 0;
 };
