@@ -55,6 +55,8 @@ struct Setup {
   std::shared_ptr<models::ModelPool> models;
   /// The suite's requests are about a table or story, which a user may read.
   bool offers_context = false;
+  /// Some of the suite's tasks hide facts that have labels, as IN3's do.
+  bool has_labelled_facts = false;
   /// Takes whatever else its behaviour depends on, such as a model's name and its prompt.
   std::function<void(const std::string&)> identify = [](const std::string&) {};
 };

@@ -157,6 +157,13 @@ class PartBuilder {
   std::map<std::string, Digest> roles_;
 };
 
+bool has_labelled_facts(const Suite& suite) {
+  return suite.kind == TaskKind::kFacts && std::ranges::any_of(suite.tasks, [](const Task& task) {
+           return std::ranges::any_of(task.intents.front().details,
+                                      [](const Detail& fact) { return !fact.category.empty(); });
+         });
+}
+
 bool has_context(const Suite& suite) {
   return suite.kind == TaskKind::kAnswer &&
          std::ranges::any_of(suite.tasks, [](const Task& task) { return !task.prompt.context.empty(); });
@@ -231,8 +238,9 @@ Stage make_stage(const Catalogs& catalogs, const Settings& settings, const Warn&
   const auto pool = std::make_shared<models::ModelPool>(warn, rules);
   Suite suite = load_suite(entry, files, options, warn);
   check_benchmark_name(catalogs, suite, files);
-  PartBuilder build(settings,
-                    {.models = pool, .offers_context = rules.user_reads_context && has_context(suite)});
+  PartBuilder build(settings, {.models = pool,
+                               .offers_context = rules.user_reads_context && has_context(suite),
+                               .has_labelled_facts = has_labelled_facts(suite)});
   World world{.suite = std::move(suite),
               .user = build(catalogs.users),
               .patience = build(catalogs.patiences),

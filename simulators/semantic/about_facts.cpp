@@ -90,14 +90,43 @@ std::vector<Fit> statement_fits(const Encoders& models, const Intent& intent, co
   return fits;
 }
 
+/// The thing whose kind the word at this place asks for: "pasta" in "which type of pasta do you want?". It is
+/// empty where the question names none.
+Words thing_of_kind(std::span<const Word> words, std::size_t at) {
+  Words thing;
+  if (at + 1 < words.size() && words[at + 1].text == "of") {
+    for (const Word& word : words.subspan(at + 2)) {
+      if (word.clause != words[at].clause || (!thing.empty() && !word.is_content())) {
+        break;
+      }
+      thing.insert(thing.end(), is_term(word) ? 1 : 0, word);
+    }
+  }
+  return thing;
+}
+
+/// Leaves out each word such as "type" that asks about a thing which the fact does not mention. Many labels
+/// start with such a word, so "Which type of zebra?" would otherwise fit them all.
+Words without_other_kinds(const Encoders& models, const Words& question, const std::string& fact) {
+  Words kept;
+  for (std::size_t at = 0; at < question.size(); ++at) {
+    const Words thing = asks_for_kind(question[at]) ? thing_of_kind(question, at) : Words{};
+    if (thing.empty() ||
+        coverage(embed_terms(models, thing), embed_terms(models, words_where(words_of(fact), is_term))) > 0) {
+      kept.push_back(question[at]);
+    }
+  }
+  return kept;
+}
+
 /// The one fact with a label that the question asks for, if any. Every question about a task shares words
 /// with its request, so those count for nothing.
 std::vector<Fit> label_fits(const Encoders& models, const Conversation& conversation,
                             const Question& question) {
   const Stems requested = content_stems(conversation.prompt.request);
-  const auto new_terms_of = [&](const std::string& text) {
+  const auto new_terms_of = [&](const Words& words) {
     return embed_terms(
-        models, words_where(words_of(text), [&](const Word& word) {
+        models, words_where(words, [&](const Word& word) {
           return (asks_for_kind(word) && word.text != "which") ||
                  (is_term(word) && !is_one_of(word.text, kGenericOfTasks) && !requested.contains(word.stem));
         }));
@@ -108,11 +137,11 @@ std::vector<Fit> label_fits(const Encoders& models, const Conversation& conversa
     if (fact.category.empty()) {
       continue;
     }
-    const Terms asked = new_terms_of(question.text);
     const Strings wordings{fact.category, fact.question};
-    const double matched =
-        std::max(coverage(new_terms_of(fact.category), asked),
-                 coverage(asked, new_terms_of(join(wordings, "\n") + "\n" + join(fact.options, "\n"))));
+    const std::string whole = join(wordings, "\n") + "\n" + join(fact.options, "\n");
+    const Terms asked = new_terms_of(without_other_kinds(models, words_of(question.text), whole));
+    const double matched = std::max(coverage(new_terms_of(words_of(fact.category)), asked),
+                                    coverage(asked, new_terms_of(words_of(whole))));
     const double value =
         matched == 0 ? 0 : (matched + std::ranges::max(models.similarities(question.text, wordings))) / 2;
     best = value > best.value ? Fit{.fact = at, .value = value} : best;

@@ -131,6 +131,11 @@ SimulatorEntry<User> semantic_user(const std::shared_ptr<const semantic::Encoder
           .revision = "1",
           .make = [models](const Setup& setup) -> User {
             setup.identify(semantic::Encoders::identity());
+            // The rule for labelled facts has its own revision, so that a change to it leaves other suites'
+            // runs comparable.
+            if (setup.has_labelled_facts) {
+              setup.identify("labelled facts 2");
+            }
             return [models](const Conversation& conversation, std::string_view turn) {
               return without_final_answer(semantic::reply_to_turn(*models, conversation, turn), conversation);
             };

@@ -320,6 +320,30 @@ def test_in3s_measures_on_a_worked_example(asking, tmp_path):
     assert run.value("in3_vagueness_accuracy") == pytest.approx(3 / 5)
 
 
+@pytest.mark.parametrize(
+    ("question", "is_told"),
+    [
+        ("Could you tell me which type of pasta you would like?", True),
+        ("What kind of noodles do you like?", True),
+        ("Which type would you like?", True),
+        ("Could you tell me which type of zebra you would like?", False),
+        ("What type of kitchen would you like to use?", False),
+    ],
+)
+def test_the_word_type_alone_does_not_fit_a_label(asking, tmp_path, question, is_told):
+    request = "Help me to cook pasta in my kitchen."
+    detail = {
+        "description": "Type of pasta",
+        "importance": 3,
+        "inquiry": "What type of pasta would you like to make?",
+        "options": ["Penne"],
+    }
+    path = write_lines(
+        tmp_path / "mine.jsonl", [{"task": request, "vague": True, "missing_details": [detail]}]
+    )
+    assert asking("in3", {request: [question]}, "--data", path).value("elicited") == is_told
+
+
 def test_peoples_labels_replace_in3s_proposed_details(querist, tmp_path):
     (line, *_) = read_lines(sample_folder("in3") / "test.jsonl")
     kept, reweighed, _ = (
