@@ -142,8 +142,7 @@ void add_show(CLI::App& parent, Exit& status) {
       add_command(parent,
                   {"show", "Finds dialogues, and prints them",
                    "querist show runs/baseline --worst 3\nquerist show runs/voi --against runs/baseline "
-                   "--where 'k > 5' --list\nquerist show runs/baseline TASK --why\nquerist show trained "
-                   "--step 40 --where 'advantage > 0'"},
+                   "--where 'k > 5' --list\nquerist show runs/baseline TASK --why"},
                   show_command, status);
   app.add_option("run", arguments.run, "A run, or a training's folder")->required();
   app.add_option("task", arguments.task, "A task's id, or a part of one (default: the five worst episodes)");

@@ -116,8 +116,11 @@ at::Tensor loss(const at::Tensor& log_probabilities, const at::Tensor& advantage
                 const at::Tensor& sequences, const at::Tensor& sampled, const at::Tensor& anchor, double clip,
                 double kl_weight) {
   return policy_loss(log_probabilities, advantages,
-                     {values_of<std::int64_t>(sequences), values_of<float>(sampled), values_of<float>(anchor),
-                      clip, kl_weight})[0];
+                     {.sequences = values_of<std::int64_t>(sequences),
+                      .sampled = values_of<float>(sampled),
+                      .anchor = values_of<float>(anchor),
+                      .clip = clip,
+                      .kl_weight = kl_weight})[0];
 }
 
 double step(const std::vector<at::Tensor>& gradients, const std::vector<at::Tensor>& state, double rate,

@@ -12,7 +12,6 @@
 namespace querist {
 namespace {
 
-constexpr const char* kRolloutsFolder = "rollouts";
 constexpr const char* kWorldFile = "environment.json";
 constexpr std::string_view kStepPrefix = "step-";
 

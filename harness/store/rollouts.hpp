@@ -10,6 +10,8 @@
 // run's are, so no table or gate can take them for held-out scores.
 namespace querist {
 
+constexpr const char* kRolloutsFolder = "rollouts";
+
 /// Keeps one step's episodes, beside the manifest of the world that they were played in. The rollouts of one
 /// task become its repeats.
 void save_rollouts(const std::filesystem::path& training, const Manifest& manifest, std::size_t step,

@@ -327,11 +327,11 @@ def test_in3s_measures_on_a_worked_example(asking, tmp_path):
         ("What kind of noodles do you like?", True),
         ("Which type would you like?", True),
         ("Could you tell me which type of zebra you would like?", False),
-        ("What type of kitchen would you like to use?", False),
+        ("What type of birthday would you like?", False),
     ],
 )
 def test_the_word_type_alone_does_not_fit_a_label(asking, tmp_path, question, is_told):
-    request = "Help me to cook pasta in my kitchen."
+    request = "Help me to cook pasta for my birthday."
     detail = {
         "description": "Type of pasta",
         "importance": 3,

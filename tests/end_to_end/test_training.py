@@ -123,13 +123,12 @@ def test_a_balanced_step_has_as_many_clear_tasks_as_ambiguous_ones(world):
 
 
 def test_a_truncated_reply_is_sampled_again(world):
-    lengths = probe("tokenize", model=world.folder / "model", texts=["ASK: " + toy_world.USELESS])[0]
-    flags = sets(train__steps=1, validation__tasks=0, policy__max_tokens=len(lengths) + 1)
+    # An answer fits in these tokens, and a question does not.
+    flags = sets(train__steps=1, validation__tasks=0, policy__max_tokens=5)
     once, again = (
         train(world, "cigask", f"resampled-{count}", *flags, *sets(reinforce__resamples=count))[0]
         for count in (0, 20)
     )
-    print(once, again)
     assert again["truncated_replies"] > 0
     assert again["policy_errors"] < once["policy_errors"] / 2
 

@@ -10,6 +10,7 @@
 #include "harness/checkpoints/checkpoint.hpp"
 #include "harness/core/spec.hpp"
 #include "harness/io/json_output.hpp"
+#include "harness/store/rollouts.hpp"
 #include "metrics/text/unicode.hpp"
 
 namespace querist::neural {
@@ -56,6 +57,7 @@ FolderClaim training_claim(const fs::path& path, const fs::path& state_file, con
     const std::vector<checkpoints::LogRecord> log = checkpoints::read_log(path);
     if ((log.empty() || log.back().step == 0) && folders_with(path, checkpoints::kAdapterWeights).empty()) {
       fs::remove(state_file);
+      fs::remove_all(path / kRolloutsFolder);
       return false;
     }
     check_same(record, settings, defaults);
