@@ -66,7 +66,7 @@ template <typename Stored>
 at::Tensor attend_in_place(const at::Tensor& queries, const at::Tensor& memory, std::span<const Path> paths,
                            ScoreRule rule) {
   const at::Tensor packed = queries.to(at::kFloat).contiguous();
-  at::Tensor out = at::empty_like(packed);
+  const at::Tensor out = at::empty_like(packed);
   const std::int64_t key_heads = memory.size(1) / 2;
   const HeadGroup shape{.heads = queries.size(1) / key_heads,
                         .size = queries.size(2),
