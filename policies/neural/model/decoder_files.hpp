@@ -10,7 +10,7 @@ namespace querist::neural {
 struct Placement {
   /// "auto", "cpu", "cuda" or "cuda:N".
   std::string device = "auto";
-  /// Uses bf16 on a processor that has instructions for it, where it is about twice as fast.
+  /// Uses bf16 on a processor that has instructions for it, where it is faster.
   bool prefers_bf16 = false;
   /// Uses bf16 on any processor, so that the bf16 path is tested everywhere.
   bool forces_bf16 = false;
