@@ -107,12 +107,12 @@ Words thing_of_kind(std::span<const Word> words, std::size_t at) {
 
 /// Leaves out each word such as "type" that asks about a thing which the fact does not mention. Many labels
 /// start with such a word, so "Which type of zebra?" would otherwise fit them all.
-Words without_other_kinds(const Encoders& models, const Words& question, const std::string& fact) {
+Words without_other_kinds(const Encoders& models, const Words& question, const Words& fact) {
   Words kept;
   for (std::size_t at = 0; at < question.size(); ++at) {
     const Words thing = asks_for_kind(question[at]) ? thing_of_kind(question, at) : Words{};
     if (thing.empty() ||
-        coverage(embed_terms(models, thing), embed_terms(models, words_where(words_of(fact), is_term))) > 0) {
+        coverage(embed_terms(models, thing), embed_terms(models, words_where(fact, is_term))) > 0) {
       kept.push_back(question[at]);
     }
   }
@@ -131,6 +131,7 @@ std::vector<Fit> label_fits(const Encoders& models, const Conversation& conversa
                  (is_term(word) && !is_one_of(word.text, kGenericOfTasks) && !requested.contains(word.stem));
         }));
   };
+  const Words question_words = words_of(question.text);
   Fit best;
   for (std::size_t at = 0; at < conversation.intent.details.size(); ++at) {
     const Detail& fact = conversation.intent.details[at];
@@ -138,10 +139,10 @@ std::vector<Fit> label_fits(const Encoders& models, const Conversation& conversa
       continue;
     }
     const Strings wordings{fact.category, fact.question};
-    const std::string whole = join(wordings, "\n") + "\n" + join(fact.options, "\n");
-    const Terms asked = new_terms_of(without_other_kinds(models, words_of(question.text), whole));
+    const Words whole = words_of(join(wordings, "\n") + "\n" + join(fact.options, "\n"));
+    const Terms asked = new_terms_of(without_other_kinds(models, question_words, whole));
     const double matched = std::max(coverage(new_terms_of(words_of(fact.category)), asked),
-                                    coverage(asked, new_terms_of(words_of(whole))));
+                                    coverage(asked, new_terms_of(whole)));
     const double value =
         matched == 0 ? 0 : (matched + std::ranges::max(models.similarities(question.text, wordings))) / 2;
     best = value > best.value ? Fit{.fact = at, .value = value} : best;

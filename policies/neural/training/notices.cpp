@@ -24,8 +24,7 @@ std::optional<std::string> flat_groups_notice(std::span<const checkpoints::LogRe
   return fmt::format(
       "{:.0f}% of the groups in steps {} to {} were flat: their rollouts earned the same reward, so they "
       "taught nothing. `querist show FOLDER` prints the latest. If they all fail, warm up for longer. If "
-      "they "
-      "are alike and the reward is still low, raise reinforce.temperature or warm up on more varied "
+      "they are alike and the reward is still low, raise reinforce.temperature or warm up on more varied "
       "questions",
       100 * share, recent.back()->step, recent.front()->step);
 }
