@@ -111,7 +111,7 @@ test-install: package checks
 	@$(CHECKED) SYSTEM_PATH="$(SYSTEM_PATH)" SYSTEM_PYTHON="$(shell command -v $(PYTHON))" \
 		python -m pytest --numprocesses $(JOBS) tests/end_to_end/installed.py
 
-test-slurm: core checks
+test-slurm: build checks
 	@ci/setup-system slurm
 	@$(CHECKED) python -m pytest tests/end_to_end/slurm.py
 

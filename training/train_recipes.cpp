@@ -26,9 +26,18 @@ struct Plan {
 struct TrainOptions {
   int concurrency = 0;
   std::shared_ptr<models::CostBudget> budget;
+  neural::Team team;
+  int card = 0;
 };
 
-Plan make_plan(const Catalogs& catalogs, Settings settings, const fs::path& out, const Warn& warn) {
+struct Sweep {
+  fs::path out;
+  int threads = 0;
+  std::vector<Plan> plans;
+};
+
+Plan make_plan(const Catalogs& catalogs, Settings settings, const fs::path& out, bool is_dry_run,
+               const Warn& warn) {
   neural::Recipe recipe(settings.options);
   if (!is_checkpoint(settings.policy)) {
     throw InputError(fmt::format("the model to train is a folder or hf:ORG/NAME, and {} is served",
@@ -43,11 +52,43 @@ Plan make_plan(const Catalogs& catalogs, Settings settings, const fs::path& out,
       std::ranges::count(catalogs.suites.find(settings.suite).splits, "train", &Split::name) > 0) {
     settings.split = "train";
   }
+  const std::string model = settings.policy.argument();
+  if (is_dry_run) {
+    // Pinning the model would download its weights.
+    settings.options["policy.revision"] = "unread";
+  }
   pin_checkpoints(settings, warn);
   return {.recipe = std::move(recipe),
           .settings = settings,
           .out = out,
-          .start = checkpoints::locate(settings.policy.argument(), warn)};
+          .start = (is_dry_run ? checkpoints::locate_settings : checkpoints::locate)(model, warn)};
+}
+
+Sweep plan_sweep(const Catalogs& catalogs, const TrainRequest& request, bool is_dry_run, const Warn& warn) {
+  const Document file = read_document(request.recipe);
+  const Experiment experiment = parse_recipe(file);
+  Sweep sweep{.out = request.out.empty() ? experiment.out : request.out,
+              .threads = request.threads > 0 ? request.threads : experiment.threads};
+  if (sweep.out.empty() && !is_dry_run) {
+    throw InputError("--out is required: the folder for the checkpoint");
+  }
+  try {
+    const std::vector<Cell> cells = expand(experiment, request.flags);
+    for (const Cell& cell : cells) {
+      const fs::path out = cells.size() > 1 ? sweep.out / cell.folder : sweep.out;
+      sweep.plans.push_back(make_plan(catalogs, cell.settings, out, is_dry_run, warn));
+      if (const std::string& device = sweep.plans.back().settings.options.at("policy.device");
+          request.place.size > 1 && device.starts_with("cuda:")) {
+        throw InputError(
+            fmt::format("each process takes a GPU of its own, so policy.device cannot be {}; choose "
+                        "them with CUDA_VISIBLE_DEVICES",
+                        device));
+      }
+    }
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", file.name, error.what()));
+  }
+  return sweep;
 }
 
 neural::Training make_training(const Plan& plan, const TrainingSet& training_set, const Warn& warn) {
@@ -79,8 +120,10 @@ TrainingResult carry_out(const Catalogs& catalogs, const Plan& plan, const Train
   const TrainingSet training_set(catalogs, plan.settings, plan.recipe, plan.start.provenance.trained_on,
                                  options.concurrency, warn);
   neural::Training training = make_training(plan, training_set, warn);
-  neural::TrainingFolder folder(plan.out, training.provenance.settings, plan.recipe.defaults);
-  training_set.keep_calls_in(plan.out, options.budget);
+  training.team = options.team;
+  training.card = options.card;
+  neural::TrainingFolder folder(plan.out, training.provenance.settings, plan.recipe.defaults, options.team);
+  training_set.keep_calls_in(plan.out, options.budget, options.team);
   const std::string metric = validation_metric(training);
   const Observer::Tick tick = observer.progress(plan.recipe.method(), plan.recipe.last_step());
   training.watch = [&](const checkpoints::LogRecord& record) {
@@ -111,30 +154,32 @@ TrainingResult carry_out(const Catalogs& catalogs, const Plan& plan, const Train
 
 }  // namespace
 
+std::vector<TrainingEstimate> estimate_recipes(const Catalogs& catalogs, const TrainRequest& request,
+                                               const Warn& warn) {
+  std::vector<TrainingEstimate> estimates;
+  for (const Plan& plan : plan_sweep(catalogs, request, true, warn).plans) {
+    const TrainingSet training_set(catalogs, plan.settings, plan.recipe, plan.start.provenance.trained_on,
+                                   request.concurrency, warn);
+    estimates.push_back({.checkpoint = plan.out,
+                         .model = plan.settings.policy.argument(),
+                         .memory = memory_need(make_training(plan, training_set, warn), request.place.size)});
+  }
+  return estimates;
+}
+
 std::vector<TrainingResult> train_recipes(const Catalogs& catalogs, const TrainRequest& request,
                                           const Observer& observer) {
-  const Warn& warn = observer.warn;
-  const Document file = read_document(request.recipe);
-  const Experiment experiment = parse_recipe(file);
-  const fs::path out = request.out.empty() ? experiment.out : request.out;
-  if (out.empty()) {
-    throw InputError("--out is required: the folder for the checkpoint");
-  }
-  std::vector<Plan> plans;
-  try {
-    const std::vector<Cell> cells = expand(experiment, request.flags);
-    std::ranges::transform(cells, std::back_inserter(plans), [&](const Cell& cell) {
-      return make_plan(catalogs, cell.settings, cells.size() > 1 ? out / cell.folder : out, warn);
-    });
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file.name, error.what()));
-  }
-
-  neural::start_runtime(request.threads > 0 ? request.threads : experiment.threads);
-  const TrainOptions options{.concurrency = request.concurrency,
-                             .budget = models::make_budget(request.max_cost)};
+  const Sweep sweep = plan_sweep(catalogs, request, false, observer.warn);
+  const neural::ProcessPlace& place = request.place;
+  neural::start_runtime(sweep.threads);
+  // Slurm may show each task its own card alone.
+  const bool has_own_card = place.is_under_slurm && neural::visible_gpus() == 1;
+  const TrainOptions options{.concurrency = std::max(1, request.concurrency / static_cast<int>(place.size)),
+                             .budget = models::make_budget(request.max_cost, place.size),
+                             .team = neural::connect_team(place, sweep.out),
+                             .card = has_own_card ? 0 : static_cast<int>(place.local_rank)};
   std::vector<TrainingResult> results;
-  std::ranges::transform(plans, std::back_inserter(results),
+  std::ranges::transform(sweep.plans, std::back_inserter(results),
                          [&](const Plan& plan) { return carry_out(catalogs, plan, options, observer); });
   return results;
 }

@@ -9,6 +9,8 @@
 #include "harness/experiment/catalogs.hpp"
 #include "harness/experiment/experiment.hpp"
 #include "harness/experiment/observer.hpp"
+#include "policies/neural/training/memory_need.hpp"
+#include "policies/neural/training/process_group.hpp"
 
 // Trains by a recipe file, as `querist train` does. Only querist-neural links this folder, which needs
 // libtorch.
@@ -23,6 +25,7 @@ struct TrainRequest {
   int threads = 0;
   int concurrency = kUsualConcurrency;
   std::optional<double> max_cost;
+  neural::ProcessPlace place;
 };
 
 struct TrainingResult {
@@ -36,6 +39,16 @@ struct TrainingResult {
   /// Each step that was validated, with that metric's value.
   std::vector<std::pair<std::size_t, double>> curve;
 };
+
+struct TrainingEstimate {
+  std::filesystem::path checkpoint;
+  std::string model;
+  neural::MemoryNeed memory;
+};
+
+/// Checks every training of the recipe's sweep, and estimates its memory. It writes nothing into `out`.
+std::vector<TrainingEstimate> estimate_recipes(const Catalogs& catalogs, const TrainRequest& request,
+                                               const Warn& warn);
 
 /// Checks every training of the recipe's sweep, and then carries them out, or resumes them, in turn.
 std::vector<TrainingResult> train_recipes(const Catalogs& catalogs, const TrainRequest& request,

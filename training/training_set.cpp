@@ -78,6 +78,22 @@ void check_method_applies(const neural::Recipe& recipe, const World& world,
   }
 }
 
+/// Each process but the first keeps its calls in a folder whose name starts so.
+constexpr std::string_view kProcessPrefix = "process-";
+
+double spent_by(const std::filesystem::path& folder) {
+  return models::spent_in(folder) + models::spent_in(folder / checkpoints::kValidation);
+}
+
+/// An earlier attempt may have had any number of processes.
+double spent_by_all(const std::filesystem::path& folder) {
+  double spent = spent_by(folder);
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder)) {
+    spent += entry.path().filename().string().starts_with(kProcessPrefix) ? spent_by(entry) : 0;
+  }
+  return spent;
+}
+
 }  // namespace
 
 TrainingSet::TrainingSet(const Catalogs& catalogs, const Settings& settings, const neural::Recipe& recipe,
@@ -130,7 +146,7 @@ TrainingSet::TrainingSet(const Catalogs& catalogs, const Settings& settings, con
   }
 }
 
-// A policy waits for all the others of its batch, so it gives up its place while it does.
+// A policy may wait long for the sampler, so it gives up its place while it does.
 Episode TrainingSet::play_in_turn(const World& world, const Policy& policy, const Task& task,
                                   int repeat) const {
   std::optional<Slots::Claim> place(slots_);
@@ -155,12 +171,14 @@ neural::TrainingEnvironment TrainingSet::environment() const {
           .validation_tasks = validation_tasks_.size(),
           .strata = strata_,
           .headline = world.suite.headline,
+          .calls_models = !world.models->empty(),
           .play = [&](std::size_t task, int repeat,
                       const Policy& policy) { return play_in_turn(world, policy, *tasks_[task], repeat); },
           .validate =
               [&](std::size_t task, const Policy& policy) {
                 return play_in_turn(validation_stage().world, policy, *validation_tasks_[task], 0);
               },
+          .first_view = [&](std::size_t task) { return Environment(world, *tasks_[task], 1).view(); },
           .demonstrate =
               [&](std::size_t task, int repeat) {
                 return teacher_.act ? with_short_answers(demonstrate(world, teacher_, *tasks_[task], repeat),
@@ -202,10 +220,19 @@ checkpoints::Provenance TrainingSet::provenance() const {
 }
 
 void TrainingSet::keep_calls_in(const std::filesystem::path& folder,
-                                const std::shared_ptr<models::CostBudget>& budget) const {
-  prepare_models(stage_.world, folder, budget);
+                                const std::shared_ptr<models::CostBudget>& budget,
+                                const neural::Team& team) const {
+  const std::filesystem::path own =
+      team.is_leader() ? folder : folder / fmt::format("{}{}", kProcessPrefix, team.rank + 1);
+  if (budget) {
+    // A store is locked once it is open, so the leader reads them all first.
+    const auto from_leader = team.gather(team.is_leader() ? fmt::format("{}", spent_by_all(folder)) : "");
+    // Each process has an equal part of what is left. Opening its stores will charge it what they hold.
+    budget->charge((std::stod(from_leader.front()) / static_cast<double>(team.size)) - spent_by(own));
+  }
+  prepare_models(stage_.world, own, budget);
   if (other_split_) {
-    prepare_models(other_split_->world, folder / checkpoints::kValidation, budget);
+    prepare_models(other_split_->world, own / checkpoints::kValidation, budget);
   }
 }
 

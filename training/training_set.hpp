@@ -28,9 +28,10 @@ class TrainingSet {
   [[nodiscard]] checkpoints::Provenance provenance() const;
   /// Describes the world of the training tasks, as a run's manifest would.
   [[nodiscard]] const Manifest& manifest() const { return stage_.manifest; }
-  /// Keeps the replies of the other roles' models there, so that a resumed step gets the same.
-  void keep_calls_in(const std::filesystem::path& folder,
-                     const std::shared_ptr<models::CostBudget>& budget) const;
+  /// Keeps the replies of the other roles' models there, so that a resumed step gets the same. `budget` is
+  /// this process's part of the limit.
+  void keep_calls_in(const std::filesystem::path& folder, const std::shared_ptr<models::CostBudget>& budget,
+                     const neural::Team& team) const;
 
  private:
   [[nodiscard]] const Stage& validation_stage() const { return other_split_ ? *other_split_ : stage_; }

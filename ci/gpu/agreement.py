@@ -4,7 +4,18 @@ from dataclasses import replace
 
 import eager
 import torch
-from cases import CLIP, KL, Case, Function, adamw_state, layer_cases, learner_for, ops, projection_case
+from cases import (
+    CLIP,
+    KL,
+    Case,
+    Function,
+    adamw_state,
+    attention_case,
+    layer_cases,
+    learner_for,
+    ops,
+    projection_case,
+)
 from torch import Tensor
 
 QWEN2 = eager.Qwen(layers=2, hidden=64, inner=136, heads=4, key_heads=2, head_size=16, vocabulary=8229)
@@ -63,6 +74,37 @@ def check_case(case: Case) -> None:
     wide = replace(case, inputs=inputs, frozen=frozen)
     name = f"{case.name} {list(case.inputs[0].shape)}"
     agree(name, dtype, results(case, case.fused), results(case, case.plain), results(wide, case.plain))
+
+
+def check_attention(case: Case) -> None:
+    """Without a gradient, a GPU reads the cache in place for sequences of one new token."""
+    check_case(case)
+    with torch.no_grad():
+        exact = case.plain(*(value.double() for value in case.inputs))
+        ours, plain = (function(*case.inputs) for function in (case.fused, case.plain))
+    agree(
+        f"{case.name}, decoding",
+        plain.dtype,
+        [ours[:-2], ours[-2:]],
+        [plain[:-2], plain[-2:]],
+        [exact[:-2], exact[-2:]],
+    )
+
+
+def check_draws(device: str) -> None:
+    logits = 3 * torch.randn(6, QWEN_7B.vocabulary, device=device)
+    lots, rows = torch.randint(2**63 - 1, [len(logits)]), range(len(logits))
+    exact = (logits.double() / 0.8).log_softmax(1).cpu()
+    tokens, values = ops.draw(logits, 0.8, 1, lots.tolist())
+    passed = exact.exp().cumsum(1)[rows, tokens] - lots.double() / 2**63
+    require(((passed > -1e-5) & (passed < exact.exp()[rows, tokens] + 1e-5)).all(), "a draw misses its lot")
+    plain = (logits / 0.8).log_softmax(1)[rows, tokens]
+    agree("a draw's log-probability", torch.float32, [torch.tensor(values)], [plain], [exact[rows, tokens]])
+    require(ops.draw(logits, 0, 1, lots.tolist())[0] == logits.argmax(1).tolist(), "a greedy draw is wrong")
+    chosen = exact[rows, ops.draw(logits, 0.8, 0.3, lots.tolist())[0]]
+    require(
+        ((exact.exp() * (exact > chosen[:, None])).sum(1) < 0.30001).all(), "a draw is outside its nucleus"
+    )
 
 
 def picking_case(name: str, hidden: Tensor, head: Tensor, rows: Tensor, tokens: Tensor) -> Case:
@@ -148,25 +190,31 @@ def check_training(shape: eager.Qwen, like: Tensor) -> None:
     leads = []
     for step in range(3):
         models = [eager.Model(shape, own, adapter) for own in (weights, wide)]
-        values = [torch.tensor(learner.learn(tokens, first, rewards))]
+        values = [torch.tensor(learner.learn(tokens, first, rewards, True))]
         values += [model.learn(tokens, first, rewards) for model in models]
         adapters = [adapter, *(model.adapter for model in models)]
         gradients = [torch.cat([own[name].grad.flatten() for name in adapter]) for own in adapters]
         ours, plain, exact = map(list, zip(values, gradients, strict=True))
         agree(f"Qwen{3 if shape.is_third else 2}, step {step + 1}", like.dtype, ours, plain, exact)
         leads.append((values[0][0] - values[0][1]).sum())
-        twin.learn(tokens, first, rewards)
+        twin.learn(tokens, first, rewards, True)
         require(learner.update(3e-3) == twin.update(3e-3), "two equal trainings have different gradients")
     require(leads[-1] > leads[0] + 1, "training does not favour the best rollout")
     require(all(map(torch.equal, adapter.values(), twin.parameters().values())), "two equal trainings differ")
 
     prompts = [tokens[0].tolist(), tokens[1].tolist(), tokens[2, :5].tolist()]
-    require(learner.sample(prompts, 4, 1) == twin.sample(prompts, 4, 1), "two equal samplings differ")
+    require(
+        learner.sample(prompts, 4, 1, 99, 0) == twin.sample(prompts, 4, 1, 99, 0),
+        "two equal samplings differ",
+    )
     reference = eager.Model(shape, wide, adapter)
-    for prompt, reply in zip(prompts, learner.sample(prompts, 4, 0), strict=True):
+    # The cache is so small that a request is preempted.
+    replies, _, preemptions = learner.sample(prompts, 14, 0, 99, 48)
+    require(preemptions > 0, "no request was preempted")
+    for prompt, reply in zip(prompts, replies, strict=True):
         whole = torch.tensor([prompt + reply], device=like.device)
         logits = reference.last_rows(whole)[0, len(prompt) - 1 : -1] @ wide["lm_head.weight"].T
-        shortfall = (logits.amax(1) - logits[range(4), reply]).max()
+        shortfall = (logits.amax(1) - logits[range(len(reply)), reply]).max()
         require(
             shortfall <= 64 * FLOORS[like.dtype], f"a greedy token is {shortfall:.1e} below the best logit"
         )
@@ -178,11 +226,14 @@ def check_all(device: str) -> None:
     print("| Largest relative error against float64 | Precision | Querist | Eager |\n|---|---|---:|---:|")
     check_case(loss_case(device))
     check_adamw(device)
+    check_draws(device)
     for dtype in FLOORS:
         like = torch.empty(0, device=device, dtype=dtype)
         layers = layer_cases(like, 37, QWEN3) + layer_cases(like, 5, ODD) + layer_cases(like, 3, QWEN_7B)
         for case in [*layers, *picking_cases(like), projection_case(like, 48, QWEN2, 0.5)]:
             check_case(case)
+        for shape, window, cap in ((QWEN2, 0, 0), (QWEN3, 0, 0), (QWEN2, 6, 0), (ODD, 6, 2)):
+            check_attention(attention_case(like, shape, window, cap))
         check_near_certainty(like)
         check_training(QWEN2, like)
         check_training(QWEN3, like)

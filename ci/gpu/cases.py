@@ -57,6 +57,24 @@ def layer_cases(like: Tensor, rows: int, shape: eager.Qwen) -> list[Case]:
     ]
 
 
+def attention_case(like: Tensor, shape: eager.Qwen, window: int, cap: float) -> Case:
+    """A prompt, a branch off it, and two sequences with one new token each, scattered over the memory."""
+    slots = torch.randperm(340).tolist()
+    paths, rows = (
+        [slots[:19], slots[:11] + slots[19:24], slots[24:25], slots[:7] + slots[30:330]],
+        [19, 5, 1, 1],
+    )
+    queries = like.new_empty(sum(rows), shape.heads, shape.head_size).normal_()
+    memory = like.new_empty(len(slots), 2 * shape.key_heads, shape.head_size).normal_()
+    return Case(
+        f"attention, window {window}, cap {cap}",
+        lambda queries, memory: ops.attend(queries, memory, paths, rows, window, cap),
+        lambda queries, memory: eager.attend(queries, memory, paths, rows, window, cap),
+        [queries, memory],
+        [],
+    )
+
+
 def projection_case(like: Tensor, rows: int, shape: eager.Qwen, kept_share: float) -> Case:
     hidden = like.new_empty(rows, shape.hidden).normal_()
     head = like.new_empty(shape.vocabulary, shape.hidden).normal_(0, 2 * shape.hidden**-0.5)

@@ -1,6 +1,6 @@
 """Loads the library that ci/gpu-check builds, and runs its parts.
 
-Usage: check.py LIBRARY cuda|cpu [agreement] [race]
+Usage: check.py LIBRARY cuda|cpu [agreement] [paper_size] [race]
 
 On `cpu`, with the tests' library, it is a dry run at a tiny size, whose times mean nothing.
 """
@@ -8,8 +8,11 @@ On `cpu`, with the tests' library, it is a dry run at a tiny size, whose times m
 import sys
 
 import agreement
+import paper_size
 import race
 import torch
+
+PARTS = {"agreement": agreement.check_all, "paper_size": paper_size.race_all, "race": race.race_all}
 
 
 def main(library: str, device: str, *parts: str) -> int:
@@ -22,7 +25,7 @@ def main(library: str, device: str, *parts: str) -> int:
     try:
         for part in parts:
             print()
-            {"agreement": agreement.check_all, "race": race.race_all}[part](device)
+            PARTS[part](device)
     except agreement.DisagreementError as error:
         print(f"gpu-check: {error}", file=sys.stderr)
         return 1

@@ -44,6 +44,22 @@ def rotary(heads: Tensor, cosines: Tensor, sines: Tensor) -> Tensor:
     return heads * cosines + torch.cat([second, first], -1) * sines
 
 
+def attend(
+    queries: Tensor, memory: Tensor, paths: list[list[int]], rows: list[int], window: int, cap: float
+) -> Tensor:
+    """Each path's last `rows` tokens attend to it. `memory` has the key heads, and then the value heads."""
+    parts = []
+    for own, path in zip(queries.split(rows), paths, strict=True):
+        keys, values = memory[path].repeat_interleave(2 * own.shape[1] // memory.shape[1], 1).chunk(2, 1)
+        scores = widened(torch.einsum("qhs,khs->hqk", own, keys)) / own.shape[2] ** 0.5
+        scores = cap * (scores / cap).tanh() if cap else scores
+        places = torch.arange(len(path), device=own.device)
+        back = places[-len(own) :, None] - places
+        weights = scores.masked_fill((back < 0) | (back >= (window or len(path))), -torch.inf).softmax(2)
+        parts.append(torch.einsum("hqk,khs->qhs", weights.to(values.dtype), values))
+    return torch.cat(parts)
+
+
 def pick(rows: Tensor, head: Tensor, tokens: Tensor, temperature: float = 1) -> Tensor:
     logits = widened(rows @ head.T)
     logits = logits if temperature == 1 else logits / temperature

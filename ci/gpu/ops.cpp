@@ -4,8 +4,10 @@
 #include <torch/custom_class.h>
 #include <torch/library.h>
 
+#include "policies/neural/kernels/ops/attention.hpp"
 #include "policies/neural/kernels/ops/layers.hpp"
 #include "policies/neural/kernels/ops/policy_loss.hpp"
+#include "policies/neural/kernels/ops/sampling.hpp"
 #include "policies/neural/model/runtime.hpp"
 #include "policies/neural/model/sampler.hpp"
 #include "policies/neural/training/objective.hpp"
@@ -67,36 +69,45 @@ class Learner : public torch::CustomClassHolder {
     return named;
   }
 
-  /// Adds the gradient of GRPO on one group, with activation checkpointing. Gives the log-probabilities.
+  /// Computes the gradient of GRPO on one group. Gives the log-probabilities.
   std::vector<std::vector<double>> learn(const at::Tensor& tokens, std::int64_t first,
-                                         const std::vector<double>& rewards) {
+                                         const std::vector<double>& rewards, bool checkpoints) {
     Group group;
     for (const at::Tensor& own : tokens.unbind()) {
       const Sequence sequence{.tokens = values_of<Token>(own), .first = static_cast<std::size_t>(first)};
       group.push_back({.calls = {{.sequence = sequence}}, .reward = rewards.at(group.size())});
     }
-    return accumulate_gradient(decoder_, adapter_, weigh({&group, 1}, {.standardizes = true}), {},
-                               {.pack_tokens = 8192, .checkpoints_activations = true})
+    return compute_gradient(
+               decoder_, adapter_, weigh({&group, 1}, {.standardizes = true}), {},
+               {.pack_tokens = checkpoints ? 8192U : 4096U, .checkpoints_activations = checkpoints})
         .log_probabilities;
   }
 
   double update(double rate) { return optimizer_.update({.learning_rate = rate, .max_gradient_norm = 1}); }
 
-  std::vector<Tokens> sample(const std::vector<Tokens>& prompts, std::int64_t length, double temperature) {
+  /// Takes at most `steps` steps, with a cache of `cache_tokens` or of what is free. Returns the replies that
+  /// have ended, the most requests that were active at once, and the number of preemptions.
+  std::tuple<std::vector<Tokens>, std::int64_t, std::int64_t> sample(const std::vector<Tokens>& prompts,
+                                                                     std::int64_t length, double temperature,
+                                                                     std::int64_t steps,
+                                                                     std::int64_t cache_tokens) {
     std::vector<Tokens> replies(prompts.size());
-    Sampler sampler(decoder_, adapter_, {}, 4096);
+    std::int64_t preemptions = 0;
+    Sampler sampler(decoder_, adapter_, {}, static_cast<std::size_t>(cache_tokens));
     for (std::size_t at = 0; at < prompts.size(); ++at) {
       sampler.add({.prompt = prompts[at],
                    .max_tokens = static_cast<std::size_t>(length),
                    .temperature = temperature,
-                   .top_p = 0.9,
                    .seed = at},
-                  [&replies, at](Completion done) { replies[at] = std::move(done.tokens); });
+                  [&, at](Completion done) {
+                    replies[at] = std::move(done.tokens);
+                    preemptions += static_cast<std::int64_t>(done.preemptions);
+                  });
     }
-    while (sampler.is_busy()) {
+    for (; steps > 0 && sampler.is_busy(); --steps) {
       sampler.step();
     }
-    return replies;
+    return {replies, static_cast<std::int64_t>(sampler.counts().most_active), preemptions};
   }
 
  private:
@@ -110,6 +121,39 @@ at::Tensor project(const at::Tensor& rows, const at::Tensor& head, const at::Ten
                    const at::Tensor& tokens, double temperature) {
   return project_and_pick(rows, head, {values_of<std::int64_t>(places), values_of<Token>(tokens)},
                           temperature);
+}
+
+/// Each run has so many of the queries' rows, and attends along its path through the memory.
+at::Tensor attend(const at::Tensor& queries, const at::Tensor& memory,
+                  const std::vector<std::vector<Slot>>& paths, const std::vector<std::int64_t>& rows,
+                  std::int64_t window, double cap) {
+  std::vector<Run> runs;
+  std::ranges::transform(paths, rows, std::back_inserter(runs),
+                         [](const std::vector<Slot>& path, std::int64_t count) {
+                           return Run{.path = path, .rows = static_cast<std::size_t>(count)};
+                         });
+  const Heads heads{.key_heads = memory.size(1) / 2,
+                    .group = 2 * queries.size(1) / memory.size(1),
+                    .size = queries.size(2),
+                    .scale = 1 / std::sqrt(static_cast<float>(queries.size(2))),
+                    .cap = static_cast<float>(cap)};
+  return plan_attention(runs, heads, static_cast<std::size_t>(window), memory)(queries, memory);
+}
+
+/// Returns each row's token and its log-probability.
+std::tuple<Tokens, std::vector<double>> draw(const at::Tensor& logits, double temperature, double top_p,
+                                             const std::vector<std::int64_t>& lots) {
+  std::vector<DrawRule> rules;
+  std::ranges::transform(lots, std::back_inserter(rules), [&](std::int64_t lot) {
+    return DrawRule{static_cast<float>(temperature), static_cast<float>(top_p),
+                    static_cast<std::uint64_t>(lot) << 1U};
+  });
+  std::tuple<Tokens, std::vector<double>> results;
+  for (const Drawn& drawn : draw_tokens(logits, rules)) {
+    std::get<0>(results).push_back(drawn.token);
+    std::get<1>(results).push_back(drawn.log_probability);
+  }
+  return results;
 }
 
 at::Tensor loss(const at::Tensor& log_probabilities, const at::Tensor& advantages,
@@ -133,7 +177,7 @@ double step(const std::vector<at::Tensor>& gradients, const std::vector<at::Tens
 TORCH_LIBRARY(querist, library) {
   library.def("project", project).def("loss", loss).def("adamw", step);
   library.def("normalize", normalize).def("add_and_normalize", add_and_normalize);
-  library.def("swiglu", swiglu).def("rotary", rotary);
+  library.def("swiglu", swiglu).def("rotary", rotary).def("attend", attend).def("draw", draw);
   library.class_<Learner>("Learner")
       .def(torch::init<Weights, std::int64_t, at::Tensor, std::int64_t>())
       .def("parameters", &Learner::parameters)

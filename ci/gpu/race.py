@@ -44,6 +44,8 @@ class Cost:
 
 class Track:
     def __init__(self, device: str) -> None:
+        torch.use_deterministic_algorithms(False)
+        torch.utils.deterministic.fill_uninitialized_memory = False
         self.device = device
         self.ballast = torch.zeros(2**29 if device == "cuda" else 2**10, device=device)
         target = torch.empty_like(self.ballast)
@@ -152,9 +154,9 @@ class Track:
             optimizer.zero_grad()
 
         # At this size there is no room for float64. Unrelated logits would be about 1 apart.
-        gap = (torch.tensor(learner.learn(*lesson)) - models[0].learn(*lesson).cpu()).abs().mean()
+        gap = (torch.tensor(learner.learn(*lesson, True)) - models[0].learn(*lesson).cpu()).abs().mean()
         require(gap < 0.3, f"the large model's log-probabilities are {gap:.2f} from eager's")
-        works: list[Work] = [lambda: (learner.learn(*lesson), learner.update(1e-5))]
+        works: list[Work] = [lambda: (learner.learn(*lesson, True), learner.update(1e-5))]
         works += [
             partial(step, own, torch.optim.AdamW(own.adapter.values(), lr=1e-5, fused=True)) for own in models
         ]
@@ -164,8 +166,6 @@ class Track:
 
 
 def race_all(device: str) -> None:
-    torch.use_deterministic_algorithms(False)
-    torch.utils.deterministic.fill_uninitialized_memory = False
     scale, track = scale_for(device), Track(device)
     like = torch.empty(0, device=device, dtype=torch.bfloat16)
     print(f"{scale}\nA copy moves {track.bandwidth / 1e9:.0f} GB/s, read and written.")

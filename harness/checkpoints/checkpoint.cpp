@@ -171,4 +171,18 @@ Checkpoint locate(const std::string& model, const Warn& warn) {
   return checkpoint;
 }
 
+Checkpoint locate_settings(const std::string& model, const Warn& warn) {
+  const auto settings_of = [&](const std::string& name) {
+    return name.starts_with("hf:") ? hub_settings(name.substr(3), warn) : folder_of(name, warn);
+  };
+  const fs::path folder = settings_of(model);
+  Checkpoint checkpoint{.base = folder, .provenance = provenance_in(folder)};
+  if (fs::exists(folder / kAdapterConfig)) {
+    checkpoint.adapter = folder;
+    checkpoint.base = settings_of(base_model_of(Json::parse(read_document(folder / kAdapterConfig)), folder));
+  }
+  check_has_settings(checkpoint.base);
+  return checkpoint;
+}
+
 }  // namespace querist::checkpoints

@@ -49,6 +49,9 @@ struct Checkpoint {
 /// Finds the checkpoint in a folder, or downloads the one that hf:ORG/NAME names.
 Checkpoint locate(const std::string& model, const Warn& warn);
 
+/// Finds only the checkpoint's small files. It neither downloads nor reads weights, so it has no identity.
+Checkpoint locate_settings(const std::string& model, const Warn& warn);
+
 /// Throws an InputError if the folder lacks the configuration or the tokenizer of a whole model.
 void check_has_settings(const std::filesystem::path& folder);
 

@@ -147,7 +147,7 @@ class Repository {
   }
 
   /// Without `retries`, one failure to list the files is the end.
-  [[nodiscard]] fs::path download(bool retries) {
+  [[nodiscard]] fs::path download(bool retries, bool wants_weights) {
     Document listing{.name = "the hub's listing of " + name_};
     DownloadRequest request = hub_request(fmt::format("/api/models/{}/revision/{}", name_, revision_));
     request.retries = retries ? request.retries : 0;
@@ -175,6 +175,9 @@ class Repository {
     download_each(is_settings);
     if (!fs::exists(snapshot / kAdapterConfig)) {
       check_loadable(snapshot);
+    }
+    if (!wants_weights) {
+      return snapshot;
     }
     download_each(is_weights);
     if (cached() != snapshot) {
@@ -268,7 +271,7 @@ fs::path hub_snapshot(const std::string& model, const Warn& warn) {
     return *cached;
   }
   try {
-    return repository.download(!cached);
+    return repository.download(!cached, true);
   } catch (const std::runtime_error& error) {
     if (!cached) {
       throw;
@@ -276,6 +279,15 @@ fs::path hub_snapshot(const std::string& model, const Warn& warn) {
     warn(fmt::format("using the cached copy of {}, since {}", model, error.what()));
     return *cached;
   }
+}
+
+fs::path hub_settings(const std::string& model, const Warn& warn) {
+  Repository repository(model, warn);
+  if (const std::optional<fs::path> cached = repository.cached()) {
+    return *cached;
+  }
+  // Offline, that function says what is missing.
+  return is_hub_offline() ? hub_snapshot(model, warn) : repository.download(true, false);
 }
 
 fs::path pinned_snapshot(const PinnedModel& model, const Warn& warn) {

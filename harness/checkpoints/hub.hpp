@@ -14,6 +14,9 @@ namespace querist::checkpoints {
 /// decoder does not support is refused before its weights are downloaded.
 std::filesystem::path hub_snapshot(const std::string& model, const Warn& warn);
 
+/// The same, but it downloads no weights.
+std::filesystem::path hub_settings(const std::string& model, const Warn& warn);
+
 struct PinnedFile {
   std::string name;
   std::string sha256;

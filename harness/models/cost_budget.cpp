@@ -18,14 +18,15 @@ void CostBudget::check() const {
   if (has_unknown_cost_) {
     throw InputError("a server does not count tokens, so --max-cost cannot be kept to");
   }
-  if (spent_ >= limit_) {
+  if (spent_ >= limit_ / static_cast<double>(processes_)) {
+    const std::string whose = processes_ > 1 ? fmt::format(" by one of {} processes", processes_) : "";
     throw Interrupted(
-        fmt::format("{:.4f} is spent, and --max-cost is {}; raise it first", spent_.load(), limit_));
+        fmt::format("{:.4f} is spent{}, and --max-cost is {}; raise it first", spent_.load(), whose, limit_));
   }
 }
 
-std::shared_ptr<CostBudget> make_budget(std::optional<double> limit) {
-  return limit ? std::make_shared<CostBudget>(*limit) : nullptr;
+std::shared_ptr<CostBudget> make_budget(std::optional<double> limit, std::size_t processes) {
+  return limit ? std::make_shared<CostBudget>(*limit, processes) : nullptr;
 }
 
 }  // namespace querist::models

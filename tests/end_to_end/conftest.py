@@ -119,6 +119,14 @@ def querist(tmp_path, encoders):
     return Querist(tmp_path)
 
 
+@pytest.fixture(scope="session")
+def world(tmp_path_factory):
+    """The program in a folder that has the toy world, its pretrained model and its recipes."""
+    from toy_training import make_world
+
+    return make_world(tmp_path_factory.mktemp("world"))
+
+
 @pytest.fixture
 def model():
     with ModelServer() as server:

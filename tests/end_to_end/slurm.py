@@ -1,17 +1,20 @@
-"""`querist submit` on a real Slurm of one node, which listens on loopback. `make test-slurm` runs it."""
+"""`submit` and `train` on a real Slurm of one node, which listens on loopback. `make test-slurm` runs it."""
 
 import contextlib
 import getpass
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, Run, wait_until
+from conftest import QUERIST, ROOT, Run, read_lines, wait_until
+from models import random_checkpoint
+from toy_training import trainers_in
 
 CONFIGURATION = """
 ClusterName=local
@@ -64,6 +67,16 @@ ask = "none"
 policy = "exec:python3 slow.py"
 out = "my runs é"
 slurm = {shards = 2, time = 5, partition = "debug"}
+"""
+RECIPE = """
+recipe = "funnel"
+model = "model"
+suite = "movielens"
+split = "sample"
+user = "scripted"
+judge = "lexical"
+train = { steps = 40, tasks_per_step = 2, pack_tokens = 256, learning_rate = 0.01 }
+validation.tasks = 0
 """
 
 
@@ -168,3 +181,30 @@ def test_a_whole_node_gives_a_task_all_its_cores(querist, cluster, tmp_path):
     querist("submit", "grid.toml", "--suite=pacific", "--split=sample", "--policy=oracle", "--wait")
     (log,) = (tmp_path / "out/.slurm").glob("*_0.log")
     assert "--threads=4" in log.read_text()
+
+
+def test_tasks_of_srun_train_together_and_resume_after_one_is_lost(querist, cluster, tmp_path):
+    querist.environment |= cluster.environment | {"OMP_NUM_THREADS": "1"}
+    random_checkpoint(tmp_path / "model", max_position_embeddings=9999)
+    (tmp_path / "recipe.toml").write_text(RECIPE)
+
+    def srun(tasks, processes):
+        train = [QUERIST, "train", "recipe.toml", "--out=shared", f"--processes={processes}"]
+        command = ["srun", f"--ntasks={tasks}", *train]
+        return subprocess.Popen(
+            command, cwd=tmp_path, env=querist.environment, stderr=subprocess.PIPE, text=True
+        )
+
+    assert "--processes is 3, but srun has started 2 tasks" in srun(2, 3).communicate()[1]
+    job, log = srun(2, 2), tmp_path / "shared/log.jsonl"
+    assert wait_until(lambda: log.exists() and log.read_text().count("\n") > 2)
+    os.kill(trainers_in(tmp_path)[1], signal.SIGKILL)
+    assert "another process of this training has ended" in job.communicate(timeout=60)[1]
+    assert (job.returncode != 0, len(read_lines(log)) < 40) == (True, True)
+
+    assert srun(2, 2).wait() == 0
+    querist("train", "recipe.toml", "--out=alone")
+    alone = read_lines(tmp_path / "alone/log.jsonl")
+    assert [line["loss"] for line in read_lines(log)] == pytest.approx(
+        [line["loss"] for line in alone], abs=1e-5
+    )

@@ -19,7 +19,6 @@ from models import (
     their_logits,
     with_random_adapter,
 )
-from scipy.stats import chisquare
 from tokenizers import Regex, Tokenizer, pre_tokenizers
 from transformers.convert_slow_tokenizer import TikTokenConverter
 
@@ -212,42 +211,3 @@ def test_decoding_in_bf16_keeps_to_the_window_and_the_cap(is_as_on_a_gpu, tmp_pa
     for prompt, reply in zip(prompts, replies, strict=True):
         logits = their_logits(load(folder), prompt + reply)[len(prompt) - 1 : -1]
         assert (logits.max(1).values - logits[range(20), reply]).max() < 0.1
-
-
-def test_the_cache_of_a_gpu_grows_without_losing_a_prefix(tmp_path):
-    request = {"model": random_checkpoint(tmp_path), "stops": [], "max_tokens": 4, "bf16": True}
-    # More than one step takes, so the cache grows while the first are under way.
-    prompts = [torch.randint(3, 250, [length]).tolist() for length in (2100, 2100, 2100)]
-    alone = probe("generate", prompts=prompts[:1], **request)["replies"][0]
-    assert probe("generate", prompts=prompts, **request)["replies"][0] == alone
-
-
-def test_a_shared_prefix_is_computed_once(tmp_path):
-    done = probe(
-        "generate",
-        model=random_checkpoint(tmp_path),
-        prompts=[list(range(3, 103))] * 32,
-        stops=[],
-        max_tokens=5,
-        temperature=1,
-    )
-    assert 100 < done["computed"] <= 100 + 32 * 4
-    assert len(set(map(tuple, done["replies"]))) > 16
-
-
-@pytest.mark.parametrize("top_p", [1, 0.6])
-def test_samples_follow_the_distribution(top_p, tmp_path):
-    folder = random_checkpoint(tmp_path)
-    scores = their_logits(load(folder), [5, 6, 7])[-1:] / 0.7
-    chances = transformers.TopPLogitsWarper(top_p)(None, scores)[0].double().softmax(0)
-    replies = probe(
-        "generate", model=folder, prompts=[[5, 6, 7]] * 20_000, stops=[], temperature=0.7, top_p=top_p
-    )["replies"]
-    counts = torch.tensor(replies).flatten().bincount(minlength=len(chances))
-    assert counts[chances == 0].sum() == 0
-    common = chances > 5e-4
-    assert (
-        chisquare(counts[common], chances[common] / chances[common].sum() * counts[common].sum()).pvalue
-        > 1e-3
-    )
-    assert abs(counts[common].sum() / 20_000 - chances[common].sum()) < 0.01

@@ -14,6 +14,8 @@ LOSSES = {
     "recovery": {"temperature": 0.8},
     "cigask": {"standardizes": True, "gain_weight": 0.7},
     "by reply": {"standardizes": True, "clip": 0.2, "kl": 0.3, "averages_replies": True},
+    "corrected": {"temperature": 0.8, "importance_cap": 2},
+    "corrected and clipped": {"standardizes": True, "clip": 0.2, "kl": 0.3, "importance_cap": 1.5},
     "clipped, with a divergence": {"standardizes": True, "gain_weight": 0.7, "clip": 0.2, "kl": 0.3},
 }
 
@@ -28,7 +30,9 @@ def uneven_groups():
         calls, seen = [], start
         for turn in range(draw.randint(1, 3)):
             reply = some(1, 9)
-            calls.append({"tokens": seen + reply, "first": len(seen), "turn": turn})
+            # The model is random, so these lie on both sides of its own log-probabilities.
+            drawn = [-5 - token % 7 / 2 for token in reply]
+            calls.append({"tokens": seen + reply, "first": len(seen), "turn": turn, "drawn": drawn})
             seen = seen + reply[:2] + some(3, 20)
         return {"calls": calls, "reward": reward, "gains": [draw.gauss(0, 2) for _ in calls[1:]]}
 
@@ -68,13 +72,16 @@ def reference_loss(model, groups, settings):
     losses = []
     for call, advantage in weighted_calls(groups, settings):
         own = log_probabilities(call)
-        loss = -advantage * own
+        loss, before, divergence = -advantage * own, own.detach(), 0
         if "clip" in settings:
             with torch.no_grad(), model.disable_adapter():
-                base = log_probabilities(call)
-            ratio = (own - base).exp()
+                before = log_probabilities(call)
+            ratio = (own - before).exp()
             loss = -torch.minimum(ratio * advantage, ratio.clamp(0.8, 1.2) * advantage)
-            loss = loss + settings["kl"] * (1 / ratio + ratio.log() - 1)
+            divergence = settings["kl"] * (1 / ratio + ratio.log() - 1)
+        if "importance_cap" in settings:
+            loss = loss * (before - torch.tensor(call["drawn"])).exp().clamp(max=settings["importance_cap"])
+        loss = loss + divergence
         losses.append(loss)
     if "averages_replies" in settings:
         return torch.stack([loss.mean() for loss in losses]).mean()

@@ -26,14 +26,15 @@ def dry_run(*parts, **variables):
 
 
 def test_the_processors_path_agrees_with_float64_and_the_race_runs():
-    tables = dry_run("agreement", "race")
+    tables = dry_run("agreement", "paper_size", "race")
     assert "| A GRPO step" in tables
+    assert "| Sampling, 4 rollouts" in tables
     assert "failed" not in tables
 
 
 def test_the_kernels_agree_with_float64_through_autograd(tmp_path):
     dry_run("agreement", QUERIST_STAND_IN=str(tmp_path / "launches"))
-    assert len(set((tmp_path / "launches").read_text().split())) == 10
+    assert len(set((tmp_path / "launches").read_text().split())) == 13
 
 
 def test_what_gpu_check_builds_includes_no_package_but_libtorch():

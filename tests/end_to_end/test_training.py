@@ -1,76 +1,16 @@
 """`querist train` on a tiny model, judged by `querist run` on tasks that it has not seen."""
 
 import json
-import subprocess
-import threading
-import time
 from collections import Counter, defaultdict
 from statistics import mean
 
 import peft
 import pytest
 import toy_world
-from conftest import FIXTURES, ROOT, Querist, read_lines
-from model_server import steady
+from conftest import FIXTURES, ROOT, read_lines
 from models import load, probe, random_checkpoint, their_logits, with_random_adapter
 from safetensors.torch import load_file
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-
-COMMON = """
-model = "model"
-suite = "custom"
-user = "scripted"
-judge = "lexical"
-set = { policy.prompt = "prompt.txt", policy.max_tokens = 24 }
-validation = { tasks = 40, every = 20 }
-"""
-RECIPES = {
-    "recovery": """data = "details.jsonl"
-        ask = "fixed"
-        train = { steps = 70, learning_rate = 0.001, schedule = "linear" }""",
-    "cigask": """data = "answer.jsonl"
-        max-questions = 1
-        train = { steps = 60, learning_rate = 0.001 }""",
-    "funnel": """data = "profile.jsonl"
-        train = { steps = 200, learning_rate = 0.004, schedule = "linear" }""",
-}
-SAMPLED = ["--set", "policy.temperature=1", "--repeats", 3]
-
-
-def sets(**options):
-    return [word for key, value in options.items() for word in ("--set", f"{key.replace('__', '.')}={value}")]
-
-
-@pytest.fixture(scope="module")
-def world(tmp_path_factory):
-    querist = Querist(tmp_path_factory.mktemp("world"))
-    querist.environment["OMP_NUM_THREADS"] = "1"
-    toy_world.build(querist)
-    for name, own in RECIPES.items():
-        (querist.folder / f"{name}.toml").write_text(f'recipe = "{name}"\n{COMMON}{own}\n')
-    return querist
-
-
-def train(world, recipe, out, *flags):
-    world("train", f"{recipe}.toml", "--out", out, *flags)
-    return read_lines(world.folder / out / "log.jsonl")
-
-
-def score(world, model, kind, *flags):
-    return world.run(
-        "custom",
-        f"llm:{model}",
-        "--data",
-        f"{kind}-test.jsonl",
-        # The toy world is so small that its test tasks repeat those of the training.
-        *sets(policy__prompt="prompt.txt", policy__max_tokens=24, policy__on_trained="score"),
-        *FIXTURES,
-        *flags,
-    )
-
-
-def rollouts(world, out, step):
-    return read_lines(world.folder / out / "rollouts" / f"step-{step}.jsonl")
+from toy_training import SAMPLED, rollouts, score, sets, train
 
 
 def test_recovery_rises_by_reinforcement(world):
@@ -272,68 +212,6 @@ def test_a_training_without_question_history_is_another_and_is_remembered(world)
     )
 
 
-def test_a_killed_training_resumes_to_the_same_bytes(world):
-    flags = sets(
-        warm_start__steps=6,
-        train__steps=14,
-        train__save_every=3,
-        validation__every=4,
-        reinforce__kl=0.1,
-        reinforce__passes=2,
-        reinforce__clip=0.2,
-    )
-    unbroken = train(world, "cigask", "unbroken", *flags)
-    log = world.folder / "killed" / "log.jsonl"
-    for lines in (3, 10, 17):
-        process = world.start("train", "cigask.toml", "--out", "killed", *flags, stdout=subprocess.DEVNULL)
-        while process.poll() is None and not (log.exists() and log.read_bytes().count(b"\n") >= lines):
-            time.sleep(0.002)
-        process.kill()
-        assert process.wait() == -9
-        with log.open("a") as torn:
-            torn.write('{"format":1,"st')
-    assert "has not ended" in world.refuses(
-        "run", "--suite", "custom", "--split", "sample", "--policy", "llm:killed", "--out", "early"
-    )
-    assert 'train.seed was "0", and is now "1"' in world.refuses(
-        "train", "cigask.toml", "--out", "killed", *flags, *sets(train__seed=1)
-    )
-
-    resumed = train(world, "cigask", "killed", *flags)
-    assert [line | {"seconds": 0} for line in resumed] == [line | {"seconds": 0} for line in unbroken]
-    for file in ("adapter_model.safetensors", "step-20/adapter_model.safetensors", "querist_training.json"):
-        assert (world.folder / "killed" / file).read_bytes() == (
-            world.folder / "unbroken" / file
-        ).read_bytes()
-    assert train(world, "cigask", "killed", *flags) == resumed
-
-    assert rollouts(world, "killed", 13) == rollouts(world, "unbroken", 13)
-    events = EventAccumulator(str(world.folder / "killed" / "tensorboard")).Reload()
-    for phase, name in (("supervised", "loss"), ("reinforcement", "reward"), ("validation", "score")):
-        logged = [(line["step"], pytest.approx(line[name])) for line in resumed if line["phase"] == phase]
-        assert [(event.step, event.value) for event in events.Scalars(f"{phase}/{name}")] == logged
-
-    world("report", "killed", "--svg", "plots")
-    assert (world.folder / "plots" / "training-reinforcement-reward.svg").read_text().count(
-        "<title>step "
-    ) == 14
-    assert "Supervised loss" in (world.folder / "report.html").read_text()
-
-
-def test_a_setting_that_an_older_training_lacks_counts_as_its_default(world):
-    flags = sets(train__steps=1, validation__tasks=0)
-    train(world, "cigask", "older", *flags)
-    path = world.folder / "older" / "recipe.json"
-    record = json.loads(path.read_text())
-    del record["settings"]["--set train.balance"]
-    path.write_text(json.dumps(record))
-    train(world, "cigask", "older", *flags)
-    for change in (sets(train__balance="true"), sets(teacher__order="random")):
-        assert "holds another training" in world.refuses(
-            "train", "cigask.toml", "--out=older", *flags, *change
-        )
-
-
 def test_validation_draws_the_samples_that_a_run_draws(world):
     hot = sets(policy__temperature=1.5)
     logged = train(world, "recovery", "hot", *hot, *sets(train__steps=1))[-1]
@@ -422,41 +300,6 @@ def test_equal_rewards_change_nothing_and_are_reported(world):
     )
 
 
-def test_an_outage_of_the_user_stops_the_training_and_is_no_reward_of_zero(world, model):
-    model.respond = lambda _: (503, {}, {})
-    flags = ["--user", model.spec, *sets(user__retries=0, validation__tasks=0)]
-    assert "can be resumed" in world("train", "recovery.toml", "--out", "outage", *flags, status=4).stderr
-    assert read_lines(world.folder / "outage" / "log.jsonl") == []
-
-
-def test_a_served_user_is_spared_by_the_limits(world, model):
-    places, crowded = threading.Semaphore(2), []
-
-    def respond(request):
-        if places.acquire(blocking=False):
-            time.sleep(0.01)
-            places.release()
-        else:
-            crowded.append(request)
-        return steady(request)
-
-    model.respond = respond
-    flags = [
-        "--user",
-        model.spec,
-        "--concurrency",
-        2,
-        *sets(train__steps=3, validation__tasks=0, user__input_price=10_000, user__output_price=0),
-    ]
-    assert (
-        "--max-cost is 3"
-        in world("train", "recovery.toml", "--out", "dear", *flags, "--max-cost", 3, status=4).stderr
-    )
-    assert len(model.requests) in (3, 4)  # Each costs 1.
-    assert len(train(world, "recovery", "dear", *flags)) == 3
-    assert not crowded
-
-
 def test_a_validation_without_its_metric_does_not_stop_the_training(world):
     flags = ["--ask", "none", *sets(train__steps=1, validation__metric="f1_after_ask")]
     assert "the last step is chosen" in world("train", "cigask.toml", "--out", "mute", *flags).stderr
@@ -473,21 +316,6 @@ def test_an_adapter_that_is_trained_further_keeps_its_own_template(world):
         assert probe("render", model=world.folder / folder, chats=[chat])[0]["text"] == "own words<|im_end|>"
 
 
-def test_a_training_that_called_the_first_movielens_by_the_plain_name_resumes(world):
-    flags = [
-        "--data",
-        ROOT / "suites/movielens/sample",
-        *sets(train__steps=1, train__tasks_per_step=1, validation__tasks=0),
-    ]
-    train(world, "funnel", "plain", "--suite=movielens@1", *flags)
-    (record,) = (path for path in (world.folder / "plain").glob("*recipe*.json"))
-    record.write_text(record.read_text().replace('"movielens@1"', '"movielens"'))
-    train(world, "funnel", "plain", "--suite=movielens@1", *flags)
-    assert "holds another training" in world.refuses(
-        "train", "funnel.toml", "--out=plain", "--suite=movielens", *flags
-    )
-
-
 def test_a_named_file_is_trained_on_by_its_training_split(world, data):
     flags = ["--suite", "movielens", "--data", next(data.glob("movielens/**/ratings.csv"))]
     train(
@@ -501,33 +329,6 @@ def test_a_named_file_is_trained_on_by_its_training_split(world, data):
         "none",
         *sets(policy__prompt="prompt.txt", policy__max_tokens=1),
     ).episodes
-
-
-@pytest.mark.parametrize(
-    ("recipe", "flags", "message"),
-    [
-        ("funnel", sets(cigask__bonus=1), "cigask.bonus does not apply to the funnel recipe"),
-        ("funnel", ["--data", "answer.jsonl"], "needs profiles"),
-        ("recovery", sets(train__step=1), "train.steps"),
-        ("recovery", sets(train__balance="true"), "needs ambiguous and clear tasks"),
-        ("recovery", sets(train__adam_beta2=1), "must be below 1"),
-        ("recovery", sets(warm_start__steps=1, teacher__order="random"), "the warm start's teacher"),
-        ("recovery", sets(policy__precision="fp8"), "policy.precision is bf16 or unset"),
-        ("recovery", sets(reinforce__group=1), "at least 2"),
-        ("recovery", sets(reinforce__reward="bleu"), 'has no "bleu"'),
-        ("recovery", sets(validation__metric="best"), "validation.metric"),
-        ("recovery", sets(validation__tasks=400), "leaves none to train on"),
-        ("recovery", sets(lora__targets="qproj"), "q_proj"),
-        ("recovery", ["--model", "m@http://127.0.0.1:1/v1"], "is served"),
-    ],
-)
-def test_a_bad_recipe_is_refused_and_the_mended_one_can_start(world, recipe, flags, message, tmp_path):
-    assert message in world.refuses("train", f"{recipe}.toml", "--out", tmp_path / "out", *flags)
-    train(world, recipe, tmp_path / "out", *sets(train__steps=1, validation__tasks=2))
-
-
-def test_a_folder_of_other_files_is_left_alone(world):
-    assert "is not empty" in world.refuses("train", "funnel.toml", "--out", "model")
 
 
 @pytest.mark.parametrize("recipe", sorted((ROOT / "recipes").glob("*.toml")), ids=lambda path: path.stem)

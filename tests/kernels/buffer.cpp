@@ -23,6 +23,10 @@ std::vector<Rows> awkward_rows(std::int64_t width) {
       all.push_back({precision, 2, ((std::int64_t{1} << 32U) / width) + 1});
     }
   }
+  for (Rows rows : std::vector(all)) {
+    rows.is_on_processor = true;
+    all.push_back(rows);
+  }
   return all;
 }
 

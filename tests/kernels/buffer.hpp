@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "policies/neural/kernels/jobs.hpp"
+#include "policies/neural/kernels/processor/rows.hpp"
 
 namespace querist::neural {
 
@@ -17,14 +17,28 @@ struct Rows {
   std::int64_t skipped = 0;
   /// Starts each buffer one number past a boundary of 16 bytes.
   bool is_misaligned = false;
+  /// Has `compute` use the processor's code, and not the CUDA kernel's.
+  bool is_on_processor = false;
 
   [[nodiscard]] std::int64_t all() const { return skipped + count; }
   [[nodiscard]] Rows in_fp32() const { return {Precision::kFloat, count, skipped, is_misaligned}; }
   /// Runs just enough of each grid to cover them.
   void run(const std::function<void()>& launches) const;
+
+  template <typename Job>
+  void compute(const Job& job) const {
+    if (!is_on_processor) {
+      run([&] { launch(job, nullptr); });
+      return;
+    }
+    for (std::int64_t row = skipped; row < job.rows; ++row) {
+      compute_row(job, row);
+    }
+  }
 };
 
-/// In both precisions: one row, an odd count, a misaligned start, and rows beyond 2^32 numbers.
+/// In both precisions, for the kernel and for the processor: one row, an odd count, a misaligned start, and
+/// rows beyond 2^32 numbers.
 std::vector<Rows> awkward_rows(std::int64_t width);
 
 /// Memory for a kernel, which starts as NaN. It has no slack, so that ASan sees an access past its end.

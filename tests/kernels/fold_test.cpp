@@ -2,23 +2,10 @@
 #include <cmath>
 #include <limits>
 
-#include "policies/neural/kernels/fold_row.hpp"
 #include "tests/kernels/buffer.hpp"
 
 namespace querist::neural {
 namespace {
-
-using Fold = std::function<void(const FoldTileJob&, const Rows&)>;
-
-void fold_by_kernel(const FoldTileJob& job, const Rows& rows) {
-  rows.run([&] { launch(job, nullptr); });
-}
-
-void fold_by_processor(const FoldTileJob& job, const Rows& rows) {
-  for (std::int64_t row = rows.skipped; row < job.rows; ++row) {
-    fold_row(job, row);
-  }
-}
 
 /// Goes through a vocabulary tile by tile, and holds the running state against the softmax so far.
 class Folding {
@@ -37,7 +24,7 @@ class Folding {
     }
   }
 
-  void add_tile(const Fold& fold, std::int64_t first, std::int64_t width, bool learns) {
+  void add_tile(std::int64_t first, std::int64_t width, bool learns) {
     Buffer logits(rows_.in_fp32(), width);
     for (std::int64_t at = 0; at < rows_.count * width; ++at) {
       logits.set(0, at, all_.at(at / width, first + (at % width)));
@@ -45,10 +32,9 @@ class Folding {
     const Buffer weights = rows_.precision == Precision::kFloat ? logits : Buffer(rows_, width);
     const Buffer sums(rows_.in_fp32(), kHidden, 1, 2);
     const Buffer earlier_sums({Precision::kFloat, rows_.count}, kHidden, 1, 2);
-    fold({rows_.precision, rows_.all(), width, first, kScale, &token(-rows_.skipped), logits.floats(),
-          picked_.floats(), most_.floats(), total_.floats(), learns ? weights.data() : nullptr,
-          learns ? sums.floats() : nullptr, kHidden},
-         rows_);
+    rows_.compute(FoldTileJob{rows_.precision, rows_.all(), width, first, kScale, &token(-rows_.skipped),
+                              logits.floats(), picked_.floats(), most_.floats(), total_.floats(),
+                              learns ? weights.data() : nullptr, learns ? sums.floats() : nullptr, kHidden});
 
     const std::int64_t end = first + width;
     most_.check([&](auto row, auto) { return most_before(row, end); }, 0);
@@ -104,7 +90,7 @@ class Folding {
   Buffer total_;
 };
 
-void check_folding(const Fold& fold, bool has_bf16) {
+TEST_CASE("tiles are folded into the softmax of float64", "[kernels]") {
   struct Case {
     std::int64_t vocabulary;
     std::int64_t tile;
@@ -120,37 +106,14 @@ void check_folding(const Fold& fold, bool has_bf16) {
                                            {700, 256, 1e4},
                                            {700, 256, 1e30}}) {
     for (const Rows& rows : awkward_rows(one.tile)) {
-      if (has_bf16 || rows.precision == Precision::kFloat) {
+      if (!rows.is_on_processor || rows.precision == Precision::kFloat) {
         CAPTURE(one.vocabulary, one.tile, one.spread);
         Folding folding(rows, one.vocabulary, one.spread);
         for (std::int64_t first = 0; first < one.vocabulary; first += one.tile) {
-          folding.add_tile(fold, first, std::min(one.tile, one.vocabulary - first), one.learns);
+          folding.add_tile(first, std::min(one.tile, one.vocabulary - first), one.learns);
         }
         folding.check_picked();
       }
-    }
-  }
-}
-
-TEST_CASE("the kernel folds tiles into the softmax of float64", "[kernels]") {
-  check_folding(fold_by_kernel, true);
-}
-
-TEST_CASE("the processor folds tiles into the softmax of float64", "[kernels]") {
-  check_folding(fold_by_processor, false);
-}
-
-TEST_CASE("a logit that is not a number spoils its row's total", "[kernels]") {
-  for (const Fold& fold : {Fold(fold_by_kernel), Fold(fold_by_processor)}) {
-    for (const float bad : {NAN, INFINITY}) {
-      std::vector<float> logits(100);
-      logits[71] = bad;
-      const std::int64_t token = 3;
-      float picked = 0;
-      float most = 0;
-      float total = 0;
-      fold({Precision::kFloat, 1, 100, 0, 1, &token, logits.data(), &picked, &most, &total}, {});
-      CHECK(std::isnan(total));
     }
   }
 }

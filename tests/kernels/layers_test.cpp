@@ -26,15 +26,12 @@ void check_norm(const Rows& rows, std::int64_t width, bool adds, double spread) 
   const Buffer scales(rows.in_fp32(), 1);
   const Buffer gradient(rows, width);
   const Buffer& seen = adds ? sum : input;
-  rows.run([&] {
-    launch(RmsNormJob{rows.precision, rows.all(), width, kEpsilon, input.data(), weight.data(),
-                      adds ? residual.data() : nullptr, adds ? sum.data() : nullptr, normed.data(),
-                      scales.floats()},
-           nullptr);
-    launch(RmsNormBackwardJob{rows.precision, rows.all(), width, seen.data(), weight.data(), scales.floats(),
-                              by_normed.data(), adds ? by_sum.data() : nullptr, gradient.data()},
-           nullptr);
-  });
+  rows.compute(RmsNormJob{rows.precision, rows.all(), width, kEpsilon, input.data(), weight.data(),
+                          adds ? residual.data() : nullptr, adds ? sum.data() : nullptr, normed.data(),
+                          scales.floats()});
+  rows.compute(RmsNormBackwardJob{rows.precision, rows.all(), width, seen.data(), weight.data(),
+                                  scales.floats(), by_normed.data(), adds ? by_sum.data() : nullptr,
+                                  gradient.data()});
   if (adds) {
     sum.check([&](auto row, auto at) { return input.at(row, at) + residual.at(row, at); }, 0);
   }
@@ -81,12 +78,9 @@ void check_swiglu(const Rows& rows, std::int64_t width, double spread) {
   const Buffer by_out(rows, width, 1, 2);
   const Buffer out(rows, width);
   const Buffer gradient(rows, 2 * width);
-  rows.run([&] {
-    launch(SwigluJob{rows.precision, rows.all(), width, gate_up.data(), out.data()}, nullptr);
-    launch(
-        SwigluBackwardJob{rows.precision, rows.all(), width, gate_up.data(), by_out.data(), gradient.data()},
-        nullptr);
-  });
+  rows.compute(SwigluJob{rows.precision, rows.all(), width, gate_up.data(), out.data()});
+  rows.compute(
+      SwigluBackwardJob{rows.precision, rows.all(), width, gate_up.data(), by_out.data(), gradient.data()});
   const auto silu = [](double gate) { return gate * (1 + std::tanh(gate / 2)) / 2; };
   out.check([&](auto row, auto at) { return silu(gate_up.at(row, at)) * gate_up.at(row, width + at); },
             32 * kRounding * spread * spread);
@@ -115,11 +109,8 @@ void check_rotary(const Rows& rows, std::int64_t heads, std::int64_t half, std::
   const Buffer sines(rows, 2 * half, 0.5, 3);
   for (const bool is_backward : {false, true}) {
     const Buffer out(rows, width);
-    rows.run([&] {
-      launch(RotaryJob{rows.precision, rows.all(), heads, half, input.data(), width + gap, cosines.data(),
-                       sines.data(), is_backward, out.data()},
-             nullptr);
-    });
+    rows.compute(RotaryJob{rows.precision, rows.all(), heads, half, input.data(), width + gap, cosines.data(),
+                           sines.data(), is_backward, out.data()});
     out.check(
         [&](auto row, auto at) {
           const bool is_second = at / half % 2 == 1;

@@ -23,11 +23,12 @@ TEST_CASE("the kernel centres each stream within its group", "[kernels]") {
   }
 }
 
-void check_loss(const Rows& rows, bool has_ratio, float clip, float kl_weight) {
+void check_loss(const Rows& rows, bool has_ratio, float clip, float kl_weight, float cap = 0) {
   const std::vector<float> advantages{1.5F, -0.75F, 0};
   Buffer own(rows, 1, 0.3, 1);
   const Buffer sampled(rows, 1, 0.3, 2);
   const Buffer anchor(rows, 1, 0.3, 3);
+  const Buffer drawn(rows, 1, 0.5, 4);
   const Buffer places(rows, 2, 0, 0);
   auto* const sequences = static_cast<std::int64_t*>(places.data());
   const auto sequence_of = [](std::int64_t row) { return (row % 4) - 1; };
@@ -41,7 +42,8 @@ void check_loss(const Rows& rows, bool has_ratio, float clip, float kl_weight) {
   rows.run([&] {
     launch(PolicyLossJob{rows.all(), own.floats(), sequences, advantages.data(),
                          has_ratio ? sampled.floats() : nullptr, kl_weight > 0 ? anchor.floats() : nullptr,
-                         clip, kl_weight, losses.floats(), divergences.floats(), slopes.floats()},
+                         clip, kl_weight, losses.floats(), divergences.floats(), slopes.floats(), nullptr,
+                         cap > 0 ? drawn.floats() : nullptr, cap},
            nullptr);
   });
 
@@ -56,7 +58,9 @@ void check_loss(const Rows& rows, bool has_ratio, float clip, float kl_weight) {
     const double advantage = advantages[static_cast<std::size_t>(sequence_of(row))];
     const double paid = has_ratio ? std::exp(own.at(row) + shift - sampled.at(row)) : own.at(row) + shift;
     const double held = clip > 0 ? std::clamp(paid, 1.0 - clip, 1.0 + clip) : paid;
-    return (kl_weight * divergence(row, shift)) - std::min(paid * advantage, held * advantage);
+    const double ratio = std::exp((has_ratio ? sampled : own).at(row) - drawn.at(row));
+    const double weight = cap > 0 ? std::min<double>(ratio, cap) : 1;
+    return (kl_weight * divergence(row, shift)) - (weight * std::min(paid * advantage, held * advantage));
   };
   losses.check([&](auto row, auto) { return loss(row, 0); }, 32 * kRounding);
   divergences.check([&](auto row, auto) { return divergence(row, 0); }, 32 * kRounding);
@@ -70,6 +74,8 @@ TEST_CASE("the policy loss and its gradient are those of float64, and 0 where ma
     check_loss(rows, true, 0, 0);
     check_loss(rows, true, 0.2F, 0);
     check_loss(rows, true, 0.2F, 0.3F);
+    check_loss(rows, false, 0, 0.3F, 1.5F);
+    check_loss(rows, true, 0.2F, 0.3F, 1.5F);
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <stdexcept>
 #include <typeinfo>
 
 #include "policies/neural/kernels/device.hpp"
@@ -18,6 +19,14 @@ void run_kernel(const at::Tensor& /*beside*/, const KernelJob& job) {
         launch(own, nullptr);
       },
       job);
+}
+
+std::size_t free_gpu_memory(int /*card*/) {
+  throw std::logic_error("the stand-in has the processor's memory");
+}
+
+std::function<void(const at::Tensor&)> connect_gpus(const at::Tensor& /*beside*/, const Team& team) {
+  return team.sum;
 }
 
 }  // namespace querist::neural

@@ -83,7 +83,7 @@ std::string logits(const LanguageModel& model, const Json& request) {
   Chain chain{.tokens = tokens_of(request["tokens"])};
   chain.path.resize(chain.tokens.size());
   std::iota(chain.path.begin(), chain.path.end(), 0);
-  const Layout layout = model.decoder.lay_out({chain});
+  const Layout layout = model.decoder.lay_out({&chain, 1});
   at::Tensor rows = model.decoder.embed(layout);
   for (std::size_t layer = 0; layer < model.decoder.config().layers; ++layer) {
     rows = model.decoder.layer(layer, rows, layout, model.adapter.factors(model.decoder, layer));
@@ -95,7 +95,9 @@ std::string logits(const LanguageModel& model, const Json& request) {
 std::string generate(const LanguageModel& model, const Json& request) {
   const std::vector<Tokens> prompts = list_of(request["prompts"], tokens_of);
   std::vector<Tokens> replies(prompts.size());
-  std::size_t computed = 0;
+  std::vector<std::vector<float>> drawn(prompts.size());
+  SamplerCounts counts;
+  std::size_t preemptions = 0;
   std::vector<double> seconds;
   while (seconds.size() < count_or(request, "rounds", 1)) {
     seconds.push_back(seconds_of([&] {
@@ -107,22 +109,31 @@ std::string generate(const LanguageModel& model, const Json& request) {
                      .temperature = number_or(request, "temperature", 0),
                      .top_p = number_or(request, "top_p", 1),
                      .seed = at},
-                    [&replies, at](Completion done) { replies[at] = std::move(done.tokens); });
+                    [&, at](Completion done) {
+                      replies[at] = std::move(done.tokens);
+                      drawn[at] = std::move(done.log_probabilities);
+                      preemptions += done.preemptions;
+                    });
       }
-      while (sampler.is_busy()) {
+      for (std::size_t left = count_or(request, "steps", 1e9); left > 0 && sampler.is_busy(); --left) {
         sampler.step();
       }
-      computed = sampler.computed();
+      counts = sampler.counts();
     }));
   }
-  return fmt::format(R"({{"replies":{},"computed":{},"seconds":{}}})", replies, computed, seconds);
+  return fmt::format(
+      R"({{"replies":{},"drawn":{},"computed":{},"most_active":{},"preemptions":{},"seconds":{}}})", replies,
+      drawn, counts.computed, counts.most_active, preemptions, seconds);
 }
 
 Rollout rollout_of(const Json& rollout) {
   return {.calls = list_of(rollout["calls"],
                            [](const Json& call) {
+                             const std::vector<double> drawn =
+                                 call.has("drawn") ? numbers_of(call["drawn"]) : std::vector<double>{};
                              return Call{.sequence = {.tokens = tokens_of(call["tokens"]),
-                                                      .first = count_or(call, "first", 1)},
+                                                      .first = count_or(call, "first", 1),
+                                                      .drawn = {drawn.begin(), drawn.end()}},
                                          .turn = count_or(call, "turn", 0)};
                            }),
           .reward = rollout.find("reward") ? std::optional(rollout["reward"].number()) : std::nullopt,
@@ -151,7 +162,8 @@ std::string learn(const LanguageModel& model, const Json& request) {
                         .checkpoints_activations = request.has("checkpoints")};
   Objective objective{.clip = number_or(request, "clip", 0),
                       .kl_weight = number_or(request, "kl", 0),
-                      .averages_replies = request.has("averages_replies")};
+                      .averages_replies = request.has("averages_replies"),
+                      .importance_cap = number_or(request, "importance_cap", 0)};
   const Adapter none;
   const TokenValues under_base = request.has("clip") || request.has("kl")
                                      ? log_probabilities(model.decoder, none, batch.sequences, scoring)
@@ -165,7 +177,7 @@ std::string learn(const LanguageModel& model, const Json& request) {
   std::vector<double> seconds;
   while (losses.size() < count_or(request, "updates", 1)) {
     seconds.push_back(seconds_of([&] {
-      losses.push_back(accumulate_gradient(model.decoder, model.adapter, batch, objective, scoring).value);
+      losses.push_back(compute_gradient(model.decoder, model.adapter, batch, objective, scoring).value);
       if (losses.size() == 1) {
         std::vector<at::Tensor> gradients;
         std::ranges::transform(model.adapter.parameters(), std::back_inserter(gradients),

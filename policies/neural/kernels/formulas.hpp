@@ -79,6 +79,12 @@ QUERIST_ANYWHERE inline Term ratio_term(float advantage, float log_ratio, float 
   return clip > 0 && paid > most ? Term{.value = -most} : Term{.value = -paid, .slope = -paid};
 }
 
+/// Truncated importance sampling. The sampler and the learner round differently, so a token's term is
+/// weighted by the ratio of their probabilities for it, up to `cap`. The weight has no gradient.
+QUERIST_ANYWHERE inline float importance(float learner, float sampler, float cap) {
+  return std::fmin(std::exp(learner - sampler), cap);
+}
+
 /// Schulman's estimate of the KL divergence from the anchor, which is the frozen model: exp(d) - d - 1, where
 /// d is `anchor - log_probability`. It is never negative.
 QUERIST_ANYWHERE inline Term divergence_term(float anchor, float log_probability) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "policies/neural/kernels/drawing.hpp"
 #include "policies/neural/kernels/formulas.hpp"
 
 // What each kernel reads and writes, as plain pointers to dense rows. A `void*` holds numbers of the job's
@@ -56,7 +57,8 @@ struct PolicyLossJob {
   /// inputs are then not read.
   const std::int64_t* sequences;
   const float* advantages;
-  /// Each token's log-probability at sampling, and under the frozen model. Either may be null.
+  /// Each token's log-probability before the batch's first update, and under the frozen model. Either may be
+  /// null.
   const float* sampled;
   const float* anchor;
   float clip;
@@ -66,6 +68,9 @@ struct PolicyLossJob {
   float* slopes;
   /// What each token's loss is multiplied by. It may be null.
   const float* weights = nullptr;
+  /// Each token's log-probability as the sampler computed it, for `importance`. It may be null.
+  const float* drawn = nullptr;
+  float importance_cap = 0;
 
   QUERIST_ANYWHERE void operator()(std::int64_t at) const {
     Term policy;
@@ -77,6 +82,10 @@ struct PolicyLossJob {
       const float advantage = advantages[sequences[at]];
       policy =
           sampled == nullptr ? plain_term(advantage, own) : ratio_term(advantage, own - sampled[at], clip);
+      if (drawn != nullptr) {
+        const float factor = importance(sampled == nullptr ? own : sampled[at], drawn[at], importance_cap);
+        policy = {.value = factor * policy.value, .slope = factor * policy.slope};
+      }
       divergence = anchor == nullptr ? Term{} : divergence_term(anchor[at], own);
     }
     losses[at] = weight * (policy.value + (kl_weight * divergence.value));
@@ -149,6 +158,65 @@ struct RotaryJob {
   void* out;
 };
 
+/// Writes each row's key and value to its slot of the key-value cache.
+struct RememberJob {
+  Precision precision;
+  std::int64_t rows;
+  /// The numbers in a row's keys, and in its values.
+  std::int64_t width;
+  const void* keys;
+  const void* values;
+  /// The distances, in numbers, from one row's keys to the next row's, and likewise for the values.
+  std::int64_t key_stride;
+  std::int64_t value_stride;
+  const std::int64_t* slots;
+  /// [slots, 2 x width], with the keys before the values.
+  void* memory;
+};
+
+/// The heads of an attention layer, and how a query and a key make a score.
+struct Heads {
+  std::int64_t key_heads;
+  /// The number of query heads that share a key head.
+  std::int64_t group;
+  std::int64_t size;
+  /// A score is multiplied by `scale`, and then softly capped unless `cap` is 0.
+  float scale;
+  float cap;
+};
+
+/// Attention for one new token of each sequence. It reads the key-value cache where it lies.
+struct AttendJob {
+  /// A sequence's keys are cut into parts of this many, which blocks take apart.
+  static constexpr std::int64_t kPartKeys = 256;
+  static constexpr std::int64_t kMostSize = 256;
+
+  Precision precision;
+  std::int64_t rows;
+  Heads heads;
+  /// [rows, query heads, size], as `out` is.
+  const void* queries;
+  /// [slots, 2 x key heads, size], with the keys before the values.
+  const void* memory;
+  /// Row i attends to `slots` from `starts[i]` up to `starts[i + 1]`, of which there is at least one.
+  const std::int32_t* slots;
+  const std::int32_t* starts;
+  /// The number of parts of the longest sequence.
+  std::int64_t parts;
+  /// Scratch memory of [rows, query heads, parts, size + 2].
+  float* partials;
+  void* out;
+};
+
+/// Draws one token from each row of logits.
+struct DrawJob {
+  std::int64_t rows;
+  std::int64_t vocabulary;
+  const float* logits;
+  const DrawRule* rules;
+  Drawn* drawn;
+};
+
 /// The stretch of a parameter tensor that one block of threads takes, with its gradient and AdamW's moments.
 struct Piece {
   static constexpr std::int64_t kMostSize = 16384;
@@ -194,6 +262,9 @@ void launch(const RmsNormBackwardJob& job, Stream stream);
 void launch(const SwigluJob& job, Stream stream);
 void launch(const SwigluBackwardJob& job, Stream stream);
 void launch(const RotaryJob& job, Stream stream);
+void launch(const RememberJob& job, Stream stream);
+void launch(const AttendJob& job, Stream stream);
+void launch(const DrawJob& job, Stream stream);
 void launch(const GradientSquaresJob& job, Stream stream);
 void launch(const AdamwJob& job, Stream stream);
 

@@ -73,8 +73,8 @@ std::vector<at::Tensor> Adapter::factors(const Decoder& decoder, std::size_t lay
         ups.push_back(decoder.embeddings().new_zeros({projection.outputs, 0}, at::dtype(at::kFloat)));
       }
     }
-    factors.push_back(downs.empty() ? at::Tensor() : at::cat(downs).to(type).t());
-    factors.push_back(downs.empty() ? at::Tensor() : (at::block_diag(ups) * scale).to(type).t());
+    factors.push_back(downs.empty() ? at::Tensor() : at::cat(downs).to(type));
+    factors.push_back(downs.empty() ? at::Tensor() : (at::block_diag(ups) * scale).to(type));
   }
   return factors;
 }

@@ -47,8 +47,8 @@ class Adapter {
   /// The trainable matrices: for each adapted module, LoRA's A and then its B.
   [[nodiscard]] const std::vector<at::Tensor>& parameters() const { return parameters_; }
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
-  /// Returns two matrices for each Product of the layer, which multiply to its update. Both are undefined
-  /// where the adapter leaves that product alone.
+  /// Returns two matrices for each Product of the layer, as `FrozenMatrix::apply` takes them. Both are
+  /// undefined where the adapter leaves that product alone.
   [[nodiscard]] std::vector<at::Tensor> factors(const Decoder& decoder, std::size_t layer) const;
 
  private:

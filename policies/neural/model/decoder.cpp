@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include "policies/neural/kernels/ops/layers.hpp"
+#include "policies/neural/kernels/ops/sampling.hpp"
 #include "policies/neural/model/frozen_matrix.hpp"
 
 namespace querist::neural {
@@ -115,14 +116,10 @@ at::Tensor Decoder::layer(std::size_t number, const at::Tensor& rows, const Layo
     return normed_by(input, weight, config_.norm_epsilon);
   };
   const auto project = [&](std::size_t product, const at::Tensor& input) {
-    at::Tensor output = own.matrices.at(product).apply(input);
-    if (const at::Tensor& bias = own.biases.at(product); bias.defined()) {
-      output.add_(bias);
-    }
-    if (const at::Tensor& down = factors[2 * product]; down.defined()) {
-      output.addmm_(input.mm(down), factors[(2 * product) + 1]);
-    }
-    return output;
+    at::Tensor output =
+        own.matrices.at(product).apply(input, factors[2 * product], factors[(2 * product) + 1]);
+    const at::Tensor& bias = own.biases.at(product);
+    return bias.defined() ? output.add_(bias) : output;
   };
 
   const std::vector<at::Tensor> heads =
@@ -130,9 +127,12 @@ at::Tensor Decoder::layer(std::size_t number, const at::Tensor& rows, const Layo
           .unflatten(1, {-1, config_.head_size})
           .split_with_sizes({config_.heads, config_.key_heads, config_.key_heads}, 1);
   const at::Tensor queries = layout.rotate(kind, normed(heads[0], own.query_norm));
-  const at::Tensor fresh = at::cat({layout.rotate(kind, normed(heads[1], own.key_norm)), heads[2]}, 1);
+  const at::Tensor keys = layout.rotate(kind, normed(heads[1], own.key_norm));
+  if (memory != nullptr) {
+    remember(*memory, layout.slots(), keys, heads[2]);
+  }
   const at::Tensor attended =
-      layout.attend(kind, queries, memory == nullptr ? fresh : memory->index_copy_(0, layout.slots(), fresh));
+      layout.attend(kind, queries, memory == nullptr ? at::cat({keys, heads[2]}, 1) : *memory);
   const std::vector<at::Tensor> middle =
       added_and_normed_by(normed(project(kAttentionOut, attended), own.attention_out_norm), rows,
                           own.mlp_norm, config_.norm_epsilon);
@@ -143,7 +143,10 @@ at::Tensor Decoder::layer(std::size_t number, const at::Tensor& rows, const Layo
 
 at::Tensor Decoder::logits(const at::Tensor& rows) const {
   const at::Tensor normed = normed_by(rows, weights_->norm, config_.norm_epsilon);
-  return soft_capped(weights_->whole_head.apply(normed).to(at::kFloat), config_.logit_cap);
+  // cuBLAS can give its sums unrounded, as the learner has them.
+  return soft_capped(normed.is_cuda() ? at::mm(normed, weights_->head.t(), at::kFloat)
+                                      : weights_->whole_head.apply(normed).to(at::kFloat),
+                     config_.logit_cap);
 }
 
 at::Tensor Decoder::log_probabilities(const at::Tensor& rows, const Picks& picks, double temperature) const {

@@ -25,8 +25,8 @@ class Decoder {
   [[nodiscard]] const at::Tensor& embeddings() const;
   [[nodiscard]] bool is_on_processor() const;
 
-  [[nodiscard]] Layout lay_out(std::vector<Chain> chains) const {
-    return {std::move(chains), config_, embeddings()};
+  [[nodiscard]] Layout lay_out(std::span<const Chain> chains) const {
+    return {chains, config_, embeddings()};
   }
   [[nodiscard]] at::Tensor embed(const Layout& layout) const;
   /// Runs one layer on `rows`. `factors` come from `Adapter::factors` for this layer. The rows' keys and

@@ -3,14 +3,12 @@
 #include <memory>
 #include <vector>
 
+#include "policies/neural/kernels/runs.hpp"
 #include "policies/neural/model/config.hpp"
 #include "policies/neural/model/tensor_fwd.hpp"
 #include "policies/neural/text/tokens.hpp"
 
 namespace querist::neural {
-
-/// The index of a token's key and value in the key-value cache.
-using Slot = std::int64_t;
 
 /// The last tokens of one sequence, which a pass must compute. The tokens before them are computed elsewhere,
 /// and may be shared with other sequences.
@@ -24,9 +22,8 @@ struct Chain {
 /// form a tree, of which each token is computed once.
 class Layout {
  public:
-  /// `like` gives the device and the type. When gradients are off, the one-token chains at the end of
-  /// `chains` are attended to as one batch.
-  Layout(std::vector<Chain> chains, const Config& config, const at::Tensor& like);
+  /// `like` gives the device and the type. On a GPU, chains of one token are fastest at the end.
+  Layout(std::span<const Chain> chains, const Config& config, const at::Tensor& like);
 
   [[nodiscard]] const at::Tensor& tokens() const;
   [[nodiscard]] const at::Tensor& slots() const;

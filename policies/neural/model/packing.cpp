@@ -7,7 +7,7 @@ namespace querist::neural {
 
 // In sorted order, a sequence shares no more with any earlier one than with the one just before it.
 std::vector<Pack> pack_sequences(std::span<const Sequence> sequences, std::size_t rows) {
-  // Attention copies each chain's path, which takes memory too.
+  // On a GPU, attention copies each chain's path, which takes memory too.
   constexpr std::size_t kPathSlotsForEachRow = 16;
   std::vector<std::size_t> order(sequences.size());
   std::iota(order.begin(), order.end(), 0);
@@ -20,7 +20,7 @@ std::vector<Pack> pack_sequences(std::span<const Sequence> sequences, std::size_
   std::size_t copied = 0;
   for (const std::size_t number : order) {
     const Sequence& sequence = sequences[number];
-    if (sequence.first >= sequence.tokens.size()) {
+    if (sequence.scored() == 0) {
       continue;
     }
     const auto inputs = std::span(sequence.tokens).first(sequence.tokens.size() - 1);

@@ -12,6 +12,11 @@ struct Sequence {
   Tokens tokens;
   /// The index of the first scored token. It is never 0, since no row predicts a text's first token.
   std::size_t first = 1;
+  /// The log-probability that the sampler gave each scored token. It is empty for a text that was not
+  /// sampled.
+  std::vector<float> drawn;
+
+  [[nodiscard]] std::size_t scored() const { return tokens.size() - std::min(first, tokens.size()); }
 };
 
 /// A scored token, and the row whose logits predict it.

@@ -5,6 +5,18 @@
 
 namespace querist::neural {
 
+std::vector<Slot> PrefixTree::cached_start(const Tokens& tokens) const {
+  std::vector<Slot> path;
+  for (const Token token : tokens) {
+    const auto child = children_.find({path.empty() ? -1 : path.back(), token});
+    if (child == children_.end()) {
+      break;
+    }
+    path.push_back(child->second);
+  }
+  return path;
+}
+
 std::size_t PrefixTree::extend(std::vector<Slot>& path, const Tokens& tokens) {
   std::size_t fresh = 0;
   while (path.size() < tokens.size()) {

@@ -14,6 +14,8 @@ class PrefixTree {
   [[nodiscard]] std::size_t capacity() const { return free_.size() + children_.size(); }
   [[nodiscard]] std::size_t free_slots() const { return free_.size(); }
 
+  /// Returns the slots of the longest start of these tokens that the cache holds.
+  [[nodiscard]] std::vector<Slot> cached_start(const Tokens& tokens) const;
   /// Extends the path to cover the tokens, and returns how many of its last slots are new. There must be
   /// enough free slots.
   std::size_t extend(std::vector<Slot>& path, const Tokens& tokens);

@@ -3,54 +3,32 @@
 #include <ATen/ATen.h>
 #include <ATen/core/grad_mode.h>
 
-#include <set>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "harness/core/errors.hpp"
+#include "policies/neural/kernels/ops/sampling.hpp"
+#include "policies/neural/model/frozen_matrix.hpp"
 
 namespace querist::neural {
-namespace {
 
-constexpr std::size_t kMostActive = 256;
-/// No further request joins a step that computes this many tokens.
-constexpr std::size_t kStepTokens = 2048;
-
-/// Zeroes all but the likeliest tokens that together reach each row's share.
-at::Tensor nucleus(const at::Tensor& chances, const at::Tensor& shares) {
-  const auto [sorted, order] = chances.sort(true, 1, true);
-  return at::scatter(chances, 1, order, sorted * (sorted.cumsum(1) - sorted).le(shares));
-}
-
-}  // namespace
+/// What one step sends through the decoder.
+struct Sampler::Pass {
+  std::vector<Chain> chains;
+  std::unordered_set<Slot> computed;
+};
 
 Sampler::Sampler(const Decoder& decoder, const Adapter& adapter, Tokens stops, std::size_t cache_tokens)
-    : decoder_(&decoder), stops_(std::move(stops)) {
+    : decoder_(&decoder), stops_(std::move(stops)), cache_(decoder, cache_tokens) {
   const at::NoGradGuard no_gradients;
-  const Config& config = decoder.config();
-  for (std::size_t layer = 0; layer < config.layers; ++layer) {
-    factors_.push_back(adapter.factors(decoder, layer));
-  }
-  const at::Tensor& like = decoder.embeddings();
-  const std::size_t budget = std::size_t{like.is_cpu() ? 3U : 16U} << 30U;
-  const std::size_t token_bytes =
-      config.layers * static_cast<std::size_t>(2 * config.key_heads * config.head_size * like.element_size());
-  most_slots_ = cache_tokens > 0 ? cache_tokens : std::min(budget / token_bytes, std::size_t{1} << 18U);
-  memory_.assign(config.layers, like.new_empty({0, 2 * config.key_heads, config.head_size}));
-  // The processor's memory costs nothing until it is touched. A GPU's is taken as it is needed.
-  if (like.scalar_type() == at::kFloat) {
-    grow(most_slots_);
+  for (std::size_t layer = 0; layer < decoder.config().layers; ++layer) {
+    for (at::Tensor& factor : factors_.emplace_back(adapter.factors(decoder, layer))) {
+      factor = factor.defined() ? laid_out(factor) : factor;
+    }
   }
 }
 
 Sampler::~Sampler() = default;
-
-void Sampler::grow(std::size_t slots) {
-  for (at::Tensor& layer : memory_) {
-    const at::Tensor old =
-        std::exchange(layer, layer.new_empty({static_cast<Slot>(slots), layer.size(1), layer.size(2)}));
-    layer.slice(0, 0, old.size(0)).copy_(old);
-  }
-  tree_.grow(slots);
-}
 
 void Sampler::add(Sampling request, std::function<void(Completion)> done) {
   const std::size_t context = decoder_->config().context;
@@ -62,50 +40,74 @@ void Sampler::add(Sampling request, std::function<void(Completion)> done) {
   waiting_.push_back(std::move(job));
 }
 
-// A request is promised all the slots that it could need, so none has to be dropped halfway.
-bool Sampler::make_room(const Job& job) {
-  std::size_t promised = job.limit;
+bool Sampler::make_room(std::size_t slots) {
   std::vector<const std::vector<Slot>*> paths;
-  for (const Job& other : active_) {
-    promised += other.limit - other.path.size();
-    paths.push_back(&other.path);
+  std::ranges::transform(active_, std::back_inserter(paths), [](const Job& job) { return &job.path; });
+  return cache_.make_room(slots, paths, active_.size() == 1);
+}
+
+// The request keeps its tokens and its random stream, so its reply goes on as if nothing had happened.
+void Sampler::send_back_newest() {
+  active_.back().path.clear();
+  waiting_.push_front(std::move(active_.back()));
+  active_.pop_back();
+  is_full_ = true;
+}
+
+void Sampler::advance(Job& job, Pass& pass) {
+  std::size_t fresh = cache_.tree().extend(job.path, job.tokens);
+  // Logits are not kept, so a last token that an earlier step has cached is computed again.
+  fresh = std::max<std::size_t>(fresh, pass.computed.contains(job.path.back()) ? 0 : 1);
+  if (const auto count = static_cast<std::ptrdiff_t>(fresh); count > 0) {
+    pass.chains.push_back({.tokens = {job.tokens.end() - count, job.tokens.end()}, .path = job.path});
+    pass.computed.insert(job.path.end() - count, job.path.end());
   }
-  if (promised > tree_.free_slots()) {
-    tree_.keep_only(paths);
+}
+
+void Sampler::admit(Pass& pass) {
+  // A GPU copies out the keys and values of the prompts that it works on, so their lengths are limited too.
+  constexpr std::size_t kStepPromptTokens = 65536;
+  std::size_t prompt_tokens = 0;
+  while (!waiting_.empty() && !is_full_ && active_.size() < kMostActive &&
+         pass.computed.size() < kStepTokens && prompt_tokens < kStepPromptTokens) {
+    Job& job = active_.emplace_back(std::move(waiting_.front()));
+    waiting_.pop_front();
+    job.path = cache_.tree().cached_start(job.tokens);
+    if (!make_room(job.tokens.size() - job.path.size() + (kHeadroomSteps * active_.size()))) {
+      send_back_newest();
+      return;
+    }
+    const std::size_t earlier = pass.computed.size();
+    advance(job, pass);
+    prompt_tokens += pass.computed.size() > earlier + 1 ? job.tokens.size() : 0;
   }
-  const std::size_t needed = tree_.capacity() - tree_.free_slots() + promised;
-  if (needed > tree_.capacity() && (needed <= most_slots_ || active_.empty())) {
-    grow(std::clamp(most_slots_, needed, 2 * needed));
-  }
-  return promised <= tree_.free_slots();
 }
 
 std::vector<Chain> Sampler::next_chains() {
-  std::vector<Chain> chains;
-  std::set<Slot> computed;
-  const auto advance = [&](Job& job) {
-    std::size_t fresh = tree_.extend(job.path, job.tokens);
-    // Logits are not kept, so a last token that an earlier step has cached is computed again.
-    fresh = std::max<std::size_t>(fresh, computed.contains(job.path.back()) ? 0 : 1);
-    if (const auto count = static_cast<std::ptrdiff_t>(fresh); count > 0) {
-      chains.push_back({.tokens = {job.tokens.end() - count, job.tokens.end()}, .path = job.path});
-      computed.insert(job.path.end() - count, job.path.end());
-    }
-  };
-  std::ranges::for_each(active_, advance);
-  while (!waiting_.empty() && active_.size() < kMostActive && computed.size() < kStepTokens &&
-         make_room(waiting_.front())) {
-    advance(active_.emplace_back(std::move(waiting_.front())));
-    waiting_.pop_front();
+  while (!make_room(active_.size())) {
+    ++active_.back().reply.preemptions;
+    send_back_newest();
   }
-  computed_ += computed.size();
-  std::ranges::stable_partition(chains, [](const Chain& chain) { return chain.tokens.size() > 1; });
-  return chains;
+  Pass pass;
+  for (Job& job : active_) {
+    advance(job, pass);
+  }
+  admit(pass);
+  counts_.computed += pass.computed.size();
+  counts_.most_active = std::max(counts_.most_active, active_.size());
+  // Chains of one token go last, as attention wants them. Those that start alike become neighbours, which
+  // read the keys that they share once.
+  const auto singles =
+      std::ranges::stable_partition(pass.chains, [](const Chain& chain) { return chain.tokens.size() > 1; });
+  if (decoder_->is_on_processor()) {
+    std::ranges::sort(singles, {}, &Chain::path);
+  }
+  return std::move(pass.chains);
 }
 
 at::Tensor Sampler::next_logits() {
   std::vector<Chain> chains = next_chains();
-  std::map<Slot, std::int64_t> rows;
+  std::unordered_map<Slot, std::int64_t> rows;
   for (const Chain& chain : chains) {
     for (const Slot slot : std::span(chain.path).last(chain.tokens.size())) {
       rows.emplace(slot, std::ssize(rows));
@@ -114,57 +116,43 @@ at::Tensor Sampler::next_logits() {
   std::vector<std::int64_t> last_rows;
   std::ranges::transform(active_, std::back_inserter(last_rows),
                          [&](const Job& job) { return rows.at(job.path.back()); });
+  // A copy to the GPU waits for the work before it, so this one goes ahead of the layers.
+  const at::Tensor wanted = at::tensor(last_rows).to(decoder_->embeddings().device());
 
-  const Layout layout = decoder_->lay_out(std::move(chains));
+  const Layout layout = decoder_->lay_out(chains);
   at::Tensor hidden = decoder_->embed(layout);
-  for (std::size_t layer = 0; layer < memory_.size(); ++layer) {
-    hidden = decoder_->layer(layer, hidden, layout, factors_[layer], &memory_[layer]);
+  for (std::size_t layer = 0; layer < factors_.size(); ++layer) {
+    hidden = decoder_->layer(layer, hidden, layout, factors_[layer], &cache_.layer(layer));
   }
-  return decoder_->logits(hidden.index_select(0, at::tensor(last_rows).to(hidden.device())));
-}
-
-// Each request draws from its own random stream, so its draws do not depend on the rest of the batch.
-Tokens Sampler::draw(const at::Tensor& logits) {
-  const auto column = [&](auto value_of) {
-    std::vector<double> values;
-    std::ranges::transform(active_, std::back_inserter(values), value_of);
-    return at::tensor(values).unsqueeze(1).to(logits.device());
-  };
-  const auto [most, likeliest] = logits.max(1, true);
-  if (!most.isfinite().all().item<bool>()) {
-    throw InputError(
-        "the model's logits are not finite, so its weights are damaged or its training has diverged");
-  }
-  at::Tensor chosen = likeliest;
-  const at::Tensor temperatures =
-      column([](const Job& job) { return job.request.temperature; }).to(at::kFloat);
-  if (temperatures.any().item<bool>()) {
-    at::Tensor chances = (logits - most).div_(temperatures.clamp_min(1e-6)).softmax(1);
-    if (const at::Tensor shares =
-            column([](const Job& job) { return job.request.top_p < 1 ? job.request.top_p : 2; });
-        shares.lt(1).any().item<bool>()) {
-      chances = nucleus(chances, shares);
-    }
-    const at::Tensor reached = chances.cumsum(1, at::kDouble);
-    const at::Tensor lots =
-        column([](Job& job) { return std::ldexp(static_cast<double>(job.random() >> 12U), -52); });
-    chosen = at::where(temperatures.gt(0),
-                       at::searchsorted(reached, lots * reached.slice(1, -1), false, true), likeliest);
-  }
-  chosen = chosen.cpu().contiguous();
-  return {chosen.const_data_ptr<Token>(), chosen.const_data_ptr<Token>() + chosen.numel()};
+  return decoder_->logits(hidden.index_select(0, wanted));
 }
 
 void Sampler::step() {
   const at::NoGradGuard no_gradients;
-  const Tokens drawn = draw(next_logits());
-  auto token = drawn.begin();
+  const at::Tensor logits = next_logits();
+  // Each request has its own random stream, so its draws do not depend on the rest of the batch.
+  std::vector<DrawRule> rules;
+  std::ranges::transform(active_, std::back_inserter(rules), [](Job& job) {
+    return DrawRule{.temperature = static_cast<float>(job.request.temperature),
+                    .top_p = static_cast<float>(job.request.top_p),
+                    .lot = job.random()};
+  });
+  const std::vector<Drawn> drawn = draw_tokens(logits, rules);
+  if (std::ranges::min(drawn, {}, &Drawn::token).token < 0) {
+    throw InputError(
+        "the model's logits are not finite, so its weights are damaged or its training has diverged");
+  }
+  auto own = drawn.begin();
   for (Job& job : std::exchange(active_, {})) {
-    job.tokens.push_back(*token++);
+    job.tokens.push_back(own->token);
+    job.reply.log_probabilities.push_back(own->log_probability);
+    ++own;
     const bool stops = std::ranges::find(stops_, job.tokens.back()) != stops_.end();
     if (stops || job.tokens.size() >= job.limit) {
-      job.done({.tokens = {job.tokens.begin() + std::ssize(job.request.prompt), job.tokens.end()},
-                .truncated = !stops});
+      is_full_ = false;
+      job.reply.tokens.assign(job.tokens.begin() + std::ssize(job.request.prompt), job.tokens.end());
+      job.reply.truncated = !stops;
+      job.done(std::move(job.reply));
     } else {
       active_.push_back(std::move(job));
     }

@@ -6,23 +6,70 @@
 namespace querist::neural {
 namespace {
 
+/// Adds up the packs' gradients in fp64. The rounded sum then all but never depends on the order of the
+/// packs, or on which process took which.
+class GradientSum {
+ public:
+  explicit GradientSum(const std::vector<at::Tensor>& parameters) : parameters_(parameters) {
+    std::vector<std::int64_t> sizes;
+    std::ranges::transform(parameters, std::back_inserter(sizes), &at::Tensor::numel);
+    all_ = parameters.at(0).new_zeros({c10::sum_integers(sizes)}, at::kDouble);
+    parts_ = all_.split_with_sizes(sizes);
+  }
+
+  /// Takes the gradients away from the parameters.
+  void take() const {
+    for (std::size_t at = 0; at < parts_.size(); ++at) {
+      parts_[at].view_as(parameters_[at]).add_(std::exchange(parameters_[at].mutable_grad(), {}));
+    }
+  }
+
+  void hand_back(const Team& team) const {
+    team.sum(all_);
+    for (std::size_t at = 0; at < parts_.size(); ++at) {
+      parameters_[at].mutable_grad() = parts_[at].view_as(parameters_[at]).to(at::kFloat);
+    }
+  }
+
+ private:
+  std::vector<at::Tensor> parameters_;
+  at::Tensor all_;
+  std::vector<at::Tensor> parts_;
+};
+
 /// Goes through packs: forward, and with a loss also backward.
 class Scorer {
  public:
-  Scorer(const Decoder& decoder, const Adapter& adapter, const Scoring& scoring, PackLoss loss)
-      : decoder_(&decoder), adapter_(&adapter), scoring_(scoring), loss_(std::move(loss)) {}
+  Scorer(const Decoder& decoder, const Adapter& adapter, Scoring scoring, PackLoss loss)
+      : decoder_(&decoder), adapter_(&adapter), scoring_(std::move(scoring)), loss_(std::move(loss)) {}
 
   [[nodiscard]] TokenValues score(std::span<const Sequence> sequences) const {
     const at::AutoGradMode gradients(static_cast<bool>(loss_));
-    TokenValues values;
+    std::vector<std::int64_t> starts{0};
     for (const Sequence& sequence : sequences) {
-      values.emplace_back(sequence.tokens.size() - std::min(sequence.first, sequence.tokens.size()));
+      starts.push_back(starts.back() + static_cast<std::int64_t>(sequence.scored()));
     }
-    for (Pack& pack : pack_sequences(sequences, scoring_.pack_tokens)) {
-      const at::Tensor found = score_pack(decoder_->lay_out(std::move(pack.chains)), pack.targets).cpu();
-      for (const auto* value = found.const_data_ptr<float>(); const Target& target : pack.targets) {
-        values[target.sequence][target.position] = *value++;
+    const at::Tensor all = at::zeros({starts.back()}, at::kDouble);
+    auto* const numbers = all.data_ptr<double>();
+    const auto gradient = loss_ ? std::make_optional<GradientSum>(adapter_->parameters()) : std::nullopt;
+    const std::vector<Pack> packs = pack_sequences(sequences, scoring_.pack_tokens);
+    const Team& team = scoring_.team;
+    for (std::size_t at = team.rank; at < packs.size(); at += team.size) {
+      const at::Tensor found = score_pack(decoder_->lay_out(packs[at].chains), packs[at].targets).cpu();
+      for (const auto* value = found.const_data_ptr<float>(); const Target& target : packs[at].targets) {
+        (numbers + starts[target.sequence])[target.position] = *value++;
       }
+      if (gradient) {
+        gradient->take();
+      }
+    }
+    if (gradient) {
+      gradient->hand_back(team);
+    }
+    team.sum(all);
+    TokenValues values;
+    for (std::size_t at = 0; at < sequences.size(); ++at) {
+      values.emplace_back(numbers + starts[at], numbers + starts[at + 1]);
     }
     return values;
   }

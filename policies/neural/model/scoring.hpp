@@ -5,6 +5,7 @@
 #include "policies/neural/model/adapter.hpp"
 #include "policies/neural/model/decoder.hpp"
 #include "policies/neural/model/packing.hpp"
+#include "policies/neural/model/team.hpp"
 
 namespace querist::neural {
 
@@ -18,6 +19,8 @@ struct Scoring {
   std::size_t pack_tokens = 2048;
   /// Keeps only each layer's input, and computes the rest again for the gradient.
   bool checkpoints_activations = false;
+  /// The processes take the packs in turn, and each ends with the whole result.
+  Team team;
 };
 
 TokenValues log_probabilities(const Decoder& decoder, const Adapter& adapter,
@@ -27,8 +30,8 @@ TokenValues log_probabilities(const Decoder& decoder, const Adapter& adapter,
 using PackLoss =
     std::function<at::Tensor(std::span<const Target> targets, const at::Tensor& log_probabilities)>;
 
-/// Returns what `log_probabilities` would, and also adds the loss's gradient to that of the adapter's
-/// parameters.
+/// Returns what `log_probabilities` would, and makes the loss's gradient that of the adapter's parameters,
+/// which must have none.
 TokenValues backpropagate(const Decoder& decoder, const Adapter& adapter, std::span<const Sequence> sequences,
                           const Scoring& scoring, const PackLoss& loss);
 

@@ -4,75 +4,80 @@
 
 #include "harness/models/providers/endpoint.hpp"
 #include "harness/models/reasoning.hpp"
-#include "policies/neural/training/lockstep.hpp"
 
 namespace querist::neural {
-namespace {
 
-Sequence continued(Tokens prompt, const Tokens& reply) {
-  const std::size_t first = prompt.size();
-  prompt.insert(prompt.end(), reply.begin(), reply.end());
-  return {.tokens = std::move(prompt), .first = first};
-}
-
-}  // namespace
-
-Actor::Actor(const LanguageModel& model, const Options& options)
+Actor::Actor(const LanguageModel& model, const Options& options, Schedule schedule)
     : model_(&model),
-      format_(model.checkpoint, model.tokenizer),
-      prompting_(options),
-      thinking_(options.text("thinking") == "default" ? std::nullopt
-                                                      : std::optional(options.text("thinking") == "on")),
-      max_tokens_(options.count("max_tokens")) {
+      prompter_(model.checkpoint, model.tokenizer, options),
+      max_tokens_(options.count("max_tokens")),
+      schedule_(std::move(schedule)) {
   if (max_tokens_ == 0) {
     throw InputError("policy.max_tokens must be above 0");
   }
 }
 
-std::vector<Played> Actor::play(std::size_t count, const Manner& manner,
-                                const std::function<Episode(std::size_t, const Policy&)>& episode) const {
-  std::vector<Played> played(count);
-  Sampler sampler(model_->decoder, model_->adapter, format_.stops());
-  in_lockstep(sampler, count, [&](std::size_t at, const Complete& complete) {
-    std::vector<Call>& calls = played[at].calls;
-    std::vector<bool>& truncations = played[at].truncations;
-    played[at].episode = episode(at, [&](const View& view) {
-      return prompting_.act(view, [&](const models::ChatRequest& chat) -> models::ChatReply {
-        Sampling request{.prompt = format_.prompt(chat.messages, thinking_),
-                         .max_tokens = max_tokens_,
-                         .temperature = manner.temperature,
-                         .top_p = manner.top_p};
-        model_->check_fits(request.prompt.size() + 1);
-        Completion reply{.truncated = true};
-        for (std::size_t attempt = 0; attempt <= manner.resamples && reply.truncated; ++attempt) {
-          request.seed = seed_for(request.prompt,
-                                  manner.key ? fmt::format("{} {} {}", *manner.key, at, truncations.size())
-                                             : std::to_string(chat.seed));
-          reply = complete(request);
-          truncations.push_back(reply.truncated);
-        }
-        calls.push_back({.sequence = continued(request.prompt, reply.tokens), .turn = view.dialogue.size()});
-        return {.text = models::without_reasoning(format_.text_of(request.prompt, reply.tokens)),
-                .truncated = reply.truncated};
-      });
-    });
-  });
-  return played;
+models::ChatReply Actor::reply_to(const models::ChatRequest& chat, const Manner& manner,
+                                  const Turn& turn) const {
+  Sampling request{.prompt = prompter_.format.prompt(chat.messages, prompter_.thinking),
+                   .max_tokens = max_tokens_,
+                   .temperature = manner.temperature,
+                   .top_p = manner.top_p};
+  model_->check_fits(request.prompt.size() + 1);
+  Played& played = *turn.played;
+  Completion reply{.truncated = true};
+  for (std::size_t attempt = 0; attempt <= manner.resamples && reply.truncated; ++attempt) {
+    request.seed = seed_for(request.prompt, manner.key ? fmt::format("{} {} {}", *manner.key, turn.episode,
+                                                                     played.truncations.size())
+                                                       : std::to_string(chat.seed));
+    reply = turn.link->complete(request);
+    played.truncations.push_back(reply.truncated);
+    played.preemptions += reply.preemptions;
+  }
+  played.calls.push_back({.sequence = continued(request.prompt, reply.tokens), .turn = turn.number});
+  played.calls.back().sequence.drawn = std::move(reply.log_probabilities);
+  return {.text = models::without_reasoning(prompter_.format.text_of(request.prompt, reply.tokens)),
+          .truncated = reply.truncated};
 }
 
-std::vector<Sequence> Actor::imitate(const Demonstration& shown) const {
+std::vector<Played> Actor::play(std::size_t count, const Manner& manner,
+                                const std::function<Episode(std::size_t, const Policy&)>& episode) const {
+  const Share share = share_of(schedule_.team, count);
+  std::vector<Played> played(share.count);
+  Sampler sampler(model_->decoder, model_->adapter, prompter_.format.stops(), schedule_.cache_tokens);
+  play_together(sampler, share.count, schedule_.pace, [&](std::size_t at, const SamplerLink& link) {
+    played[at].episode = episode(share.first + at, [&](const View& view) {
+      const Turn turn{
+          .episode = share.first + at, .number = view.dialogue.size(), .link = &link, .played = &played[at]};
+      Move move = prompter_.prompting.act(
+          view, [&](const models::ChatRequest& chat) { return reply_to(chat, manner, turn); });
+      if (move.kind == Move::Kind::kAnswer) {
+        link.leave();
+      }
+      return move;
+    });
+  });
+  return join_shares(schedule_.team, std::move(played));
+}
+
+std::vector<Sequence> Actor::imitate(
+    std::size_t count, const std::function<std::vector<Demonstration>(std::size_t)>& demonstrate) const {
+  const Share share = share_of(schedule_.team, count);
   std::vector<Sequence> sequences;
-  for (const Lesson& lesson : prompting_.lessons(shown.view, shown.move)) {
-    const Tokens prompt = format_.prompt(lesson.messages, thinking_);
-    sequences.push_back(continued(prompt, format_.reply(prompt, lesson.reply)));
-    try {
-      model_->check_fits(sequences.back().tokens.size());
-    } catch (const models::Rejected& rejected) {
-      throw InputError(fmt::format("the teacher's move on the request {}: {}",
-                                   quote(shown.view.prompt.request), rejected.what()));
+  for (std::size_t at = share.first; at < share.first + share.count; ++at) {
+    for (const Demonstration& shown : demonstrate(at)) {
+      try {
+        for (Sequence& sequence : prompter_.lessons(shown)) {
+          model_->check_fits(sequence.tokens.size());
+          sequences.push_back(std::move(sequence));
+        }
+      } catch (const models::Rejected& rejected) {
+        throw InputError(fmt::format("the teacher's move on the request {}: {}",
+                                     quote(shown.view.prompt.request), rejected.what()));
+      }
     }
   }
-  return sequences;
+  return join_shares(schedule_.team, std::move(sequences));
 }
 
 }  // namespace querist::neural

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "policies/llm_policy.hpp"
 #include "policies/neural/model/language_model.hpp"
-#include "policies/neural/model/sampler.hpp"
-#include "policies/neural/training/advantages.hpp"
-#include "policies/neural/training/training_environment.hpp"
+#include "policies/neural/training/prompter.hpp"
+#include "policies/neural/training/rollout_pool.hpp"
+#include "policies/neural/training/sharing.hpp"
 
 namespace querist::neural {
 
-struct Played {
-  Episode episode;
-  std::vector<Call> calls;
-  /// For each reply that was sampled, kept or not, whether it was cut off.
-  std::vector<bool> truncations;
+/// How an actor's work is spread over processes, time and memory.
+struct Schedule {
+  Team team;
+  Pace pace = Pace::kFixed;
+  /// The limit of the sampler's cache, or 0 to go by free memory.
+  std::size_t cache_tokens = 0;
 };
 
 /// How an actor samples its replies.
@@ -27,25 +27,38 @@ struct Manner {
 };
 
 /// Plays a model as the `llm:` policy would, and keeps the tokens that it reads and writes, for training.
+/// Each process of a team does its share of a call's work, and gets the whole result.
 class Actor {
  public:
   /// `options` are those of the `llm:` policy. The model must outlive the actor.
-  Actor(const LanguageModel& model, const Options& options);
+  Actor(const LanguageModel& model, const Options& options, Schedule schedule);
 
   /// Plays `count` episodes together, by calling `episode` with each index and a policy.
   [[nodiscard]] std::vector<Played> play(
       std::size_t count, const Manner& manner,
       const std::function<Episode(std::size_t, const Policy&)>& episode) const;
-  /// Returns the prompts and replies with which the model would make the demonstrated move. Throws an
-  /// InputError if one does not fit the context.
-  [[nodiscard]] std::vector<Sequence> imitate(const Demonstration& shown) const;
+  /// Returns the prompts and replies with which the model would make the moves of `count` demonstrations.
+  /// Throws an InputError if one does not fit the context.
+  [[nodiscard]] std::vector<Sequence> imitate(
+      std::size_t count, const std::function<std::vector<Demonstration>(std::size_t)>& demonstrate) const;
 
  private:
+  struct Turn {
+    std::size_t episode;
+    /// The number of exchanges before it.
+    std::size_t number;
+    const SamplerLink* link;
+    /// Receives the turn's calls.
+    Played* played;
+  };
+
+  [[nodiscard]] models::ChatReply reply_to(const models::ChatRequest& chat, const Manner& manner,
+                                           const Turn& turn) const;
+
   const LanguageModel* model_;
-  ChatFormat format_;
-  Prompting prompting_;
-  std::optional<bool> thinking_;
+  Prompter prompter_;
   std::size_t max_tokens_;
+  Schedule schedule_;
 };
 
 }  // namespace querist::neural

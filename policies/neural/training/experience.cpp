@@ -115,6 +115,7 @@ Rollout rewarded(const Gatherer& gatherer, const Played& played, Means& means) {
   for (const bool is_truncated : played.truncations) {
     means.add("truncated_replies", is_truncated ? 1 : 0);
   }
+  means.add("preemptions", static_cast<double>(played.preemptions));
   means.add("missing", episode.status == Status::kMissing ? 1 : 0);
   if (episode.status == Status::kMissing) {
     return rollout;
@@ -136,13 +137,10 @@ Rollout rewarded(const Gatherer& gatherer, const Played& played, Means& means) {
 }  // namespace
 
 Experience Gatherer::demonstrations(const std::string& stage, std::size_t step) const {
-  Experience experience;
-  for (const Draw& draw : draws_for(*this, stage, step)) {
-    for (const Demonstration& shown : environment->demonstrate(draw.task, draw.repeat)) {
-      std::ranges::move(actor->imitate(shown), std::back_inserter(experience.batch.sequences));
-    }
-  }
-  return experience;
+  const std::vector<Draw> draws = draws_for(*this, stage, step);
+  return {.batch = {.sequences = actor->imitate(draws.size(), [&](std::size_t at) {
+            return environment->demonstrate(draws[at].task, draws[at].repeat);
+          })}};
 }
 
 Experience Gatherer::rollouts(std::size_t step) const {

@@ -46,6 +46,8 @@ Specs train_specs() {
           count_of("seed", "0"),
           count_of("pack_tokens", "2048", true),
           one_of("checkpoint_activations", {"false", "true"}, true),
+          count_of("cache_tokens", "0", true),
+          one_of("pace", {"auto", "fixed", "free"}, true),
           count_of("save_every", "1", true)};
 }
 
@@ -56,6 +58,7 @@ Specs reinforce_specs() {
           count_of("passes", "1"),
           amount_of("clip", "0"),
           amount_of("kl", "0"),
+          amount_of("importance_cap", "2"),
           count_of("resamples", "0"),
           one_of("shuffle_rewards", {"false", "true"}),
           count_of("save_rollouts_every", "1", true)};
@@ -118,6 +121,9 @@ void check_ranges(const Recipe& recipe) {
   if (recipe.reinforce.count("group") < 2) {
     throw InputError(
         "reinforce.group must be at least 2: a rollout is measured against the others of its group");
+  }
+  if (const double cap = recipe.reinforce.amount("importance_cap"); cap > 0 && cap < 1) {
+    throw InputError("reinforce.importance_cap must be at least 1, or 0 for no correction");
   }
   if (trim(recipe.lora.text("targets")).empty()) {
     throw InputError("lora.targets is empty");

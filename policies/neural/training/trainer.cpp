@@ -12,6 +12,7 @@
 #include "policies/neural/training/objective.hpp"
 #include "policies/neural/training/optimizer.hpp"
 #include "policies/neural/training/own_reference.hpp"
+#include "policies/neural/training/process_group.hpp"
 
 namespace querist::neural {
 namespace {
@@ -23,20 +24,15 @@ Adapter first_adapter(const Training& training, const Decoder& decoder) {
   if (!training.start.adapter.empty()) {
     return {decoder, training.start.adapter};
   }
-  const Options& lora = training.recipe.lora;
-  Strings targets = split(replace_all(lora.text("targets"), ",", " "), " ");
-  std::erase(targets, "");
-  Strings known;
-  std::ranges::transform(std::views::join(decoder.config().products), std::back_inserter(known),
-                         &Projection::short_name);
-  for (const std::string& target : targets) {
-    choose("LoRA target", target, known);
-  }
-  return {decoder,
-          {.rank = static_cast<std::int64_t>(lora.count("rank")),
-           .alpha = lora.amount("alpha"),
-           .targets = targets},
-          training.recipe.train.count("seed")};
+  return {decoder, lora_settings(training.recipe, decoder.config()), training.recipe.train.count("seed")};
+}
+
+Schedule schedule_of(const Training& training, const Team& team) {
+  const std::string& pace = training.recipe.train.text("pace");
+  const bool is_free = pace == "free" || (pace == "auto" && training.environment.calls_models);
+  return {.team = team,
+          .pace = is_free ? Pace::kFree : Pace::kFixed,
+          .cache_tokens = training.recipe.train.count("cache_tokens")};
 }
 
 const LanguageModel& made_trainable(LanguageModel& model, const Training& training) {
@@ -50,9 +46,9 @@ class Trainer {
       : training_(&training),
         recipe_(&training.recipe),
         folder_(&folder),
-        model_(training.start, {.device = training.policy.text("device"),
-                                .prefers_bf16 = training.policy.text("precision") == "bf16"}),
-        actor_(made_trainable(model_, training), training.policy),
+        model_(training.start, placement_of(training)),
+        team_(reaching_device_of(model_.decoder.embeddings(), training.team)),
+        actor_(made_trainable(model_, training), training.policy, schedule_of(training, team_)),
         anchor_(recipe_->method() == "funnel" ? Adapter() : first_adapter(training, model_.decoder)),
         optimizer_(model_.adapter, anchor_),
         gatherer_{.recipe = recipe_, .environment = &training.environment, .actor = &actor_} {
@@ -71,6 +67,11 @@ class Trainer {
   void run() {
     const std::size_t first =
         std::filesystem::exists(folder_->state_file()) ? optimizer_.load(folder_->state_file()) + 1 : 0;
+    if (std::ranges::count(team_.gather(std::to_string(first)), std::to_string(first)) <
+        static_cast<std::ptrdiff_t>(team_.size)) {
+      throw InputError(
+          fmt::format("{}: the processes do not all see the same file", folder_->state_file().string()));
+    }
     folder_->rewind(first);
     std::ranges::for_each(folder_->log(), training_->watch);
     for (std::size_t step = first; step <= recipe_->last_step(); ++step) {
@@ -88,7 +89,7 @@ class Trainer {
       if (step == recipe_->warm_steps()) {
         optimizer_.restart();
       }
-      if (ends_stage || step % recipe_->train.count("save_every") == 0) {
+      if (team_.is_leader() && (ends_stage || step % recipe_->train.count("save_every") == 0)) {
         optimizer_.save(folder_->state_file(), step);
       }
     }
@@ -107,7 +108,8 @@ class Trainer {
   [[nodiscard]] Scoring scoring(double temperature) const {
     return {.temperature = temperature,
             .pack_tokens = recipe_->train.count("pack_tokens"),
-            .checkpoints_activations = recipe_->train.text("checkpoint_activations") == "true"};
+            .checkpoints_activations = recipe_->train.text("checkpoint_activations") == "true",
+            .team = team_};
   }
 
   /// The rate rises over the warm-up. On a linear schedule it then falls, so that one more step would have 0.
@@ -129,7 +131,7 @@ class Trainer {
     Values& values = experience.values;
     objective.averages_replies = recipe_->train.text("average") == "replies";
     for (std::size_t pass = 0; pass < passes && !experience.batch.sequences.empty(); ++pass) {
-      Loss loss = accumulate_gradient(model_.decoder, model_.adapter, experience.batch, objective, manner);
+      Loss loss = compute_gradient(model_.decoder, model_.adapter, experience.batch, objective, manner);
       const double norm = optimizer_.update({.learning_rate = rate,
                                              .weight_decay = recipe_->train.amount("weight_decay"),
                                              .max_gradient_norm = recipe_->train.amount("max_gradient_norm"),
@@ -141,6 +143,13 @@ class Trainer {
                        {"gradient_norm", norm},
                        {"learning_rate", rate},
                        {"tokens", loss.tokens}});
+        if (!experience.batch.credits.empty()) {
+          const Mismatch mismatch =
+              mismatch_of(experience.batch.sequences, loss.log_probabilities, objective.importance_cap);
+          values.insert({{"mismatch", mismatch.mean},
+                         {"mismatch_max", mismatch.most},
+                         {"importance_capped", mismatch.capped}});
+        }
         objective.sampled = std::move(loss.log_probabilities);
       }
       if (!objective.anchor.empty()) {
@@ -169,10 +178,13 @@ class Trainer {
     const Options& options = recipe_->reinforce;
     const Scoring manner = scoring(options.amount("temperature"));
     Experience experience = gatherer_.rollouts(own_step);
-    if (const std::size_t every = options.count("save_rollouts_every"); every > 0 && own_step % every == 0) {
+    if (const std::size_t every = options.count("save_rollouts_every");
+        team_.is_leader() && every > 0 && own_step % every == 0) {
       training_->save_rollouts(step, std::move(experience.episodes));
     }
-    Objective objective{.clip = options.amount("clip"), .kl_weight = options.amount("kl")};
+    Objective objective{.clip = options.amount("clip"),
+                        .kl_weight = options.amount("kl"),
+                        .importance_cap = options.amount("importance_cap")};
     if (objective.kl_weight > 0) {
       objective.anchor = log_probabilities(model_.decoder, anchor_, experience.batch.sequences, manner);
     }
@@ -207,7 +219,7 @@ class Trainer {
 
   /// Writes this step's checkpoint, and validates it. Step 0 is only measured.
   void keep(std::size_t step) {
-    if (step > 0) {
+    if (step > 0 && team_.is_leader()) {
       checkpoints::Provenance provenance = training_->provenance;
       provenance.step = step;
       const std::filesystem::path path = make_folder(folder_->checkpoint(step));
@@ -223,6 +235,7 @@ class Trainer {
   const Recipe* recipe_;
   TrainingFolder* folder_;
   LanguageModel model_;
+  Team team_;
   Actor actor_;
   /// The adapter as it was after the warm start.
   Adapter anchor_;
@@ -251,6 +264,26 @@ std::size_t best_step(const Training& training, const std::vector<checkpoints::L
 }
 
 }  // namespace
+
+Placement placement_of(const Training& training) {
+  return {.device = training.policy.text("device"),
+          .prefers_bf16 = training.policy.text("precision") == "bf16",
+          .usual_card = training.card};
+}
+
+LoraSettings lora_settings(const Recipe& recipe, const Config& config) {
+  Strings targets = split(replace_all(recipe.lora.text("targets"), ",", " "), " ");
+  std::erase(targets, "");
+  Strings known;
+  std::ranges::transform(std::views::join(config.products), std::back_inserter(known),
+                         &Projection::short_name);
+  for (const std::string& target : targets) {
+    choose("LoRA target", target, known);
+  }
+  return {.rank = static_cast<std::int64_t>(recipe.lora.count("rank")),
+          .alpha = recipe.lora.amount("alpha"),
+          .targets = targets};
+}
 
 std::string validation_metric(const Training& training) {
   const std::string& named = training.recipe.validation.text("metric");

@@ -1,6 +1,9 @@
 #pragma once
 
 #include "harness/checkpoints/checkpoint.hpp"
+#include "policies/neural/model/adapter.hpp"
+#include "policies/neural/model/decoder_files.hpp"
+#include "policies/neural/model/team.hpp"
 #include "policies/neural/training/recipe.hpp"
 #include "policies/neural/training/training_environment.hpp"
 #include "policies/neural/training/training_folder.hpp"
@@ -21,6 +24,9 @@ struct Training {
   bool has_reference = false;
   /// The provenance to store with each checkpoint. The trainer fills in its step.
   checkpoints::Provenance provenance;
+  Team team;
+  /// The GPU that this process takes, unless `policy.device` names one.
+  int card = 0;
   Warn warn;
   /// Called with each record of the log, including those of an earlier attempt that is being resumed.
   std::function<void(const checkpoints::LogRecord&)> watch;
@@ -28,10 +34,16 @@ struct Training {
   std::function<void(std::size_t, std::vector<Episode>)> save_rollouts;
 };
 
+Placement placement_of(const Training& training);
+
+/// The settings of a new adapter. Throws an InputError for a target that the model lacks.
+LoraSettings lora_settings(const Recipe& recipe, const Config& config);
+
 /// The metric that chooses among a training's checkpoints.
 std::string validation_metric(const Training& training);
 
-/// Trains, or goes on where an earlier attempt was stopped. Returns the step of the chosen checkpoint.
+/// Trains, or goes on where an earlier attempt was stopped. Returns the step of the chosen checkpoint. Every
+/// process of the team calls it.
 std::size_t train(const Training& training, TrainingFolder& folder);
 
 }  // namespace querist::neural

@@ -23,11 +23,15 @@ struct TrainingEnvironment {
   /// The training tasks, in sets that take turns to fill a step. No set is empty.
   std::vector<std::vector<std::size_t>> strata;
   std::string headline;
+  /// Whether the user, the judge or another role is played by a model, whose calls may take long.
+  bool calls_models = false;
 
   /// `play` runs a training task, and `validate` a validation task. The same task and repeat always meet the
   /// same intent and patience. Both are safe from many threads.
   std::function<Episode(std::size_t task, int repeat, const Policy&)> play;
   std::function<Episode(std::size_t task, const Policy&)> validate;
+  /// What a policy sees on the first turn of a training task.
+  std::function<View(std::size_t task)> first_view;
   /// Returns a teacher's moves on a task, or none if the teacher fails.
   std::function<std::vector<Demonstration>(std::size_t task, int repeat)> demonstrate;
   /// The information gain of each exchange.

@@ -12,6 +12,7 @@
 #include "harness/io/json_output.hpp"
 #include "harness/store/rollouts.hpp"
 #include "metrics/text/unicode.hpp"
+#include "policies/neural/training/process_group.hpp"
 
 namespace querist::neural {
 namespace {
@@ -42,7 +43,8 @@ void check_same(const fs::path& file, const OptionValues& settings, OptionValues
 void check_is_empty(const fs::path& path) {
   const auto is_foreign = [](const fs::directory_entry& entry) {
     const std::string name = entry.path().filename();
-    return !contains(name, checkpoints::kRecipeFile) && name != FolderLock::kFile;
+    return !contains(name, checkpoints::kRecipeFile) && name != FolderLock::kFile &&
+           !name.starts_with(kMeetingPrefix);
   };
   if (std::ranges::any_of(fs::directory_iterator(path), is_foreign)) {
     throw InputError(
@@ -73,10 +75,20 @@ FolderClaim training_claim(const fs::path& path, const fs::path& state_file, con
 }  // namespace
 
 TrainingFolder::TrainingFolder(const fs::path& path, const OptionValues& settings,
-                               const OptionValues& defaults)
-    : path_(path),
-      claim_(path, training_claim(path, state_file(), settings, defaults)),
-      log_(checkpoints::read_log(path)) {}
+                               const OptionValues& defaults, const Team& team)
+    : path_(path) {
+  if (team.is_leader()) {
+    claim_.emplace(path, training_claim(path, state_file(), settings, defaults));
+  }
+  // The others go on only once the leader holds the folder.
+  const JsonOutput own = settings;
+  const JsonOutput leaders = JsonOutput::parse(team.gather(own.dump()).front());
+  if (const JsonOutput changes = JsonOutput::diff(leaders, own); !changes.empty()) {
+    throw InputError(fmt::format("process {} has other settings or files than the first: {} differs",
+                                 team.rank + 1, changes.front().at("path").get<std::string>().substr(1)));
+  }
+  log_ = checkpoints::read_log(path);
+}
 
 fs::path TrainingFolder::checkpoint(std::size_t step) const { return path_ / fmt::format("step-{}", step); }
 
@@ -84,6 +96,9 @@ bool TrainingFolder::is_finished() const { return fs::exists(path_ / checkpoints
 
 void TrainingFolder::rewind(std::size_t step) {
   std::erase_if(log_, [&](const checkpoints::LogRecord& kept) { return kept.step >= step; });
+  if (!claim_) {
+    return;
+  }
   std::string text;
   for (const checkpoints::LogRecord& kept : log_) {
     text += log_line(kept);
@@ -93,10 +108,13 @@ void TrainingFolder::rewind(std::size_t step) {
 }
 
 void TrainingFolder::record(const checkpoints::LogRecord& record) {
+  log_.push_back(record);
+  if (!claim_) {
+    return;
+  }
   const File file(path_ / checkpoints::kLogFile, O_WRONLY | O_APPEND);
   file.write(log_line(record));
   file.sync();
-  log_.push_back(record);
   if (events_) {
     events_->add(record);
   }
@@ -104,6 +122,9 @@ void TrainingFolder::record(const checkpoints::LogRecord& record) {
 
 // The configuration comes last, since it is what makes a folder an adapter.
 void TrainingFolder::finish(std::size_t step) const {
+  if (!claim_) {
+    return;
+  }
   for (const char* name : checkpoints::kSettingsFiles) {
     if (fs::exists(checkpoint(step) / name)) {
       write_atomically(path_ / name, read_bytes(checkpoint(step) / name));

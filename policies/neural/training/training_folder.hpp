@@ -6,16 +6,18 @@
 #include "harness/checkpoints/tensorboard.hpp"
 #include "harness/checkpoints/training_log.hpp"
 #include "harness/store/work_folder.hpp"
+#include "policies/neural/model/team.hpp"
 
 namespace querist::neural {
 
-/// The files of one training, locked against a second process.
+/// The files of one training, locked against a second training. Only a team's leader writes them: for the
+/// other processes, the functions that would write change nothing on the disk.
 class TrainingFolder {
  public:
   /// Throws an InputError if the folder holds anything but a training with these very settings. `defaults`
   /// stand in for those that it did not record.
   TrainingFolder(const std::filesystem::path& path, const OptionValues& settings,
-                 const OptionValues& defaults);
+                 const OptionValues& defaults, const Team& team);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path state_file() const { return path_ / "state.safetensors"; }
@@ -31,7 +33,8 @@ class TrainingFolder {
 
  private:
   std::filesystem::path path_;
-  WorkFolder claim_;
+  /// Only the leader has it.
+  std::optional<WorkFolder> claim_;
   std::vector<checkpoints::LogRecord> log_;
   /// Set by `rewind`, so a finished training's events are left as they are.
   std::optional<checkpoints::TensorBoardLog> events_;

@@ -16,6 +16,10 @@ Precision precision_of(std::initializer_list<at::Tensor> tensors) {
 
 void* address_of(const at::Tensor& tensor) { return tensor.defined() ? tensor.data_ptr() : nullptr; }
 
+at::Tensor with_dense_rows(const at::Tensor& heads) {
+  return heads.stride(2) == 1 && heads.stride(1) == heads.size(2) ? heads : heads.contiguous();
+}
+
 at::Tensor copy_to_device_of(const at::Tensor& beside, std::span<const std::byte> bytes) {
   const at::Tensor copy = at::empty({std::ssize(bytes)}, at::kByte);
   std::ranges::copy(bytes, static_cast<std::byte*>(copy.data_ptr()));

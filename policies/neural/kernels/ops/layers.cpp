@@ -3,8 +3,8 @@
 #include <ATen/ATen.h>
 #include <torch/csrc/autograd/custom_function.h>
 
-#include "policies/neural/kernels/device.hpp"
 #include "policies/neural/kernels/ops/arguments.hpp"
+#include "policies/neural/kernels/ops/run_rows.hpp"
 
 namespace querist::neural {
 namespace {
@@ -22,16 +22,16 @@ struct FusedNorm : torch::autograd::Function<FusedNorm> {
     const at::Tensor sum = added ? at::empty_like(input) : at::Tensor();
     const at::Tensor normed = at::empty_like(input);
     const at::Tensor scales = input.new_empty({input.numel() / weight.numel()}, at::kFloat);
-    run_kernel(input, RmsNormJob{.precision = precision_of({input, residual, weight}),
-                                 .rows = scales.numel(),
-                                 .width = weight.numel(),
-                                 .epsilon = static_cast<float>(epsilon),
-                                 .input = input.data_ptr(),
-                                 .weight = weight.data_ptr(),
-                                 .residual = address_of(residual),
-                                 .sum = address_of(sum),
-                                 .normed = normed.data_ptr(),
-                                 .scales = scales.data_ptr<float>()});
+    run_rows(input, RmsNormJob{.precision = precision_of({input, residual, weight}),
+                               .rows = scales.numel(),
+                               .width = weight.numel(),
+                               .epsilon = static_cast<float>(epsilon),
+                               .input = input.data_ptr(),
+                               .weight = weight.data_ptr(),
+                               .residual = address_of(residual),
+                               .sum = address_of(sum),
+                               .normed = normed.data_ptr(),
+                               .scales = scales.data_ptr<float>()});
     context->save_for_backward({added ? sum : input, weight, scales});
     return added ? Tensors{normed, sum} : Tensors{normed};
   }
@@ -42,15 +42,15 @@ struct FusedNorm : torch::autograd::Function<FusedNorm> {
     const at::Tensor by_normed = gradients[0].contiguous();
     const at::Tensor by_sum = gradients.size() > 1 ? gradients[1].contiguous() : at::Tensor();
     const at::Tensor gradient = at::empty_like(sum);
-    run_kernel(sum, RmsNormBackwardJob{.precision = precision_of({sum, by_normed, by_sum}),
-                                       .rows = saved[2].numel(),
-                                       .width = saved[1].numel(),
-                                       .sum = sum.data_ptr(),
-                                       .weight = saved[1].data_ptr(),
-                                       .scales = saved[2].const_data_ptr<float>(),
-                                       .normed_gradient = by_normed.data_ptr(),
-                                       .sum_gradient = address_of(by_sum),
-                                       .gradient = gradient.data_ptr()});
+    run_rows(sum, RmsNormBackwardJob{.precision = precision_of({sum, by_normed, by_sum}),
+                                     .rows = saved[2].numel(),
+                                     .width = saved[1].numel(),
+                                     .sum = sum.data_ptr(),
+                                     .weight = saved[1].data_ptr(),
+                                     .scales = saved[2].const_data_ptr<float>(),
+                                     .normed_gradient = by_normed.data_ptr(),
+                                     .sum_gradient = address_of(by_sum),
+                                     .gradient = gradient.data_ptr()});
     return {gradient, by_sum.defined() ? gradient : at::Tensor(), {}, {}};
   }
 };
@@ -59,11 +59,11 @@ struct FusedSwiglu : torch::autograd::Function<FusedSwiglu> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& gate_up) {
     TORCH_CHECK(gate_up.dim() == 2 && gate_up.size(1) % 2 == 0, "SwiGLU takes rows of an even width");
     at::Tensor out = gate_up.new_empty({gate_up.size(0), gate_up.size(1) / 2});
-    run_kernel(out, SwigluJob{.precision = precision_of({out}),
-                              .rows = out.size(0),
-                              .width = out.size(1),
-                              .gate_up = gate_up.data_ptr(),
-                              .out = out.data_ptr()});
+    run_rows(out, SwigluJob{.precision = precision_of({out}),
+                            .rows = out.size(0),
+                            .width = out.size(1),
+                            .gate_up = gate_up.data_ptr(),
+                            .out = out.data_ptr()});
     context->save_for_backward({gate_up});
     return out;
   }
@@ -72,32 +72,30 @@ struct FusedSwiglu : torch::autograd::Function<FusedSwiglu> {
     const at::Tensor gate_up = context->get_saved_variables()[0];
     const at::Tensor by_out = gradients[0].contiguous();
     const at::Tensor gradient = at::empty_like(gate_up);
-    run_kernel(gate_up, SwigluBackwardJob{.precision = precision_of({gate_up, by_out}),
-                                          .rows = by_out.size(0),
-                                          .width = by_out.size(1),
-                                          .gate_up = gate_up.data_ptr(),
-                                          .out_gradient = by_out.data_ptr(),
-                                          .gradient = gradient.data_ptr()});
+    run_rows(gate_up, SwigluBackwardJob{.precision = precision_of({gate_up, by_out}),
+                                        .rows = by_out.size(0),
+                                        .width = by_out.size(1),
+                                        .gate_up = gate_up.data_ptr(),
+                                        .out_gradient = by_out.data_ptr(),
+                                        .gradient = gradient.data_ptr()});
     return {gradient};
   }
 };
 
-/// Queries and keys are slices of one product's rows, and are read where they lie.
 at::Tensor turned(const at::Tensor& heads, const at::Tensor& cosines, const at::Tensor& sines,
                   bool is_backward) {
-  const at::Tensor input =
-      heads.stride(2) == 1 && heads.stride(1) == heads.size(2) ? heads : heads.contiguous();
+  const at::Tensor input = with_dense_rows(heads);
   at::Tensor out = input.new_empty(input.sizes());
-  run_kernel(input, RotaryJob{.precision = precision_of({input, cosines, sines}),
-                              .rows = input.size(0),
-                              .heads = input.size(1),
-                              .half = input.size(2) / 2,
-                              .input = input.data_ptr(),
-                              .stride = input.stride(0),
-                              .cosines = cosines.data_ptr(),
-                              .sines = sines.data_ptr(),
-                              .is_backward = is_backward,
-                              .out = out.data_ptr()});
+  run_rows(input, RotaryJob{.precision = precision_of({input, cosines, sines}),
+                            .rows = input.size(0),
+                            .heads = input.size(1),
+                            .half = input.size(2) / 2,
+                            .input = input.data_ptr(),
+                            .stride = input.stride(0),
+                            .cosines = cosines.data_ptr(),
+                            .sines = sines.data_ptr(),
+                            .is_backward = is_backward,
+                            .out = out.data_ptr()});
   return out;
 }
 
@@ -120,29 +118,16 @@ struct FusedRotary : torch::autograd::Function<FusedRotary> {
 }  // namespace
 
 at::Tensor normalize(const at::Tensor& rows, const at::Tensor& weight, double epsilon) {
-  if (has_kernels(rows)) {
-    return FusedNorm::apply(rows.contiguous(), std::optional<at::Tensor>(), weight.contiguous(), epsilon)[0];
-  }
-  return at::rms_norm(rows, weight.sizes(), weight, epsilon);
+  return FusedNorm::apply(rows.contiguous(), std::optional<at::Tensor>(), weight.contiguous(), epsilon)[0];
 }
 
 Tensors add_and_normalize(const at::Tensor& rows, const at::Tensor& residual, const at::Tensor& weight,
                           double epsilon) {
-  if (has_kernels(rows)) {
-    return FusedNorm::apply(rows.contiguous(), std::optional(residual.contiguous()), weight.contiguous(),
-                            epsilon);
-  }
-  const at::Tensor sum = rows + residual;
-  return {normalize(sum, weight, epsilon), sum};
+  return FusedNorm::apply(rows.contiguous(), std::optional(residual.contiguous()), weight.contiguous(),
+                          epsilon);
 }
 
-at::Tensor swiglu(const at::Tensor& gate_up) {
-  if (has_kernels(gate_up)) {
-    return FusedSwiglu::apply(gate_up.contiguous());
-  }
-  const Tensors halves = gate_up.chunk(2, 1);
-  return at::silu(halves[0]) * halves[1];
-}
+at::Tensor swiglu(const at::Tensor& gate_up) { return FusedSwiglu::apply(gate_up.contiguous()); }
 
 at::Tensor geglu(const at::Tensor& gate_up) {
   const Tensors halves = gate_up.chunk(2, 1);
@@ -154,10 +139,7 @@ at::Tensor soft_capped(const at::Tensor& values, double cap) {
 }
 
 at::Tensor rotary(const at::Tensor& heads, const at::Tensor& cosines, const at::Tensor& sines) {
-  if (has_kernels(heads)) {
-    return FusedRotary::apply(heads, cosines.contiguous(), sines.contiguous());
-  }
-  return at::addcmul(heads * cosines, heads.roll(heads.size(2) / 2, 2), sines);
+  return FusedRotary::apply(heads, cosines.contiguous(), sines.contiguous());
 }
 
 }  // namespace querist::neural

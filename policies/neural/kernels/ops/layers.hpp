@@ -4,8 +4,8 @@
 
 #include "policies/neural/model/tensor_fwd.hpp"
 
-// The operations of a decoder layer between its matrix products. They use the fused kernels where the device
-// has them, and libtorch's own operations otherwise.
+// The operations of a decoder layer between its matrix products. They are fused, on the processor as on a
+// GPU, unless they say otherwise.
 namespace querist::neural {
 
 /// RMS normalisation over the last dimension. The weight is frozen.

@@ -10,9 +10,9 @@ namespace {
 constexpr const char* kLayOut = "mkldnn::_reorder_linear_weight";
 constexpr const char* kMultiply = "mkldnn::_linear_pointwise";
 
-at::Tensor dispatch(const char* name, std::vector<c10::IValue> arguments) {
+at::Tensor dispatch(const char* name, std::vector<c10::IValue> arguments, const char* overload = "") {
   const at::AutoDispatchBelowADInplaceOrView no_history;
-  c10::Dispatcher::singleton().findSchemaOrThrow(name, "").callBoxed(arguments);
+  c10::Dispatcher::singleton().findSchemaOrThrow(name, overload).callBoxed(arguments);
   return arguments.front().toTensor();
 }
 
@@ -36,6 +36,10 @@ at::Tensor onednn_lay_out(const at::Tensor& weights) {
 at::Tensor onednn_linear(const at::Tensor& rows, const at::Tensor& weights) {
   return dispatch(kMultiply,
                   {rows.contiguous(), weights, {}, "none", c10::List<std::optional<at::Scalar>>(), ""});
+}
+
+at::Tensor onednn_add_linear(const at::Tensor& sum, const at::Tensor& rows, const at::Tensor& weights) {
+  return dispatch(kMultiply, {rows.contiguous(), sum, weights, {}, "add"}, "binary");
 }
 
 }  // namespace querist::neural

@@ -16,4 +16,7 @@ at::Tensor onednn_lay_out(const at::Tensor& weights);
 /// from `onednn_lay_out`, or be a plain tensor with any strides.
 at::Tensor onednn_linear(const at::Tensor& rows, const at::Tensor& weights);
 
+/// Returns `sum` plus that product, in one pass over the result.
+at::Tensor onednn_add_linear(const at::Tensor& sum, const at::Tensor& rows, const at::Tensor& weights);
+
 }  // namespace querist::neural

@@ -29,6 +29,7 @@ struct FusedLoss : torch::autograd::Function<FusedLoss> {
     const at::Tensor sequences = sent(terms->sequences);
     const at::Tensor sampled = sent(terms->sampled);
     const at::Tensor anchor = sent(terms->anchor);
+    const at::Tensor drawn = sent(terms->drawn);
     const at::Tensor weights = sent(terms->weights);
     const at::Tensor losses = at::empty_like(own);
     const at::Tensor divergences = at::empty_like(own);
@@ -44,7 +45,9 @@ struct FusedLoss : torch::autograd::Function<FusedLoss> {
                                 .losses = losses.data_ptr<float>(),
                                 .divergences = divergences.data_ptr<float>(),
                                 .slopes = slopes.data_ptr<float>(),
-                                .weights = static_cast<const float*>(address_of(weights))});
+                                .weights = static_cast<const float*>(address_of(weights)),
+                                .drawn = static_cast<const float*>(address_of(drawn)),
+                                .importance_cap = static_cast<float>(terms->importance_cap)});
     context->save_for_backward({slopes});
     const at::Tensor divergence = divergences.sum(at::kDouble);
     context->mark_non_differentiable({divergence});
@@ -78,9 +81,9 @@ std::vector<at::Tensor> policy_loss(const at::Tensor& log_probabilities, const a
   const auto fits = [&](const std::vector<float>& values) {
     return values.empty() || values.size() == count;
   };
-  TORCH_CHECK(
-      terms.sequences.size() == count && fits(terms.sampled) && fits(terms.anchor) && fits(terms.weights),
-      "the loss needs one of each term for each token");
+  TORCH_CHECK(terms.sequences.size() == count && fits(terms.sampled) && fits(terms.anchor) &&
+                  fits(terms.drawn) && fits(terms.weights),
+              "the loss needs one of each term for each token");
   TORCH_CHECK(count == 0 || std::ranges::max(terms.sequences) < advantages.numel(),
               "a token has no advantage");
   TORCH_CHECK(precision_of({log_probabilities, advantages}) == Precision::kFloat, "the loss takes fp32");

@@ -16,13 +16,16 @@ at::Tensor advantages_beside(const at::Tensor& beside, std::span<const double> s
 struct LossTerms {
   /// For each token, its sequence's index among the advantages. A negative index masks the token.
   std::vector<std::int64_t> sequences;
-  /// Each token's log-probability at sampling, and under the frozen model. Either list may be empty.
+  /// Each token's log-probability before the batch's first update, under the frozen model, and in the
+  /// sampler. Any of these lists may be empty.
   std::vector<float> sampled;
   std::vector<float> anchor;
+  std::vector<float> drawn;
   /// What each token's loss is multiplied by. An empty list leaves them as they are.
   std::vector<float> weights;
   double clip = 0;
   double kl_weight = 0;
+  double importance_cap = 0;
 };
 
 /// Returns two sums over the tokens: the whole loss, which has a gradient, and the KL divergence, which has

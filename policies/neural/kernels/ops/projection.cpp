@@ -1,14 +1,13 @@
 #include "policies/neural/kernels/ops/projection.hpp"
 
 #include <ATen/ATen.h>
-#include <ATen/Parallel.h>
 #include <torch/csrc/autograd/custom_function.h>
 
 #include "policies/neural/kernels/device.hpp"
-#include "policies/neural/kernels/fold_row.hpp"
 #include "policies/neural/kernels/ops/arguments.hpp"
 #include "policies/neural/kernels/ops/layers.hpp"
 #include "policies/neural/kernels/ops/onednn.hpp"
+#include "policies/neural/kernels/ops/run_rows.hpp"
 
 // With a frozen head, a log-probability's gradient by its row is
 //   (1 - p) x (its token's embedding - the mean embedding of all others, by their chances) / temperature.
@@ -43,19 +42,6 @@ void add_product(at::Tensor& sums, const at::Tensor& weights, const at::Tensor& 
                  : sums.add_(wide_linear(weights, tile.t()));
 }
 
-void fold(const at::Tensor& beside, const FoldTileJob& job) {
-  if (has_kernels(beside)) {
-    run_kernel(beside, job);
-    return;
-  }
-  constexpr std::int64_t kLeastRows = 16;
-  at::parallel_for(0, job.rows, kLeastRows, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t row = begin; row < end; ++row) {
-      fold_row(job, row);
-    }
-  });
-}
-
 /// The derivative of a soft cap, from the values that it gave.
 at::Tensor slope_of_cap(const at::Tensor& capped, double cap) { return 1 - (capped / cap).square_(); }
 
@@ -75,19 +61,19 @@ at::Tensor pick_chunk(const at::Tensor& rows, const at::Tensor& head, const at::
     if (sums.defined()) {
       weights = has_kernels(rows) && rows.dtype() != at::kFloat ? rows.new_empty(logits.sizes()) : logits;
     }
-    fold(rows, {.precision = precision_of({rows, head}),
-                .rows = logits.size(0),
-                .width = logits.size(1),
-                .first_token = std::exchange(first_token, first_token + tile.size(0)),
-                .scale = static_cast<float>(1 / temperature),
-                .tokens = tokens.const_data_ptr<Token>(),
-                .logits = logits.data_ptr<float>(),
-                .picked = picked.data_ptr<float>(),
-                .most = most.data_ptr<float>(),
-                .total = total.data_ptr<float>(),
-                .weights = address_of(weights),
-                .sums = static_cast<float*>(address_of(sums)),
-                .hidden = rows.size(1)});
+    run_rows(logits, FoldTileJob{.precision = precision_of({rows, head}),
+                                 .rows = logits.size(0),
+                                 .width = logits.size(1),
+                                 .first_token = std::exchange(first_token, first_token + tile.size(0)),
+                                 .scale = static_cast<float>(1 / temperature),
+                                 .tokens = tokens.const_data_ptr<Token>(),
+                                 .logits = logits.data_ptr<float>(),
+                                 .picked = picked.data_ptr<float>(),
+                                 .most = most.data_ptr<float>(),
+                                 .total = total.data_ptr<float>(),
+                                 .weights = address_of(weights),
+                                 .sums = static_cast<float*>(address_of(sums)),
+                                 .hidden = rows.size(1)});
     if (sums.defined()) {
       add_product(sums, cap_slopes.defined() ? weights.mul_(cap_slopes) : weights, tile);
     }

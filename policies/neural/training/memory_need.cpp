@@ -1,0 +1,125 @@
+#include "policies/neural/training/memory_need.hpp"
+
+#include <ranges>
+
+#include "harness/io/json.hpp"
+#include "policies/neural/model/sampler.hpp"
+#include "policies/neural/training/prompter.hpp"
+
+namespace querist::neural {
+namespace {
+
+/// Counts of numbers, for a model and its adapter.
+struct ModelSizes {
+  double layers = 0;
+  double table = 0;
+  double adapter = 0;
+  /// For each token: what a layer keeps for the gradient, what it needs only while it runs, and what all
+  /// layers cache.
+  double kept = 0;
+  double passing = 0;
+  double cached = 0;
+
+  ModelSizes(const Config& config, const LoraSettings& lora)
+      : table(static_cast<double>(config.vocabulary * config.hidden)) {
+    const auto depth = static_cast<double>(config.layers);
+    for (const Projection& projection : std::views::join(config.products)) {
+      layers += depth * static_cast<double>(projection.inputs * projection.outputs);
+      adapter += lora.covers(projection)
+                     ? depth * static_cast<double>(lora.rank * (projection.inputs + projection.outputs))
+                     : 0;
+    }
+    const auto hidden = static_cast<double>(config.hidden);
+    const auto inner = static_cast<double>(config.inner);
+    const auto queries = static_cast<double>(config.heads * config.head_size);
+    const auto keys = static_cast<double>(config.key_heads * config.head_size);
+    const checkpoints::Design& design = config.design;
+    kept = (4 * hidden) + (2 * queries) + (2 * keys) + (3 * inner) +
+           (design.norms_heads ? queries + keys : 0) + (design.norms_outputs ? 4 * hidden : 0) +
+           (design.activation == checkpoints::Activation::kGelu ? inner : 0);
+    passing = (4 * hidden) + (5 * inner);
+    cached = depth * 2 * keys;
+  }
+};
+
+/// The settings of the adapter that will be trained: the start's own, if it is one.
+LoraSettings lora_of(const Training& training, const Config& config) {
+  LoraSettings lora = lora_settings(training.recipe, config);
+  if (!training.start.adapter.empty()) {
+    lora.rank =
+        Json::parse(read_document(training.start.adapter / checkpoints::kAdapterConfig))["r"].integer();
+  }
+  return lora;
+}
+
+std::size_t longest_first_prompt(const Training& training) {
+  constexpr std::size_t kMostTasks = 200;
+  const Tokenizer tokenizer(read_document(*training.start.find("tokenizer.json")));
+  const Prompter prompter(training.start, tokenizer, training.policy);
+  const std::size_t tasks = training.environment.tasks;
+  std::size_t longest = 0;
+  for (std::size_t task = 0; task < tasks; task += 1 + (tasks / kMostTasks)) {
+    const View view = training.environment.first_view(task);
+    for (const Sequence& call : prompter.lessons({.view = view, .move = stand_in_move(view)})) {
+      longest = std::max(longest, call.first);
+    }
+  }
+  return longest;
+}
+
+void add_rollouts(MemoryNeed& need, const Training& training, const Config& config, const ModelSizes& sizes,
+                  std::size_t processes) {
+  const Recipe& recipe = training.recipe;
+  const auto own_share = [&](std::size_t all) {
+    return std::min((all + processes - 1) / processes, Sampler::kMostActive);
+  };
+  const bool reinforces = recipe.method() != "funnel";
+  const std::size_t group = reinforces ? recipe.reinforce.count("group") : 1;
+  need.rollouts = own_share(reinforces ? recipe.train.count("tasks_per_step") * group
+                                       : training.environment.validation_tasks);
+  const std::size_t prompts = (need.rollouts + group - 1) / group;
+  const auto bytes = static_cast<double>(need.hardware.number_bytes);
+  const double step =
+      (static_cast<double>(Sampler::kStepTokens + need.prompt_tokens) * sizes.passing * bytes) +
+      (static_cast<double>(need.rollouts) * static_cast<double>(config.vocabulary) * (4 + bytes));
+  const auto with_replies_of = [&](std::size_t tokens) {
+    const auto cached = static_cast<double>((prompts * need.prompt_tokens) + (need.rollouts * tokens));
+    // The cache takes only its share of the free memory, and rounds that down.
+    return step +
+           (cached * sizes.cached * bytes / (cache_share(!need.hardware.is_gpu) * (1 - kCacheRounding)));
+  };
+  need.rollouts_at_start = with_replies_of(Sampler::kHeadroomSteps);
+  need.rollouts_at_longest = with_replies_of(std::min(training.policy.count("max_tokens"), config.context));
+}
+
+}  // namespace
+
+MemoryNeed memory_need(const Training& training, std::size_t processes) {
+  const Config config(checkpoints::read_architecture(read_document(training.start.base / "config.json")));
+  const ModelSizes sizes(config, lora_of(training, config));
+  const Options& train = training.recipe.train;
+  MemoryNeed need{.hardware = hardware_for(placement_of(training)),
+                  .parameters = sizes.layers + (config.ties_embeddings ? 1 : 2) * sizes.table,
+                  .prompt_tokens = longest_first_prompt(training)};
+  const bool is_gpu = need.hardware.is_gpu;
+  const auto bytes = static_cast<double>(need.hardware.number_bytes);
+  // The processor keeps the layers in two of oneDNN's layouts, and the head in one.
+  need.weights = bytes * (need.parameters + (is_gpu ? 0 : sizes.layers + sizes.table));
+  // Five copies are in fp32, and the gradient's sum is in fp64. Saving the state copies four of them.
+  need.adapter = sizes.adapter * ((5 * 4) + 8 + (is_gpu ? 0 : 4 * 4));
+  need.overhead = is_gpu ? 1.5e9 : 0.5e9;
+
+  // A sequence that is longer than a pack goes through whole.
+  need.pass_tokens =
+      std::max(train.count("pack_tokens"),
+               std::min(need.prompt_tokens + training.policy.count("max_tokens"), config.context));
+  const auto depth = static_cast<double>(config.layers);
+  const double kept = train.text("checkpoint_activations") == "true"
+                          ? (depth * static_cast<double>(config.hidden)) + sizes.kept
+                          : depth * sizes.kept;
+  need.pass = static_cast<double>(need.pass_tokens) * (kept + sizes.passing) * bytes;
+  add_rollouts(need, training, config, sizes, processes);
+  return need;
+}
+
+}  // namespace querist::neural
