@@ -69,7 +69,7 @@ def rival(measure: Callable[[], object]) -> str:
     except ModuleNotFoundError as error:
         return f"{error.name} is not installed"
     except Exception as error:  # Such as a full card, or Triton without Python's headers.
-        return f"failed: {type(error).__name__}"
+        return f"failed: {type(error).__name__}: {str(error)[:200]!r}"
     finally:
         torch.use_deterministic_algorithms(True)
 
@@ -78,6 +78,8 @@ def in_transformers(shape: eager.Qwen, weights: eager.Weights) -> Any:
     """The model on the very same tensors. It has no adapter, which favours it."""
     import transformers
 
+    # cuDNN would make a new plan for each length of the keys, which is unfair on a first run.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     config = transformers.Qwen3Config(
         vocab_size=shape.vocabulary,
         hidden_size=shape.hidden,

@@ -65,15 +65,16 @@ std::string training_text(const TrainingEstimate& estimate) {
                   need.parameters / 1e9, need.hardware.number_bytes == 2 ? "bf16" : "fp32",
                   need.hardware.is_gpu ? "a GPU" : "the processor", need.least() / 1e9) +
       line(need.weights, "the weights") + line(need.adapter, "the adapter and the optimiser") +
-      line(need.overhead, "the program") +
+      line(need.overhead, "the program, and gaps between tensors") +
       line(need.pass,
            fmt::format("a pass of {} tokens with its gradient, or in its place", need.pass_tokens)) +
       line(need.rollouts_at_start,
            fmt::format("{} rollouts that start together, on prompts of up to {} tokens", need.rollouts,
                        need.prompt_tokens));
   if (need.most() > need.least()) {
-    text += fmt::format("Below {:.1f} GB, some rollouts wait for others if all reach policy.max_tokens.\n",
-                        need.most() / 1e9);
+    text +=
+        fmt::format("If every rollout ran to policy.max_tokens, some would be preempted below {:.1f} GB.\n",
+                    need.most() / 1e9);
   }
   if (const std::optional<std::size_t> free = need.hardware.free_bytes) {
     text += fmt::format("{:.1f} GB is free here{}.\n", static_cast<double>(*free) / 1e9,

@@ -1,9 +1,11 @@
+#include <ATen/Context.h>
 #include <ATen/core/Tensor.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
 #include <c10/cuda/CUDAStream.h>
 #include <nccl.h>
 
+#include <cstdlib>
 #include <cstring>
 
 #include "policies/neural/kernels/device.hpp"
@@ -26,6 +28,7 @@ void run_kernel(const at::Tensor& beside, const KernelJob& job) {
 }
 
 std::size_t free_gpu_memory(int card) {
+  at::globalContext().lazyInitDevice(at::kCUDA);
   const auto index = static_cast<c10::DeviceIndex>(card);
   const c10::cuda::CUDAGuard on_that_device(index);
   std::size_t free = 0;
@@ -38,7 +41,9 @@ std::size_t free_gpu_memory(int card) {
 
 // This calls NCCL itself, since c10d's class for it has a layout that changes with NCCL's version.
 std::function<void(const at::Tensor&)> connect_gpus(const at::Tensor& beside, const Team& team) {
-  C10_CUDA_CHECK(cudaSetDevice(beside.device().index()));
+  c10::cuda::set_device(beside.device().index());
+  // Otherwise NCCL takes its buffers at the first sum, when libtorch's pool may hold the whole card.
+  setenv("NCCL_RUNTIME_CONNECT", "0", 0);
   ncclUniqueId id{};
   if (team.is_leader()) {
     check_nccl(ncclGetUniqueId(&id));

@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 #include <torch/csrc/autograd/custom_function.h>
 
+#include "policies/neural/kernels/device.hpp"
 #include "policies/neural/kernels/ops/onednn.hpp"
 
 namespace querist::neural {
@@ -50,7 +51,7 @@ struct AdaptedProduct : torch::autograd::Function<AdaptedProduct> {
 
 at::Tensor laid_out(const at::Tensor& weights) {
   const bool can_lay_out =
-      weights.is_cpu() && has_onednn() && (weights.scalar_type() == at::kFloat || has_bf16_instructions());
+      !has_kernels(weights) && has_onednn() && (weights.scalar_type() == at::kFloat || has_bf16_instructions());
   return can_lay_out ? onednn_lay_out(weights) : weights;
 }
 

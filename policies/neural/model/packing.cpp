@@ -7,8 +7,6 @@ namespace querist::neural {
 
 // In sorted order, a sequence shares no more with any earlier one than with the one just before it.
 std::vector<Pack> pack_sequences(std::span<const Sequence> sequences, std::size_t rows) {
-  // On a GPU, attention copies each chain's path, which takes memory too.
-  constexpr std::size_t kPathSlotsForEachRow = 16;
   std::vector<std::size_t> order(sequences.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t at) -> const Tokens& { return sequences[at].tokens; });

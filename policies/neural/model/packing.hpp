@@ -35,6 +35,9 @@ struct Pack {
   std::vector<Target> targets;
 };
 
+/// On a GPU, attention copies each chain's path, so a pack's paths have at most this many slots for each row.
+constexpr std::size_t kPathSlotsForEachRow = 16;
+
 /// Merges common prefixes, and cuts the resulting tree into packs of at most `rows` tokens. A sequence that
 /// is longer than that starts a pack of its own.
 std::vector<Pack> pack_sequences(std::span<const Sequence> sequences, std::size_t rows);

@@ -5,7 +5,6 @@
 #include <malloc.h>
 
 #include <climits>
-#include <cstdlib>
 
 namespace querist::neural {
 
@@ -18,7 +17,6 @@ void start_runtime(int threads) {
   }
   // An exact resume needs these on a GPU. The processor's kernels are repeatable as they are.
   if (at::hasCUDA()) {
-    setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", 0);
     at::globalContext().setDeterministicAlgorithms(true, false);
     at::globalContext().setDeterministicFillUninitializedMemory(false);
   }

@@ -19,6 +19,9 @@ struct ModelSizes {
   double kept = 0;
   double passing = 0;
   double cached = 0;
+  /// The same two for the keys and values that a GPU copies out, at worst, and for their gradients.
+  double kept_copies = 0;
+  double passing_copies = 0;
 
   ModelSizes(const Config& config, const LoraSettings& lora)
       : table(static_cast<double>(config.vocabulary * config.hidden)) {
@@ -39,6 +42,8 @@ struct ModelSizes {
            (design.activation == checkpoints::Activation::kGelu ? inner : 0);
     passing = (4 * hidden) + (5 * inner);
     cached = depth * 2 * keys;
+    kept_copies = kPathSlotsForEachRow * 2 * keys;
+    passing_copies = kPathSlotsForEachRow * ((2 * queries) + (4 * keys));
   }
 };
 
@@ -107,18 +112,23 @@ MemoryNeed memory_need(const Training& training, std::size_t processes) {
   need.weights = bytes * (need.parameters + (is_gpu ? 0 : sizes.layers + sizes.table));
   // Five copies are in fp32, and the gradient's sum is in fp64. Saving the state copies four of them.
   need.adapter = sizes.adapter * ((5 * 4) + 8 + (is_gpu ? 0 : 4 * 4));
-  need.overhead = is_gpu ? 1.5e9 : 0.5e9;
 
   // A sequence that is longer than a pack goes through whole.
   need.pass_tokens =
       std::max(train.count("pack_tokens"),
                std::min(need.prompt_tokens + training.policy.count("max_tokens"), config.context));
   const auto depth = static_cast<double>(config.layers);
+  const double in_layer = sizes.kept + (is_gpu ? sizes.kept_copies : 0);
+  const double passing = sizes.passing + (is_gpu ? sizes.passing_copies : 0);
   const double kept = train.text("checkpoint_activations") == "true"
-                          ? (depth * static_cast<double>(config.hidden)) + sizes.kept
-                          : depth * sizes.kept;
-  need.pass = static_cast<double>(need.pass_tokens) * (kept + sizes.passing) * bytes;
+                          ? (depth * static_cast<double>(config.hidden)) + in_layer
+                          : depth * in_layer;
+  need.pass = static_cast<double>(need.pass_tokens) * (kept + passing) * bytes;
   add_rollouts(need, training, config, sizes, processes);
+  // Measured on the processor, the gaps between tensors add up to a quarter. A GPU's weights leave none.
+  constexpr double kGaps = 0.25;
+  need.overhead = is_gpu ? 1.5e9 : 0.5e9;
+  need.overhead += kGaps * (need.least() - (is_gpu ? need.weights : 0));
   return need;
 }
 

@@ -11,7 +11,7 @@ struct MemoryNeed {
   double weights = 0;
   /// The adapter with its gradient, its frozen copy and AdamW's moments.
   double adapter = 0;
-  /// The program itself, and on a GPU CUDA's own share.
+  /// The program itself, or on a GPU CUDA's own share, and the gaps that an allocator leaves.
   double overhead = 0;
   /// What one pass with a gradient adds to those three, and that pass's tokens.
   double pass = 0;

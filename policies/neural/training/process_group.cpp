@@ -19,7 +19,9 @@ void finish(const c10::intrusive_ptr<c10d::Work>& work) {
   try {
     work->wait();
   } catch (const std::runtime_error& error) {
-    throw LostProcess(std::string("another process of this training has ended: ") + error.what());
+    // Gloo's message starts with a place in its own source, in brackets.
+    const std::string cause = error.what();
+    throw LostProcess("another process of this training has ended:" + cause.substr(cause.find(']') + 1));
   }
 }
 

@@ -55,36 +55,57 @@ struct Part {
   }
 };
 
-/// Loads this thread's slice of a head. Beyond the head's size it is 0.
+/// A slice as it is stored, which takes fewer registers.
 template <typename Pack>
-__device__ Slice load_slice(const void* heads, std::int64_t head, std::int64_t size, unsigned team) {
-  Slice slice{};
+struct StoredSlice {
+  std::array<Pack, kSlice / Pack::kSize> packs;
+
+  /// Loads this thread's slice of a head. Beyond the head's size it repeats the last numbers: with a branch
+  /// here, each load would wait for the one before it.
+  __device__ void load(const void* heads, std::int64_t head, std::int64_t size, unsigned team) {
+    const std::int64_t count = size / Pack::kStep;
 #pragma unroll
-  for (unsigned at = 0; at < kSlice; at += Pack::kSize) {
-    if (const std::int64_t place = (threadIdx.x % team * kSlice) + at; place < size) {
-      const auto numbers = Pack::load(heads, (head * (size / Pack::kStep)) + (place / Pack::kStep));
-#pragma unroll
-      for (unsigned next = 0; next < Pack::kSize; ++next) {
-        slice[at + next] = numbers[next];
-      }
+    for (unsigned at = 0; at < kSlice / Pack::kSize; ++at) {
+      const auto place = static_cast<std::int64_t>((threadIdx.x % team * packs.size()) + at);
+      packs[at] = static_cast<const Pack*>(heads)[(head * count) + std::min(place, count - 1)];
     }
   }
-  return slice;
-}
+
+  [[nodiscard]] __device__ Slice widened() const {
+    Slice slice;
+#pragma unroll
+    for (unsigned at = 0; at < kSlice; ++at) {
+      slice[at] = packs[at / Pack::kSize].widened()[at % Pack::kSize];
+    }
+    return slice;
+  }
+};
 
 /// Loads a round of keys or values: `head` counts the key heads, and then the value heads. The last key
 /// stands in for those beyond it, since an unused slot may hold NaN.
 template <typename Pack>
-__device__ std::array<Slice, kInFlight> load_round(const AttendJob& job, const Part& part, std::int64_t head,
-                                                   unsigned first) {
-  std::array<Slice, kInFlight> round;
+__device__ std::array<StoredSlice<Pack>, kInFlight> load_round(const AttendJob& job, const Part& part,
+                                                               std::int64_t head, unsigned first) {
+  std::array<StoredSlice<Pack>, kInFlight> round;
 #pragma unroll
   for (unsigned turn = 0; turn < kInFlight; ++turn) {
     const std::int64_t slot = part.slots[std::min(part.key_of(first, turn), part.keys - 1)];
-    round[turn] =
-        load_slice<Pack>(job.memory, (slot * 2 * job.heads.key_heads) + head, job.heads.size, part.team);
+    round[turn].load(job.memory, (slot * 2 * job.heads.key_heads) + head, job.heads.size, part.team);
   }
   return round;
+}
+
+/// Returns this thread's slice of a query. It is 0 beyond the head's size, so a key's repeats add nothing.
+template <typename Pack>
+__device__ Slice load_query(const AttendJob& job, const Part& part, unsigned query) {
+  StoredSlice<Pack> stored;
+  stored.load(job.queries, part.first_query + std::min(query, part.queries - 1), job.heads.size, part.team);
+  Slice slice = stored.widened();
+#pragma unroll
+  for (unsigned at = 0; at < kSlice; ++at) {
+    slice[at] = (threadIdx.x % part.team * kSlice) + at < job.heads.size ? slice[at] : 0;
+  }
+  return slice;
 }
 
 template <typename Pack, unsigned kBundle>
@@ -92,17 +113,17 @@ __device__ void score_keys(const AttendJob& job, const Part& part, PartScores<kB
   std::array<Slice, kBundle> queries;
 #pragma unroll
   for (unsigned query = 0; query < kBundle; ++query) {
-    queries[query] = load_slice<Pack>(job.queries, part.first_query + std::min(query, part.queries - 1),
-                                      job.heads.size, part.team);
+    queries[query] = load_query<Pack>(job, part, query);
   }
   for (unsigned first = 0; first < part.keys; first += kInFlight * part.teams()) {
-    const std::array<Slice, kInFlight> keys = load_round<Pack>(job, part, part.key_head, first);
+    const auto keys = load_round<Pack>(job, part, part.key_head, first);
 #pragma unroll
     for (unsigned turn = 0; turn < kInFlight; ++turn) {
+      const Slice key = keys[turn].widened();
       std::array<float, kBundle> dots{};
 #pragma unroll
       for (unsigned at = 0; at < kBundle * kSlice; ++at) {
-        dots[at / kSlice] += queries[at / kSlice][at % kSlice] * keys[turn][at % kSlice];
+        dots[at / kSlice] += queries[at / kSlice][at % kSlice] * key[at % kSlice];
       }
       for (unsigned distance = part.team / 2; distance > 0; distance /= 2) {
 #pragma unroll
@@ -147,17 +168,17 @@ __device__ std::array<Slice, kBundle> sum_values(const AttendJob& job, const Par
                                                  const PartScores<kBundle>& weights) {
   std::array<Slice, kBundle> sums{};
   for (unsigned first = 0; first < part.keys; first += kInFlight * part.teams()) {
-    const std::array<Slice, kInFlight> values =
-        load_round<Pack>(job, part, job.heads.key_heads + part.key_head, first);
+    const auto values = load_round<Pack>(job, part, job.heads.key_heads + part.key_head, first);
 #pragma unroll
     for (unsigned turn = 0; turn < kInFlight; ++turn) {
       const unsigned key = part.key_of(first, turn);
+      const Slice value = values[turn].widened();
 #pragma unroll
       for (unsigned query = 0; query < kBundle; ++query) {
         const float weight = key < part.keys ? weights[query][key] : 0;
 #pragma unroll
         for (unsigned at = 0; at < kSlice; ++at) {
-          sums[query][at] += weight * values[turn][at];
+          sums[query][at] += weight * value[at];
         }
       }
     }

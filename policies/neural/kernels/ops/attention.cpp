@@ -35,6 +35,13 @@ at::Tensor plain_attention(const at::Tensor& queries, const at::Tensor& seen, co
   return at::cat(parts);
 }
 
+/// One split has one gradient, where each slice would have its own, of the whole's size.
+std::vector<at::Tensor> split_at(const at::Tensor& rows, std::span<const std::int32_t> starts) {
+  std::vector<std::int64_t> sizes;
+  std::ranges::transform(starts.subspan(1), starts, std::back_inserter(sizes), std::minus{});
+  return rows.split_with_sizes(sizes);
+}
+
 /// Runs laid end to end, with no padding.
 class PackedRuns {
  public:
@@ -70,11 +77,10 @@ class PackedRuns {
                                        /*window_size_left=*/window_ - 1, /*window_size_right=*/0));
     }
     std::vector<at::Tensor> parts;
-    for (std::size_t run = 1; run < row_starts_.size(); ++run) {
-      parts.push_back(plain_attention(queries.slice(0, row_starts_[run - 1], row_starts_[run]),
-                                      seen.slice(0, key_starts_[run - 1], key_starts_[run]), heads_,
-                                      window_));
-    }
+    std::ranges::transform(split_at(queries, row_starts_), split_at(seen, key_starts_),
+                           std::back_inserter(parts), [&](const at::Tensor& own, const at::Tensor& keys) {
+                             return plain_attention(own, keys, heads_, window_);
+                           });
     return at::cat(parts);
   }
 
