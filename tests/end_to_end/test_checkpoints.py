@@ -259,6 +259,15 @@ def test_a_foreign_model_is_refused_before_its_weights_are_downloaded(message, q
     assert [request for request in hub.requests if request.path.endswith(".safetensors")] == []
 
 
+def test_a_trainings_dry_run_downloads_no_weights(querist, hub, here):
+    (here / "r.toml").write_text(
+        'model = "hf:some/model"\nsuite = "docci"\nsplit = "sample"\nvalidation.tasks = 0'
+    )
+    assert "Each process needs" in querist("train", "r.toml", "--dry-run").stdout
+    assert [request for request in hub.requests if request.path.endswith(".safetensors")] == []
+    assert querist.run("nq_open", "llm:hf:some/model", *FLAGS).episodes
+
+
 def test_a_control_token_in_a_question_stays_text_for_the_reference(querist, tmp_path):
     querist.environment |= hub_variables()
     querist("policy", "new", "unused")

@@ -41,8 +41,8 @@ std::vector<float> normal_logits(std::int64_t count, double spread) {
 
 TEST_CASE("a lot picks the token at which the chances in float64 pass it", "[kernels]") {
   const bool by_kernel = GENERATE(false, true);
-  std::mt19937_64 random(1);
   for (const std::int64_t vocabulary : {1, 2, 17, 257, 4099, 151936}) {
+    std::mt19937_64 random(static_cast<std::uint64_t>(vocabulary));
     const std::vector<float> logits = normal_logits(vocabulary, 3);
     const std::vector<double> chances = nucleus_of(logits, 0.75, 1);
     for (const std::uint64_t lot : {std::uint64_t{0}, ~std::uint64_t{0}, random(), random()}) {
@@ -63,7 +63,7 @@ TEST_CASE("draws keep to the nucleus, and follow its chances", "[kernels]") {
   const std::vector<float> logits{0, -INFINITY, 1, 0, -2, 0, 2, 0, -1, 0, 0.5F};
   const std::vector<double> chances = nucleus_of(logits, 1, 0.7);
   REQUIRE((chances[0] > 0 && chances[9] == 0));
-  std::mt19937_64 random(2);
+  std::mt19937_64 random(logits.size());
   constexpr int kDraws = 20000;
   std::vector<double> counts(logits.size());
   for (int turn = 0; turn < kDraws; ++turn) {

@@ -116,7 +116,7 @@ at::Tensor Decoder::layer(std::size_t number, const at::Tensor& rows, const Layo
     return normed_by(input, weight, config_.norm_epsilon);
   };
   const auto project = [&](std::size_t product, const at::Tensor& input) {
-    at::Tensor output =
+    const at::Tensor output =
         own.matrices.at(product).apply(input, factors[2 * product], factors[(2 * product) + 1]);
     const at::Tensor& bias = own.biases.at(product);
     return bias.defined() ? output.add_(bias) : output;

@@ -33,14 +33,14 @@ struct AdaptedProduct : torch::autograd::Function<AdaptedProduct> {
   static std::vector<at::Tensor> backward(torch::autograd::AutogradContext* context,
                                           const std::vector<at::Tensor>& gradients) {
     const at::Tensor by_out = gradients.front().contiguous();
-    const at::Tensor by_rows = onednn_linear(by_out, context->saved_data["transposed"].toTensor());
+    const at::Tensor direct = onednn_linear(by_out, context->saved_data["transposed"].toTensor());
     const std::vector<at::Tensor> saved = context->get_saved_variables();
     if (saved.empty()) {
-      return {by_rows, {}, {}, {}};
+      return {direct, {}, {}, {}};
     }
     const auto& [rows, narrow, down, up] = std::tie(saved[0], saved[1], saved[2], saved[3]);
     const at::Tensor by_narrow = onednn_linear(by_out, up.t());
-    return {onednn_add_linear(by_rows, by_narrow, down.t()),
+    return {onednn_add_linear(direct, by_narrow, down.t()),
             onednn_linear(by_narrow.t(), rows.t()),
             onednn_linear(narrow.t(), by_out.t()).t(),
             {}};
@@ -50,8 +50,8 @@ struct AdaptedProduct : torch::autograd::Function<AdaptedProduct> {
 }  // namespace
 
 at::Tensor laid_out(const at::Tensor& weights) {
-  const bool can_lay_out =
-      !has_kernels(weights) && has_onednn() && (weights.scalar_type() == at::kFloat || has_bf16_instructions());
+  const bool can_lay_out = !has_kernels(weights) && has_onednn() &&
+                           (weights.scalar_type() == at::kFloat || has_bf16_instructions());
   return can_lay_out ? onednn_lay_out(weights) : weights;
 }
 
@@ -62,7 +62,7 @@ at::Tensor FrozenMatrix::apply(const at::Tensor& rows) const { return apply(rows
 
 at::Tensor FrozenMatrix::apply(const at::Tensor& rows, const at::Tensor& down, const at::Tensor& up) const {
   if (!copies_->forward.is_mkldnn()) {
-    at::Tensor output = at::linear(rows, copies_->forward);
+    const at::Tensor output = at::linear(rows, copies_->forward);
     return down.defined() ? output.addmm_(at::linear(rows, down), up.t()) : output;
   }
   if (at::GradMode::is_enabled() && !copies_->backward.defined()) {

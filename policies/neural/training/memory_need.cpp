@@ -104,7 +104,7 @@ MemoryNeed memory_need(const Training& training, std::size_t processes) {
   const ModelSizes sizes(config, lora_of(training, config));
   const Options& train = training.recipe.train;
   MemoryNeed need{.hardware = hardware_for(placement_of(training)),
-                  .parameters = sizes.layers + (config.ties_embeddings ? 1 : 2) * sizes.table,
+                  .parameters = sizes.layers + ((config.ties_embeddings ? 1 : 2) * sizes.table),
                   .prompt_tokens = longest_first_prompt(training)};
   const bool is_gpu = need.hardware.is_gpu;
   const auto bytes = static_cast<double>(need.hardware.number_bytes);

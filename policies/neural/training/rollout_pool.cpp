@@ -89,7 +89,7 @@ class Dispatcher {
     for (std::size_t worker = 0; worker < workers; ++worker) {
       due.front().push_back(worker);
     }
-    while (sampler_->is_busy() || !std::ranges::all_of(due, &std::vector<std::size_t>::empty)) {
+    while (sampler_->is_busy() || !std::ranges::all_of(due, std::ranges::empty)) {
       for (const std::size_t worker : due.front()) {
         start(inbox_->take_from(worker));
       }

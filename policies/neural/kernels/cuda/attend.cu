@@ -103,7 +103,8 @@ __device__ Slice load_query(const AttendJob& job, const Part& part, unsigned que
   Slice slice = stored.widened();
 #pragma unroll
   for (unsigned at = 0; at < kSlice; ++at) {
-    slice[at] = (threadIdx.x % part.team * kSlice) + at < job.heads.size ? slice[at] : 0;
+    const std::int64_t place = (threadIdx.x % part.team * kSlice) + at;
+    slice[at] = place < job.heads.size ? slice[at] : 0;
   }
   return slice;
 }
@@ -187,7 +188,7 @@ __device__ std::array<Slice, kBundle> sum_values(const AttendJob& job, const Par
 }
 
 /// Adds up the teams' sums for one query head. Every thread of the block must call it.
-__device__ void join_teams(const Part& part, const Slice& own, std::int64_t size, float* partial) {
+__device__ void join_teams(const Part& part, const Slice& own, unsigned size, float* partial) {
   __shared__ std::array<Slice, kAttendThreads> slices;
   slices[threadIdx.x] = own;
   __syncthreads();
@@ -218,7 +219,7 @@ __global__ void __launch_bounds__(kAttendThreads) attend_part_kernel(AttendJob j
 #pragma unroll
   for (unsigned query = 0; query < kBundle; ++query) {
     if (query < part.queries) {
-      join_teams(part, sums[query], job.heads.size, part.partial(job, query));
+      join_teams(part, sums[query], static_cast<unsigned>(job.heads.size), part.partial(job, query));
     }
   }
 }

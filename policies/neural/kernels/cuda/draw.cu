@@ -13,7 +13,7 @@ struct WarpSums {
   __device__ static float exp(float power) { return expf(power); }
 
   template <typename Weight>
-  __device__ const float* parts(int begin, int end, int width, Weight weight) const {
+  [[nodiscard]] __device__ const float* parts(int begin, int end, int width, Weight weight) const {
     const int first = begin + (static_cast<int>(threadIdx.x / kWarp) * width);
     const int stop = first + width < end ? first + width : end;
     float own = 0;

@@ -65,9 +65,9 @@ class TileWork {
       add_product<kLanes>(by_queries.row(0), size_, kQueries, keys.view().transposed(), by_scores.row(0),
                           count);
 
-      const auto add_to_memory = [&](std::int64_t head, SmallMatrix& left, SmallMatrix& right) {
+      const auto add_to_memory = [&](std::int64_t head, SmallMatrix& factors, SmallMatrix& rows) {
         values.clear();
-        add_product<kLanes>(values.row(0), count, values.columns(), left.view(), right.row(0),
+        add_product<kLanes>(values.row(0), count, values.columns(), factors.view(), rows.row(0),
                             tile_->queries);
         for (std::int64_t key = 0; key < count; ++key) {
           add_row(gradients.of_memory + place_of(first + key, head), values.row(key));

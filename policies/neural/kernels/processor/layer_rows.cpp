@@ -19,10 +19,10 @@ Number* into(void* start, std::int64_t offset) {
 template <typename Number>
 void layer_row(RmsNormJob job, std::int64_t row) {
   const std::int64_t start = row * job.width;
-  const Number* values = from<Number>(job.input, start);
+  const auto* values = from<Number>(job.input, start);
   if (job.residual != nullptr) {
-    const Number* const residual = from<Number>(job.residual, start);
-    Number* const sum = into<Number>(job.sum, start);
+    const auto* const residual = from<Number>(job.residual, start);
+    auto* const sum = into<Number>(job.sum, start);
 #pragma omp simd
     for (std::int64_t at = 0; at < job.width; ++at) {
       store(sum[at], widened(values[at]) + widened(residual[at]));
@@ -36,8 +36,8 @@ void layer_row(RmsNormJob job, std::int64_t row) {
   }
   const float scale = job.scales[row] =
       1 / std::sqrt((squares / static_cast<float>(job.width)) + job.epsilon);
-  const Number* const weight = from<Number>(job.weight, 0);
-  Number* const normed = into<Number>(job.normed, start);
+  const auto* const weight = from<Number>(job.weight, 0);
+  auto* const normed = into<Number>(job.normed, start);
 #pragma omp simd
   for (std::int64_t at = 0; at < job.width; ++at) {
     store(normed[at], widened(values[at]) * scale * widened(weight[at]));
@@ -47,9 +47,9 @@ void layer_row(RmsNormJob job, std::int64_t row) {
 template <typename Number>
 void layer_row(RmsNormBackwardJob job, std::int64_t row) {
   const std::int64_t start = row * job.width;
-  const Number* const values = from<Number>(job.sum, start);
-  const Number* const slopes = from<Number>(job.normed_gradient, start);
-  const Number* const weight = from<Number>(job.weight, 0);
+  const auto* const values = from<Number>(job.sum, start);
+  const auto* const slopes = from<Number>(job.normed_gradient, start);
+  const auto* const weight = from<Number>(job.weight, 0);
   const float scale = job.scales[row];
   float along = 0;
 #pragma omp simd reduction(+ : along)
@@ -58,7 +58,7 @@ void layer_row(RmsNormBackwardJob job, std::int64_t row) {
   }
   const float mean = along / static_cast<float>(job.width);
   const auto write = [&](auto direct) {
-    Number* const gradient = into<Number>(job.gradient, start);
+    auto* const gradient = into<Number>(job.gradient, start);
 #pragma omp simd
     for (std::int64_t at = 0; at < job.width; ++at) {
       const float through =
@@ -75,8 +75,8 @@ void layer_row(RmsNormBackwardJob job, std::int64_t row) {
 
 template <typename Number>
 void layer_row(SwigluJob job, std::int64_t row) {
-  const Number* const gate_up = from<Number>(job.gate_up, row * 2 * job.width);
-  Number* const out = into<Number>(job.out, row * job.width);
+  const auto* const gate_up = from<Number>(job.gate_up, row * 2 * job.width);
+  auto* const out = into<Number>(job.out, row * job.width);
 #pragma omp simd
   for (std::int64_t at = 0; at < job.width; ++at) {
     const float gate = widened(gate_up[at]);
@@ -86,9 +86,9 @@ void layer_row(SwigluJob job, std::int64_t row) {
 
 template <typename Number>
 void layer_row(SwigluBackwardJob job, std::int64_t row) {
-  const Number* const gate_up = from<Number>(job.gate_up, row * 2 * job.width);
-  const Number* const slopes = from<Number>(job.out_gradient, row * job.width);
-  Number* const gradient = into<Number>(job.gradient, row * 2 * job.width);
+  const auto* const gate_up = from<Number>(job.gate_up, row * 2 * job.width);
+  const auto* const slopes = from<Number>(job.out_gradient, row * job.width);
+  auto* const gradient = into<Number>(job.gradient, row * 2 * job.width);
 #pragma omp simd
   for (std::int64_t at = 0; at < job.width; ++at) {
     const float gate = widened(gate_up[at]);
@@ -102,12 +102,12 @@ void layer_row(SwigluBackwardJob job, std::int64_t row) {
 template <typename Number>
 void layer_row(RotaryJob job, std::int64_t row) {
   const std::int64_t half = job.half;
-  const Number* const cosines = from<Number>(job.cosines, (row * 2 * half) + half);
-  const Number* const sines = from<Number>(job.sines, (row * 2 * half) + half);
+  const auto* const cosines = from<Number>(job.cosines, (row * 2 * half) + half);
+  const auto* const sines = from<Number>(job.sines, (row * 2 * half) + half);
   const float way = job.is_backward ? -1 : 1;
   for (std::int64_t head = 0; head < job.heads; ++head) {
-    const Number* const input = from<Number>(job.input, (row * job.stride) + (head * 2 * half));
-    Number* const out = into<Number>(job.out, ((row * job.heads) + head) * 2 * half);
+    const auto* const input = from<Number>(job.input, (row * job.stride) + (head * 2 * half));
+    auto* const out = into<Number>(job.out, ((row * job.heads) + head) * 2 * half);
 #pragma omp simd
     for (std::int64_t at = 0; at < half; ++at) {
       const float cosine = widened(cosines[at]);
@@ -120,7 +120,7 @@ void layer_row(RotaryJob job, std::int64_t row) {
 
 template <typename Number>
 void layer_row(RememberJob job, std::int64_t row) {
-  Number* const slot = into<Number>(job.memory, job.slots[row] * 2 * job.width);
+  auto* const slot = into<Number>(job.memory, job.slots[row] * 2 * job.width);
   std::copy_n(from<Number>(job.keys, row * job.key_stride), job.width, slot);
   std::copy_n(from<Number>(job.values, row * job.value_stride), job.width, slot + job.width);
 }
