@@ -261,7 +261,7 @@ def test_a_foreign_model_is_refused_before_its_weights_are_downloaded(message, q
 
 def test_a_trainings_dry_run_downloads_no_weights(querist, hub, here):
     (here / "r.toml").write_text(
-        'model = "hf:some/model"\nsuite = "docci"\nsplit = "sample"\nvalidation.tasks = 0'
+        'recipe = "recovery"\nmodel = "hf:some/model"\nsuite = "docci"\nsplit = "sample"\nvalidation.tasks = 0'
     )
     assert "Each process needs" in querist("train", "r.toml", "--dry-run").stdout
     assert [request for request in hub.requests if request.path.endswith(".safetensors")] == []

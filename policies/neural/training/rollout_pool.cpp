@@ -89,7 +89,7 @@ class Dispatcher {
     for (std::size_t worker = 0; worker < workers; ++worker) {
       due.front().push_back(worker);
     }
-    while (sampler_->is_busy() || !std::ranges::all_of(due, std::ranges::empty)) {
+    while (sampler_->is_busy() || !std::ranges::all_of(due, &std::vector<std::size_t>::empty)) {
       for (const std::size_t worker : due.front()) {
         start(inbox_->take_from(worker));
       }
@@ -105,9 +105,9 @@ class Dispatcher {
   void start(std::map<std::size_t, PendingRequest> requests) {
     for (auto& [worker, request] : requests) {
       replies_[worker] = std::move(request.reply);
-      sampler_->add(std::move(request.sampling), [this, worker](Completion done) {
-        replies_.at(worker).set_value(std::move(done));
-        answered_.push_back(worker);
+      sampler_->add(std::move(request.sampling), [this, own = worker](Completion done) {
+        replies_.at(own).set_value(std::move(done));
+        answered_.push_back(own);
       });
     }
   }
