@@ -45,6 +45,14 @@ class Process {
 
   [[nodiscard]] bool has_failed() const { return status_.value_or(0) != 0; }
 
+  /// A process that ran out of money, or whose server is down, has not broken down. The others then get time
+  /// to store the replies that they have paid for, and end when they next look for it.
+  [[nodiscard]] bool has_broken_down() const {
+    const int status = status_.value_or(0);
+    const auto exit = static_cast<Exit>(WEXITSTATUS(status));
+    return WIFSIGNALED(status) || (exit != Exit::kDone && exit != Exit::kIncomplete && exit != kLostTeammate);
+  }
+
   /// Says why it failed, unless that was for another's sake or it has not.
   [[nodiscard]] std::optional<Exit> report(std::size_t count) const {
     const int status = status_.value_or(0);
@@ -96,7 +104,7 @@ Exit run_processes(std::size_t count, const std::function<std::vector<std::strin
   }
   for (int pauses = 0; pauses < kPausesAfterFailure &&
                        std::ranges::count_if(processes, &Process::has_ended) < std::ssize(processes);) {
-    pauses += std::ranges::any_of(processes, &Process::has_failed) ? 1 : 0;
+    pauses += std::ranges::any_of(processes, &Process::has_broken_down) ? 1 : 0;
     std::this_thread::sleep_for(kPause);
   }
   for (const Process& process : processes) {

@@ -160,9 +160,12 @@ std::vector<TrainingEstimate> estimate_recipes(const Catalogs& catalogs, const T
   for (const Plan& plan : plan_sweep(catalogs, request, true, warn).plans) {
     const TrainingSet training_set(catalogs, plan.settings, plan.recipe, plan.start.provenance.trained_on,
                                    request.concurrency, warn);
+    const neural::ProcessPlace& place = request.place;
+    const neural::MemoryNeed memory = memory_need(make_training(plan, training_set, warn), place.size);
     estimates.push_back({.checkpoint = plan.out,
                          .model = plan.settings.policy.argument(),
-                         .memory = memory_need(make_training(plan, training_set, warn), request.place.size)});
+                         .memory = memory,
+                         .sharers = memory.hardware.is_gpu || place.spans_machines ? 1 : place.size});
   }
   return estimates;
 }

@@ -44,6 +44,8 @@ struct TrainingEstimate {
   std::filesystem::path checkpoint;
   std::string model;
   neural::MemoryNeed memory;
+  /// The processes that draw on the same free memory as this one, itself included.
+  std::size_t sharers = 1;
 };
 
 /// Checks every training of the recipe's sweep, and estimates its memory. It writes nothing into `out`.

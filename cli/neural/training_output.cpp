@@ -66,19 +66,19 @@ std::string training_text(const TrainingEstimate& estimate) {
                   need.hardware.is_gpu ? "a GPU" : "the processor", need.least() / 1e9) +
       line(need.weights, "the weights") + line(need.adapter, "the adapter and the optimiser") +
       line(need.overhead, "the program, and gaps between tensors") +
-      line(need.pass,
-           fmt::format("a pass of {} tokens with its gradient, or in its place", need.pass_tokens)) +
+      line(need.pass, fmt::format("while it learns: a pass of {} tokens", need.pass_tokens)) +
       line(need.rollouts_at_start,
-           fmt::format("{} rollouts that start together, on prompts of up to {} tokens", need.rollouts,
+           fmt::format("or while it samples: a batch of {}, on prompts of up to {} tokens", need.rollouts,
                        need.prompt_tokens));
-  if (need.most() > need.least()) {
+  if (constexpr double kShown = 1e8; need.most() > need.least() + kShown) {
     text +=
         fmt::format("If every rollout ran to policy.max_tokens, some would be preempted below {:.1f} GB.\n",
                     need.most() / 1e9);
   }
   if (const std::optional<std::size_t> free = need.hardware.free_bytes) {
-    text += fmt::format("{:.1f} GB is free here{}.\n", static_cast<double>(*free) / 1e9,
-                        static_cast<double>(*free) < need.least()
+    text += fmt::format("{:.1f} GB is free here{}{}.\n", static_cast<double>(*free) / 1e9,
+                        estimate.sharers > 1 ? fmt::format(" for {} processes", estimate.sharers) : "",
+                        static_cast<double>(*free) < need.least() * static_cast<double>(estimate.sharers)
                             ? ", which is too little. To shrink the pass, lower train.pack_tokens or set "
                               "train.checkpoint_activations=true"
                             : "");

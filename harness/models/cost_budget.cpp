@@ -19,9 +19,10 @@ void CostBudget::check() const {
     throw InputError("a server does not count tokens, so --max-cost cannot be kept to");
   }
   if (spent_ >= limit_ / static_cast<double>(processes_)) {
-    const std::string whose = processes_ > 1 ? fmt::format(" by one of {} processes", processes_) : "";
-    throw Interrupted(
-        fmt::format("{:.4f} is spent{}, and --max-cost is {}; raise it first", spent_.load(), whose, limit_));
+    const std::string spent = processes_ > 1
+                                  ? fmt::format("one of {} processes has spent its share", processes_)
+                                  : fmt::format("{:.4f} is spent", spent_.load());
+    throw Interrupted(fmt::format("{}, and --max-cost is {}; raise it first", spent, limit_));
   }
 }
 

@@ -260,10 +260,9 @@ def test_a_foreign_model_is_refused_before_its_weights_are_downloaded(message, q
 
 
 def test_a_trainings_dry_run_downloads_no_weights(querist, hub, here):
-    (here / "r.toml").write_text(
-        'recipe = "recovery"\nmodel = "hf:some/model"\nsuite = "docci"\nsplit = "sample"\nvalidation.tasks = 0'
-    )
-    assert "Each process needs" in querist("train", "r.toml", "--dry-run").stdout
+    (here / "r.toml").write_text('recipe = "recovery"\nmodel = "hf:some/model"\nvalidation.tasks = 0')
+    flags = ["--suite=docci", "--split=sample", "--dry-run"]
+    assert "Each process needs" in querist("train", "r.toml", *flags).stdout
     assert [request for request in hub.requests if request.path.endswith(".safetensors")] == []
     assert querist.run("nq_open", "llm:hf:some/model", *FLAGS).episodes
 

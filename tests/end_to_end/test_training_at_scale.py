@@ -1,15 +1,17 @@
 """Several processes, episodes that overlap, the sampler's mismatch, and the estimate of memory."""
 
+import itertools
 import json
 import os
 import signal
 import subprocess
 import threading
+import time
 from pathlib import Path
 
 import pytest
 from conftest import ROOT, read_lines, wait_until
-from model_server import role_of, steady
+from model_server import completion, role_of, steady
 from models import load, random_checkpoint
 from toy_training import rollouts, sets, train, trainers_in
 
@@ -64,7 +66,10 @@ def test_a_lost_process_ends_the_job_and_any_number_resume_it(world, alone):
             (line,) = error.splitlines()
             assert f"can be resumed: process {victim + 1} of 2 was ended by signal 9" in line
     assert len(read_lines(log)) < len(alone)
+    for name in (".meeting-1", "state.safetensors.0.part"):
+        (world.folder / "lost" / name).touch()
     assert_same_steps(train(world, "cigask", "lost", "--processes=3", *SHORT), alone)
+    assert sorted(os.listdir(world.folder / "lost")) == sorted(os.listdir(world.folder / "alone"))
 
 
 @pytest.mark.parametrize(
@@ -92,6 +97,32 @@ def test_the_processes_keep_to_one_limit_on_cost_over_all_attempts(world, model)
         assert len(model.requests) == limit
 
 
+def test_a_slow_call_is_stored_though_another_process_has_run_out_of_money(world, model):
+    first = threading.Lock()
+
+    def respond(request):
+        time.sleep(4 if first.acquire(blocking=False) else 0)
+        return steady(request)
+
+    model.respond = respond
+    flags = ["train", "recovery.toml", "--out=slow", "--user", model.spec, "--processes=2", "--concurrency=2"]
+    flags += ["--max-cost=4", *sets(validation__tasks=0, user__input_price=10_000, user__output_price=0)]
+    for _ in range(2):
+        world(*flags, status=4)
+        assert len(model.requests) == 4
+
+
+def test_a_groups_equal_questions_get_one_reply_from_a_user_whose_replies_vary(world, model):
+    model.respond = lambda _: completion(f"It is {next(numbers)}.")
+    numbers = itertools.count()
+    flags = sets(train__steps=1, train__tasks_per_step=2, reinforce__group=12, validation__tasks=0)
+    train(world, "recovery", "varied", "--user", model.spec, "--processes=3", *flags)
+    exchanges = {
+        (one["task"], *one["dialogue"][0].values()) for one in rollouts(world, "varied", 1) if one["dialogue"]
+    }
+    assert len(exchanges) == len({exchange[:2] for exchange in exchanges}) < 12
+
+
 def test_other_episodes_end_while_one_waits_for_its_user(world, model):
     first, judged = threading.Lock(), threading.Event()
     overlapped = []
@@ -111,7 +142,7 @@ def test_other_episodes_end_while_one_waits_for_its_user(world, model):
     assert_same_steps(train(world, "recovery", "paced", *flags, *sets(train__pace="fixed")), [free])
 
 
-def test_the_sampler_never_waits_for_a_judge_even_at_a_fixed_pace(world, model):
+def test_the_sampler_goes_on_during_a_judges_call_even_at_a_fixed_pace(world, model):
     first, others = threading.Lock(), threading.Semaphore(0)
     flags = ["--judge", model.spec, *sets(train__steps=1, train__pace="fixed", validation__tasks=0)]
     train(world, "recovery", "counted", *flags)
@@ -163,6 +194,14 @@ def test_a_dry_run_counts_the_parameters_and_writes_nothing(world):
     matrices = sum(value.numel() for value in load(world.folder / "model").parameters() if value.dim() == 2)
     assert (found["parameters"], found["rollouts"], found["device"]) == (matrices, 64, "cpu")
     assert estimate(world, "recovery.toml", "--processes=2")["rollouts"] == 32
+    assert estimate(world, "recovery.toml", *sets(validation__tasks=200))["rollouts"] == 200
+    assert (
+        "for 128 processes, which is too little"
+        in world(
+            "train", "funnel.toml", "--dry-run", "--processes=128", *sets(train__pack_tokens=10**7)
+        ).stdout
+    )
+    assert "above 0" in world.refuses("train", "recovery.toml", "--dry-run", *sets(policy__max_tokens=0))
     assert not (world.folder / "unwritten").exists()
     assert "GB is free here." in world("train", "recovery.toml", "--dry-run").stdout
     assert "too little" in world("train", "funnel.toml", "--dry-run", *sets(train__pack_tokens=10**9)).stdout

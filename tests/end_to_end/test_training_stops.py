@@ -136,7 +136,7 @@ def test_a_training_that_called_the_first_movielens_by_the_plain_name_resumes(wo
         ("recovery", sets(policy__precision="fp8"), "policy.precision is bf16 or unset"),
         ("recovery", sets(reinforce__importance_cap=0.5), "must be at least 1, or 0"),
         ("recovery", sets(reinforce__group=1), "at least 2"),
-        ("recovery", sets(reinforce__reward="bleu"), 'has no "bleu"'),
+        ("recovery", sets(reinforce__reward="bleu", warm_start__steps=2), 'has no "bleu"'),
         ("recovery", sets(validation__metric="best"), "validation.metric"),
         ("recovery", sets(validation__tasks=400), "leaves none to train on"),
         ("recovery", sets(lora__targets="qproj"), "q_proj"),

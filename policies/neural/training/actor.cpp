@@ -8,19 +8,12 @@
 namespace querist::neural {
 
 Actor::Actor(const LanguageModel& model, const Options& options, Schedule schedule)
-    : model_(&model),
-      prompter_(model.checkpoint, model.tokenizer, options),
-      max_tokens_(options.count("max_tokens")),
-      schedule_(std::move(schedule)) {
-  if (max_tokens_ == 0) {
-    throw InputError("policy.max_tokens must be above 0");
-  }
-}
+    : model_(&model), prompter_(model.checkpoint, model.tokenizer, options), schedule_(std::move(schedule)) {}
 
 models::ChatReply Actor::reply_to(const models::ChatRequest& chat, const Manner& manner,
                                   const Turn& turn) const {
   Sampling request{.prompt = prompter_.format.prompt(chat.messages, prompter_.thinking),
-                   .max_tokens = max_tokens_,
+                   .max_tokens = prompter_.max_tokens,
                    .temperature = manner.temperature,
                    .top_p = manner.top_p};
   model_->check_fits(request.prompt.size() + 1);
@@ -42,7 +35,7 @@ models::ChatReply Actor::reply_to(const models::ChatRequest& chat, const Manner&
 
 std::vector<Played> Actor::play(std::size_t count, const Manner& manner,
                                 const std::function<Episode(std::size_t, const Policy&)>& episode) const {
-  const Share share = share_of(schedule_.team, count);
+  const Share share = share_of(schedule_.team, count, manner.group);
   std::vector<Played> played(share.count);
   Sampler sampler(model_->decoder, model_->adapter, prompter_.format.stops(), schedule_.cache_tokens);
   play_together(sampler, share.count, schedule_.pace, [&](std::size_t at, const SamplerLink& link) {

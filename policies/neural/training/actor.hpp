@@ -24,6 +24,8 @@ struct Manner {
   std::optional<std::string> key;
   /// A truncated reply is dropped and sampled again, at most this many times.
   std::size_t resamples = 0;
+  /// So many episodes in a row are rollouts of one task.
+  std::size_t group = 1;
 };
 
 /// Plays a model as the `llm:` policy would, and keeps the tokens that it reads and writes, for training.
@@ -57,7 +59,6 @@ class Actor {
 
   const LanguageModel* model_;
   Prompter prompter_;
-  std::size_t max_tokens_;
   Schedule schedule_;
 };
 

@@ -120,8 +120,7 @@ Rollout rewarded(const Gatherer& gatherer, const Played& played, Means& means) {
   if (episode.status == Status::kMissing) {
     return rollout;
   }
-  const std::string& named = recipe.reinforce.text("reward");
-  const double score = score_of(episode, named.empty() ? gatherer.environment->headline : named);
+  const double score = gatherer.reward_in(episode);
   rollout.reward =
       score + (recipe.method() == "cigask" ? recipe.cigask.amount("bonus") * ambiguity_bonus(episode) : 0);
   // A failed episode's gains are not measured.
@@ -136,6 +135,11 @@ Rollout rewarded(const Gatherer& gatherer, const Played& played, Means& means) {
 
 }  // namespace
 
+double Gatherer::reward_in(const Episode& episode) const {
+  const std::string& named = recipe->reinforce.text("reward");
+  return score_of(episode, named.empty() ? environment->headline : named);
+}
+
 Experience Gatherer::demonstrations(const std::string& stage, std::size_t step) const {
   const std::vector<Draw> draws = draws_for(*this, stage, step);
   return {.batch = {.sequences = actor->imitate(draws.size(), [&](std::size_t at) {
@@ -148,12 +152,15 @@ Experience Gatherer::rollouts(std::size_t step) const {
   const std::vector<Draw> draws = draws_for(*this, "train", step);
   const std::size_t size = options.count("group");
   const std::string key = fmt::format("{} {}", recipe->train.text("seed"), step);
-  std::vector<Played> played = actor->play(
-      draws.size() * size,
-      {.temperature = options.amount("temperature"), .key = key, .resamples = options.count("resamples")},
-      [&](std::size_t at, const Policy& policy) {
-        return environment->play(draws[at / size].task, draws[at / size].repeat, policy);
-      });
+  std::vector<Played> played =
+      actor->play(draws.size() * size,
+                  {.temperature = options.amount("temperature"),
+                   .key = key,
+                   .resamples = options.count("resamples"),
+                   .group = size},
+                  [&](std::size_t at, const Policy& policy) {
+                    return environment->play(draws[at / size].task, draws[at / size].repeat, policy);
+                  });
   if (std::ranges::all_of(played, [](const Played& one) { return one.episode.status == Status::kMissing; })) {
     throw Interrupted("every episode of a step is missing: " + played.front().episode.error);
   }

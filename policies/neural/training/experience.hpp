@@ -22,6 +22,8 @@ struct Gatherer {
   /// Calls its argument with a reference model for information gain, where the world has none. May be unset.
   std::function<void(const std::function<void(const Reference&)>&)> with_reference;
 
+  /// Returns the score that the recipe rewards. Throws an InputError if the episode has none of that name.
+  [[nodiscard]] double reward_in(const Episode& episode) const;
   /// Steps count from 1 within their stage, which is "warm_start" or "train".
   [[nodiscard]] Experience demonstrations(const std::string& stage, std::size_t step) const;
   [[nodiscard]] Experience rollouts(std::size_t step) const;

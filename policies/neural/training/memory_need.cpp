@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "harness/io/json.hpp"
+#include "metrics/text/unicode.hpp"
 #include "policies/neural/model/sampler.hpp"
 #include "policies/neural/training/prompter.hpp"
 
@@ -49,10 +50,17 @@ struct ModelSizes {
 
 /// The settings of the adapter that will be trained: the start's own, if it is one.
 LoraSettings lora_of(const Training& training, const Config& config) {
-  LoraSettings lora = lora_settings(training.recipe, config);
-  if (!training.start.adapter.empty()) {
-    lora.rank =
-        Json::parse(read_document(training.start.adapter / checkpoints::kAdapterConfig))["r"].integer();
+  if (training.start.adapter.empty()) {
+    return lora_settings(training.recipe, config);
+  }
+  const Json stored = Json::parse(read_document(training.start.adapter / checkpoints::kAdapterConfig));
+  LoraSettings lora{.rank = stored["r"].integer()};
+  // The targets may be a list of names or a pattern, and either spells out each projection's name.
+  const std::string targets = stored["target_modules"].dump();
+  for (const Projection& projection : std::views::join(config.products)) {
+    if (contains(targets, projection.short_name())) {
+      lora.targets.push_back(projection.short_name());
+    }
   }
   return lora;
 }
@@ -72,29 +80,29 @@ std::size_t longest_first_prompt(const Training& training) {
   return longest;
 }
 
+/// Raises the need to what sampling so many groups takes, where that is more.
 void add_rollouts(MemoryNeed& need, const Training& training, const Config& config, const ModelSizes& sizes,
-                  std::size_t processes) {
-  const Recipe& recipe = training.recipe;
-  const auto own_share = [&](std::size_t all) {
-    return std::min((all + processes - 1) / processes, Sampler::kMostActive);
-  };
-  const bool reinforces = recipe.method() != "funnel";
-  const std::size_t group = reinforces ? recipe.reinforce.count("group") : 1;
-  need.rollouts = own_share(reinforces ? recipe.train.count("tasks_per_step") * group
-                                       : training.environment.validation_tasks);
-  const std::size_t prompts = (need.rollouts + group - 1) / group;
+                  std::size_t groups, std::size_t group) {
+  const std::size_t rollouts = std::min(groups * group, Sampler::kMostActive);
+  const std::size_t prompts = (rollouts + group - 1) / group;
   const auto bytes = static_cast<double>(need.hardware.number_bytes);
   const double step =
       (static_cast<double>(Sampler::kStepTokens + need.prompt_tokens) * sizes.passing * bytes) +
-      (static_cast<double>(need.rollouts) * static_cast<double>(config.vocabulary) * (4 + bytes));
+      (static_cast<double>(rollouts) * static_cast<double>(config.vocabulary) * (4 + bytes));
   const auto with_replies_of = [&](std::size_t tokens) {
-    const auto cached = static_cast<double>((prompts * need.prompt_tokens) + (need.rollouts * tokens));
+    const std::size_t wanted = (prompts * need.prompt_tokens) + (rollouts * tokens);
+    if (const std::size_t limit = training.recipe.train.count("cache_tokens"); limit > 0) {
+      return step + (static_cast<double>(limit) * sizes.cached * bytes);
+    }
     // The cache takes only its share of the free memory, and rounds that down.
-    return step +
-           (cached * sizes.cached * bytes / (cache_share(!need.hardware.is_gpu) * (1 - kCacheRounding)));
+    const double share = cache_share(!need.hardware.is_gpu) * (1 - kCacheRounding);
+    return step + (static_cast<double>(wanted) * sizes.cached * bytes / share);
   };
-  need.rollouts_at_start = with_replies_of(Sampler::kHeadroomSteps);
-  need.rollouts_at_longest = with_replies_of(std::min(training.policy.count("max_tokens"), config.context));
+  need.rollouts = std::max(need.rollouts, rollouts);
+  need.rollouts_at_start = std::max(need.rollouts_at_start, with_replies_of(Sampler::kHeadroomSteps));
+  need.rollouts_at_longest =
+      std::max(need.rollouts_at_longest,
+               with_replies_of(std::min(training.policy.count("max_tokens"), config.context)));
 }
 
 }  // namespace
@@ -124,10 +132,16 @@ MemoryNeed memory_need(const Training& training, std::size_t processes) {
                           ? (depth * static_cast<double>(config.hidden)) + in_layer
                           : depth * in_layer;
   need.pass = static_cast<double>(need.pass_tokens) * (kept + passing) * bytes;
-  add_rollouts(need, training, config, sizes, processes);
+  const auto own_share = [&](std::size_t all) { return (all + processes - 1) / processes; };
+  add_rollouts(need, training, config, sizes, own_share(training.environment.validation_tasks), 1);
+  if (training.recipe.method() != "funnel") {
+    add_rollouts(need, training, config, sizes, own_share(train.count("tasks_per_step")),
+                 training.recipe.reinforce.count("group"));
+  }
   // Measured on the processor, the gaps between tensors add up to a quarter. A GPU's weights leave none.
   constexpr double kGaps = 0.25;
-  need.overhead = is_gpu ? 1.5e9 : 0.5e9;
+  // That is CUDA's own share, or libtorch with the default user's encoders.
+  need.overhead = is_gpu ? 1.5e9 : 1.2e9;
   need.overhead += kGaps * (need.least() - (is_gpu ? need.weights : 0));
   return need;
 }

@@ -1,6 +1,7 @@
 #include "policies/neural/training/process_group.hpp"
 
 #include <ATen/ATen.h>
+#include <fcntl.h>
 
 #include <iostream>
 #include <torch/csrc/distributed/c10d/FileStore.hpp>
@@ -50,6 +51,8 @@ c10::intrusive_ptr<Gloo> open_group(const ProcessPlace& place, const std::filesy
   // A process may wait long for the others' rollouts. A lost one shows at once, as a closed connection.
   constexpr std::chrono::hours kLongestStep{24};
   constexpr std::chrono::minutes kLongestStart{15};
+  // This says why a folder cannot be written, and libtorch's own error does not.
+  const File created(meeting, O_WRONLY | O_CREAT);
   const auto store = c10::make_intrusive<c10d::FileStore>(meeting, static_cast<int>(place.size));
   std::vector<std::string> ranks;
   std::generate_n(std::back_inserter(ranks), place.size, [&] { return std::to_string(ranks.size()); });

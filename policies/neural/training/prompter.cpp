@@ -7,7 +7,12 @@ Prompter::Prompter(const checkpoints::Checkpoint& checkpoint, const Tokenizer& t
     : format(checkpoint, tokenizer),
       prompting(options),
       thinking(options.text("thinking") == "default" ? std::nullopt
-                                                     : std::optional(options.text("thinking") == "on")) {}
+                                                     : std::optional(options.text("thinking") == "on")),
+      max_tokens(options.count("max_tokens")) {
+  if (max_tokens == 0) {
+    throw InputError("policy.max_tokens must be above 0");
+  }
+}
 
 std::vector<Sequence> Prompter::lessons(const Demonstration& shown) const {
   std::vector<Sequence> sequences;

@@ -18,6 +18,7 @@ struct Prompter {
   ChatFormat format;
   Prompting prompting;
   std::optional<bool> thinking;
+  std::size_t max_tokens;
 };
 
 /// Returns the prompt followed by the reply, whose tokens are the scored ones.

@@ -53,9 +53,9 @@ std::vector<Item> exchange(const Team& team, std::vector<Item> own, Item (*read)
 
 }  // namespace
 
-Share share_of(const Team& team, std::size_t items) {
-  const std::size_t first = items * team.rank / team.size;
-  return {.first = first, .count = (items * (team.rank + 1) / team.size) - first};
+Share share_of(const Team& team, std::size_t items, std::size_t group) {
+  const auto start_of = [&](std::size_t rank) { return items / group * rank / team.size * group; };
+  return {.first = start_of(team.rank), .count = start_of(team.rank + 1) - start_of(team.rank)};
 }
 
 std::vector<Played> join_shares(const Team& team, std::vector<Played> own) {

@@ -15,13 +15,15 @@ struct Played {
   std::size_t preemptions = 0;
 };
 
-/// The items that one process makes. They are neighbours, so that a group's rollouts mostly share a cache.
+/// The items that one process makes.
 struct Share {
   std::size_t first;
   std::size_t count;
 };
 
-Share share_of(const Team& team, std::size_t items);
+/// A group of so many items is never divided. Its rollouts then share a cache, and equal questions get one
+/// stored reply from a user whose replies vary, as they would in one process.
+Share share_of(const Team& team, std::size_t items, std::size_t group = 1);
 
 /// Each returns all the processes' lists, joined in the order of their ranks.
 std::vector<Played> join_shares(const Team& team, std::vector<Played> own);

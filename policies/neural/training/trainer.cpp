@@ -202,6 +202,10 @@ class Trainer {
       if (played.episode.status == Status::kMissing) {
         throw Interrupted("an episode of the validation is missing: " + played.episode.error);
       }
+      if (step == 0 && !recipe_->reinforce.text("reward").empty()) {
+        // A wrong name shows now, and not after the warm start.
+        std::ignore = gatherer_.reward_in(played.episode);
+      }
       episodes.push_back(std::move(played.episode));
     }
     Values values = training_->environment.measure(episodes);

@@ -23,7 +23,8 @@ struct TrainingEnvironment {
   /// The training tasks, in sets that take turns to fill a step. No set is empty.
   std::vector<std::vector<std::size_t>> strata;
   std::string headline;
-  /// Whether the user, the judge or another role is played by a model, whose calls may take long.
+  /// Whether the user, the judge or another role is played by a model or a program, whose calls may take
+  /// long.
   bool calls_models = false;
 
   /// `play` runs a training task, and `validate` a validation task. The same task and repeat always meet the

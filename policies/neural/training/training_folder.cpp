@@ -140,6 +140,13 @@ void TrainingFolder::finish(std::size_t step) const {
     write_atomically(path_ / name, bytes.view());
   }
   fs::remove(state_file());
+  // An attempt that was killed may have left these.
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(kMeetingPrefix) || name.starts_with(state_file().filename().string())) {
+      fs::remove(entry);
+    }
+  }
 }
 
 }  // namespace querist::neural
