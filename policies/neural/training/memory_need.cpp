@@ -65,19 +65,22 @@ LoraSettings lora_of(const Training& training, const Config& config) {
   return lora;
 }
 
-std::size_t longest_first_prompt(const Training& training) {
+void measure_first_prompts(MemoryNeed& need, const Training& training) {
   constexpr std::size_t kMostTasks = 200;
   const Tokenizer tokenizer(read_document(*training.start.find("tokenizer.json")));
   const Prompter prompter(training.start, tokenizer, training.policy);
   const std::size_t tasks = training.environment.tasks;
-  std::size_t longest = 0;
+  std::size_t total = 0;
+  std::size_t count = 0;
   for (std::size_t task = 0; task < tasks; task += 1 + (tasks / kMostTasks)) {
     const View view = training.environment.first_view(task);
     for (const Sequence& call : prompter.lessons({.view = view, .move = stand_in_move(view)})) {
-      longest = std::max(longest, call.first);
+      need.prompt_tokens = std::max(need.prompt_tokens, call.first);
+      total += call.first;
+      ++count;
     }
   }
-  return longest;
+  need.mean_prompt_tokens = total / std::max<std::size_t>(count, 1);
 }
 
 /// Raises the need to what sampling so many groups takes, where that is more.
@@ -90,7 +93,7 @@ void add_rollouts(MemoryNeed& need, const Training& training, const Config& conf
       (static_cast<double>(Sampler::kStepTokens + need.prompt_tokens) * sizes.passing * bytes) +
       (static_cast<double>(rollouts) * static_cast<double>(config.vocabulary) * (4 + bytes));
   const auto with_replies_of = [&](std::size_t tokens) {
-    const std::size_t wanted = (prompts * need.prompt_tokens) + (rollouts * tokens);
+    const std::size_t wanted = (prompts * need.mean_prompt_tokens) + (rollouts * tokens);
     if (const std::size_t limit = training.recipe.train.count("cache_tokens"); limit > 0) {
       return step + (static_cast<double>(limit) * sizes.cached * bytes);
     }
@@ -112,8 +115,8 @@ MemoryNeed memory_need(const Training& training, std::size_t processes) {
   const ModelSizes sizes(config, lora_of(training, config));
   const Options& train = training.recipe.train;
   MemoryNeed need{.hardware = hardware_for(placement_of(training)),
-                  .parameters = sizes.layers + ((config.ties_embeddings ? 1 : 2) * sizes.table),
-                  .prompt_tokens = longest_first_prompt(training)};
+                  .parameters = sizes.layers + ((config.ties_embeddings ? 1 : 2) * sizes.table)};
+  measure_first_prompts(need, training);
   const bool is_gpu = need.hardware.is_gpu;
   const auto bytes = static_cast<double>(need.hardware.number_bytes);
   // The processor keeps the layers in two of oneDNN's layouts, and the head in one.

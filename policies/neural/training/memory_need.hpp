@@ -16,9 +16,11 @@ struct MemoryNeed {
   /// What one pass with a gradient adds to those three, and that pass's tokens.
   double pass = 0;
   std::size_t pass_tokens = 0;
-  /// The rollouts that one process samples together, and the longest first prompt among the tasks looked at.
+  /// The rollouts that one process samples together.
   std::size_t rollouts = 0;
+  /// The longest first prompt among the tasks looked at, and their mean length.
   std::size_t prompt_tokens = 0;
+  std::size_t mean_prompt_tokens = 0;
   /// What sampling adds in place of a pass: for all those rollouts to start at once, and for all to reach
   /// `max_tokens` with no preemption.
   double rollouts_at_start = 0;
