@@ -47,8 +47,10 @@ void check_norm(const Rows& rows, std::int64_t width, bool adds, double spread) 
     return std::sqrt(((squares[static_cast<std::size_t>(row)] + more) / static_cast<double>(width)) +
                      kEpsilon);
   };
+  // In a build that does not vectorise, the processor adds a row up in one chain, which rounds more.
+  const double rounding = rows.is_on_processor ? 4 * kRounding : kRounding;
   normed.check([&](auto row, auto at) { return seen.at(row, at) * weight.at(0, at) / root(row, 0); },
-               64 * kRounding);
+               64 * rounding);
   gradient.check(
       [&](auto row, auto at) {
         const double own = seen.at(row, at);
@@ -59,7 +61,7 @@ void check_norm(const Rows& rows, std::int64_t width, bool adds, double spread) 
         };
         return slope_at(own, loss) + (adds ? by_sum.at(row, at) : 0);
       },
-      256 * kRounding);
+      256 * rounding);
 }
 
 TEST_CASE("RMSNorm and its gradient are those of float64", "[kernels]") {
