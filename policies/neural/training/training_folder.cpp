@@ -81,9 +81,9 @@ TrainingFolder::TrainingFolder(const fs::path& path, const OptionValues& setting
     claim_.emplace(path, training_claim(path, state_file(), settings, defaults));
   }
   // The others go on only once the leader holds the folder.
-  const JsonOutput own = settings;
-  const JsonOutput leaders = JsonOutput::parse(team.gather(own.dump()).front());
-  if (const JsonOutput changes = JsonOutput::diff(leaders, own); !changes.empty()) {
+  const std::string own = compact(settings);
+  const JsonOutput leaders = JsonOutput::parse(team.gather(own).front());
+  if (const JsonOutput changes = JsonOutput::diff(leaders, JsonOutput::parse(own)); !changes.empty()) {
     throw InputError(fmt::format("process {} has other settings or files than the first: {} differs",
                                  team.rank + 1, changes.front().at("path").get<std::string>().substr(1)));
   }
@@ -139,8 +139,7 @@ void TrainingFolder::finish(std::size_t step) const {
     }
     write_atomically(path_ / name, bytes.view());
   }
-  fs::remove(state_file());
-  // An attempt that was killed may have left these.
+  // The state goes, and with it what a killed attempt left: a half-written state, or its meeting file.
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
     const std::string name = entry.path().filename();
     if (name.starts_with(kMeetingPrefix) || name.starts_with(state_file().filename().string())) {
