@@ -230,7 +230,7 @@ def run_as_printed(querist, page):
 
 
 def test_the_walkthrough_leads_from_a_run_to_a_table_and_a_figure(querist, tmp_path):
-    page = (ROOT / "docs/walkthrough.md").read_text()
+    page = (ROOT / "docs/guides/policy.md").read_text()
     printed = run_as_printed(querist, page)
     for excerpt in re.findall(r"^```text\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
         assert set(excerpt.splitlines()) <= set(printed.splitlines())
@@ -247,7 +247,7 @@ def test_the_three_papers_tables_compile_as_they_come(querist, tmp_path):
     querist("run", *grid, "--policy=baseline", "--policy=oracle", "--out=runs/ours")
     querist("run", *grid, "--policy=baseline", "--name", ODD_NAME, "--out=runs/odd")
     run_as_printed(
-        querist, (ROOT / "docs/paper-tables.md").read_text().split("## The forms of three papers")[1]
+        querist, (ROOT / "docs/leaderboards.md").read_text().split("## The forms of three papers")[1]
     )
     for name, headings in {
         "cigask": ["PACIFIC", "AmbigNQ", "F1 after asking", "Asks if clear", "Reported elsewhere", "0.795"],
