@@ -165,37 +165,30 @@ PolicyEntry llm_policy() {
                      .fallback = "questions",
                      .about = "replies hides the policy's own past questions from it",
                      .choices = {"questions", "replies"}});
-  options.push_back({.name = "precision",
-                     .type = OptionSpec::Type::kText,
-                     .about = "bf16 makes a checkpoint faster on a processor that has bf16 instructions"});
   options.push_back(checkpoints::on_trained_option());
-  return {
-      .listing = {.name = "llm",
-                  .about = "A served model or a checkpoint, prompted",
-                  .options = options,
-                  .argument = "MODEL"},
-      .revision = "llm@1",
-      .make = [](const PolicySetup& policy_setup) -> Policy {
-        const Setup& setup = policy_setup.setup;
-        const auto model =
-            std::make_shared<models::Model>("policy", setup.argument, setup.options, setup.models);
-        if (!model->is_checkpoint() && !setup.options.text("precision").empty()) {
-          throw InputError("policy.precision applies to a checkpoint; a served model's is set on its server");
-        }
-        const Prompting prompting(setup.options, setup.models->rules());
-        setup.identify(model->identity() + " prompt " + prompting.checksum());
-        return [model, prompting](const View& view) {
-          SampledTokens sampled = SampledTokens::none();
-          Move move =
-              prompting.act(model->with_plain_questions(view), [&](const models::ChatRequest& request) {
-                models::ChatReply reply = model->chat(request);
-                sampled.add(reply.sampled);
-                return reply;
-              });
-          move.sampled = sampled;
-          return move;
-        };
-      }};
+  return {.listing = {.name = "llm",
+                      .about = "A served model or a checkpoint, prompted",
+                      .options = options,
+                      .argument = "MODEL"},
+          .revision = "llm@1",
+          .make = [](const PolicySetup& policy_setup) -> Policy {
+            const Setup& setup = policy_setup.setup;
+            const auto model =
+                std::make_shared<models::Model>("policy", setup.argument, setup.options, setup.models);
+            const Prompting prompting(setup.options, setup.models->rules());
+            setup.identify(model->identity() + " prompt " + prompting.checksum());
+            return [model, prompting](const View& view) {
+              SampledTokens sampled = SampledTokens::none();
+              Move move =
+                  prompting.act(model->with_plain_questions(view), [&](const models::ChatRequest& request) {
+                    models::ChatReply reply = model->chat(request);
+                    sampled.add(reply.sampled);
+                    return reply;
+                  });
+              move.sampled = sampled;
+              return move;
+            };
+          }};
 }
 
 }  // namespace querist

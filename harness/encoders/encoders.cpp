@@ -3,10 +3,10 @@
 #include <unordered_map>
 
 #include "harness/core/hash.hpp"
+#include "harness/core/memo.hpp"
 #include "harness/encoders/deberta.hpp"
 #include "harness/encoders/layers.hpp"
 #include "harness/encoders/lazy_model.hpp"
-#include "harness/encoders/memo.hpp"
 #include "harness/encoders/minilm.hpp"
 
 namespace querist::encoders {

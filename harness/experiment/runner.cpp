@@ -131,7 +131,7 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
   } else if (!replayed.empty()) {
     rules = read_manifest(replayed.front()).rules;
   }
-  Stage stage = make_stage(*catalogs_, settings, observer_.warn, rules);
+  Stage stage = make_stage(*catalogs_, settings, observer_.warn, rules, checkpoints_);
   const World& world = stage.world;
   const std::vector<std::size_t> tasks = choose_tasks(settings, world.suite);
   if (!world.suite.caveat.empty()) {
@@ -139,6 +139,8 @@ RunResult Runner::run(const Settings& settings, const std::filesystem::path& fol
   }
   Player player = player_for(settings, world);
   player.privileged |= check_held_out(settings, world.suite, tasks, observer_.warn);
+  // The last run's checkpoints give up their memory before this run's are loaded.
+  checkpoints_->drop_unwanted();
   if (options_.replay.empty()) {
     world.models->start();
   }

@@ -30,8 +30,8 @@ struct RunnerOptions {
 /// Throws if the reference cannot do its work, and then leaves an unused folder free for the mended command.
 void check_reference(const World& world, RunWriter& writer);
 
-/// Carries out runs, one after another. A plugin stays up while they use it, since it may have loaded a
-/// model.
+/// Carries out runs, one after another. A plugin or a checkpoint stays up while they use it, since loading a
+/// model is slow.
 class Runner {
  public:
   Runner(const Catalogs& catalogs, RunnerOptions options, Observer observer);
@@ -57,6 +57,7 @@ class Runner {
   /// The SPEC and options that `plugin_` was started with.
   std::string plugin_key_;
   std::optional<Player> plugin_;
+  std::shared_ptr<models::Connections> checkpoints_ = std::make_shared<models::Connections>();
 };
 
 }  // namespace querist

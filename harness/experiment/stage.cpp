@@ -223,7 +223,8 @@ Settings complete(const Catalogs& catalogs, Settings settings) {
   return settings;
 }
 
-Stage make_stage(const Catalogs& catalogs, const Settings& settings, const Warn& warn, const Rules& rules) {
+Stage make_stage(const Catalogs& catalogs, const Settings& settings, const Warn& warn, const Rules& rules,
+                 std::shared_ptr<models::Connections> checkpoints) {
   const SuiteEntry& entry = catalogs.suites.find(settings.suite);
   const Options options("suite", entry.listing.options, settings.options);
   DataRequest request{.suite = entry.folder(),
@@ -235,7 +236,7 @@ Stage make_stage(const Catalogs& catalogs, const Settings& settings, const Warn&
   }
   DataFiles files(request, entry.splits, catalogs.samples);
 
-  const auto pool = std::make_shared<models::ModelPool>(warn, rules);
+  const auto pool = std::make_shared<models::ModelPool>(warn, rules, std::move(checkpoints));
   Suite suite = load_suite(entry, files, options, warn);
   check_benchmark_name(catalogs, suite, files);
   PartBuilder build(settings, {.models = pool,

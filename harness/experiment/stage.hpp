@@ -28,8 +28,9 @@ struct Stage {
 };
 
 /// Takes complete settings, and loads their data. A stored run gives its own rules in place of today's.
+/// Stages that are given the same `checkpoints` load each checkpoint once.
 Stage make_stage(const Catalogs& catalogs, const Settings& settings, const Warn& warn,
-                 const Rules& rules = {});
+                 const Rules& rules = {}, std::shared_ptr<models::Connections> checkpoints = nullptr);
 
 /// Gets the models of a world's roles ready, and keeps their replies in the folder, or with none for as long
 /// as the world lasts. The budget may be null.

@@ -24,6 +24,10 @@ Model::Model(std::string role, const std::string& model, Options options, std::s
   if (token_cap() == 0) {
     throw InputError(fmt::format("{}.max_tokens must be at least 1", role_));
   }
+  if (!is_checkpoint() && options_.values().contains("precision") && !options_.text("precision").empty()) {
+    throw InputError(
+        fmt::format("{}.precision applies to a checkpoint; a served model's is set on its server", role_));
+  }
 }
 
 std::size_t Model::token_cap() const {

@@ -75,6 +75,9 @@ std::vector<OptionSpec> model_options(const std::string& max_tokens) {
       {.name = "extra",
        .type = kText,
        .about = "Further fields for each request, as a JSON object; null removes one"},
+      {.name = "precision",
+       .type = kText,
+       .about = "bf16 makes a checkpoint faster on a processor that has bf16 instructions"},
       prompt_option()};
   std::ranges::copy(server_options(), std::back_inserter(options));
   return options;

@@ -9,8 +9,12 @@
 namespace querist::models {
 
 Provider ModelPool::connect(const std::string& role, const std::string& model, const Options& options) {
-  const ProviderRequest request{
-      .role = role, .model = model, .options = options, .connections = connections_, .warn = warn_};
+  const ProviderRequest request{.role = role,
+                                .model = model,
+                                .options = options,
+                                .connections = connections_,
+                                .checkpoints = *checkpoints_,
+                                .warn = warn_};
   for (const ProviderFactory factory : {checkpoint_provider, served_provider}) {
     if (const std::optional<Provider> provider = factory(request)) {
       return providers_.emplace_back(*provider);

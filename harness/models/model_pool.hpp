@@ -19,7 +19,11 @@ namespace querist::models {
 
 class ModelPool {
  public:
-  explicit ModelPool(Warn warn, const Rules& rules = {}) : warn_(std::move(warn)), rules_(rules) {}
+  /// Pools that are given the same `checkpoints` load each checkpoint once.
+  explicit ModelPool(Warn warn, const Rules& rules = {}, std::shared_ptr<Connections> checkpoints = nullptr)
+      : warn_(std::move(warn)),
+        rules_(rules),
+        checkpoints_(checkpoints ? std::move(checkpoints) : std::make_shared<Connections>()) {}
 
   [[nodiscard]] const Warn& warn() const { return warn_; }
   [[nodiscard]] const Rules& rules() const { return rules_; }
@@ -57,6 +61,7 @@ class ModelPool {
   Rules rules_;
   std::map<std::string, Enrolled> roles_;
   Connections connections_;
+  std::shared_ptr<Connections> checkpoints_;
   std::vector<Provider> providers_;
   std::optional<CallSession> session_;
 };

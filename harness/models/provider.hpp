@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "harness/core/errors.hpp"
@@ -68,13 +69,21 @@ class Connections {
   /// Makes the connection of that key from the arguments, unless it exists. One key has one type.
   template <typename Connection, typename... Arguments>
   std::shared_ptr<Connection> get(const std::string& key, const Arguments&... arguments) {
+    wanted_.insert(key);
     std::shared_ptr<void>& found = by_key_[key];
     found = found ? found : std::make_shared<Connection>(arguments...);
     return std::static_pointer_cast<Connection>(found);
   }
 
+  /// Lets go of every connection that nobody has asked for since the last call.
+  void drop_unwanted() {
+    std::erase_if(by_key_, [&](const auto& entry) { return !wanted_.contains(entry.first); });
+    wanted_.clear();
+  }
+
  private:
   std::map<std::string, std::shared_ptr<void>> by_key_;
+  std::set<std::string> wanted_;
 };
 
 struct ProviderRequest {
@@ -82,7 +91,9 @@ struct ProviderRequest {
   /// What follows "llm:" in the role's SPEC.
   std::string model;
   const Options& options;
+  /// The servers of this run, and the loaded checkpoints, which may outlast it.
   Connections& connections;
+  Connections& checkpoints;
   Warn warn;
 };
 

@@ -290,3 +290,30 @@ def test_a_submitted_job_keeps_an_option_that_differs_from_the_training(querist,
     command = ["submit", "--suite=nq_open", "--policy=llm:model", *FLAGS, "--out=out", "--dry-run"]
     assert "policy.history=replies" in querist(*command).stdout
     assert "policy.history=questions" in querist(*command, "--set=policy.history=questions").stdout
+
+
+def test_a_grid_loads_a_checkpoint_once_and_computes_equal_requests_once(querist, here):
+    # The program starts the querist-neural that lies beside it, and this one notes what it is sent.
+    shutil.copy(QUERIST, here)
+    (here / "querist-neural").write_text(f'#!/bin/sh\ntee -a sent | "{QUERIST}-neural" "$@"\n')
+    (here / "querist-neural").chmod(0o755)
+    flags = ["--split=sample", "--limit=3", "--set=policy.max_tokens=6", "--set=policy.temperature=1"]
+    grid = ["--policy=llm:model", "--policy=llm:adapter", "--patience=patient", "--patience=impatient"]
+    command = ["./querist", "run", "--suite=ambignq", *grid, *flags, "--out=grid"]
+    subprocess.run(command, cwd=here, env=querist.environment, check=True)
+    routes = [json.loads(line).get("route") for line in (here / "sent").read_text().splitlines()]
+    assert (routes.count("/load"), routes.count("/chat/completions")) == (2, 6)
+    for policy in ["model", "adapter"]:
+        (shared,) = (here / "grid").glob(f"*{policy}*-impatient")
+        alone = querist.run("ambignq", f"llm:{policy}", "--patience=impatient", *flags)
+        assert answers(Run(shared)) == answers(alone)
+
+
+def test_a_users_precision_is_part_of_the_environment(querist, here, model):
+    flags = ["--split=sample", "--limit=1", "--ask=none", "--user=llm:model"]
+    plain, rounded = (
+        querist.run("ambignq", "baseline", *flags, *more) for more in [[], ["--set=user.precision=bf16"]]
+    )
+    assert plain.manifest["signature"] != rounded.manifest["signature"]
+    served = ["run", "--suite=ambignq", "--policy=baseline", *flags[:3], "--user", model.spec, "--out=served"]
+    assert "user.precision applies to a checkpoint" in querist.refuses(*served, "--set=user.precision=bf16")

@@ -8,9 +8,9 @@
 #include <random>
 
 #include "harness/core/hash.hpp"
+#include "harness/core/memo.hpp"
 #include "harness/encoders/elementary.hpp"
 #include "harness/encoders/layers.hpp"
-#include "harness/encoders/memo.hpp"
 #include "harness/encoders/relative_positions.hpp"
 #include "harness/encoders/unigram.hpp"
 #include "harness/encoders/wordpiece.hpp"

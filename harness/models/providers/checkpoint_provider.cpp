@@ -23,7 +23,7 @@ std::optional<Provider> checkpoint_provider(const ProviderRequest& request) {
   const bool is_bf16 =
       request.options.values().contains("precision") && request.options.text("precision") == "bf16";
   const auto server =
-      request.connections.get<LocalServer>(fmt::format("{} {} {}", revision, device, is_bf16), request.model,
+      request.checkpoints.get<LocalServer>(fmt::format("{} {} {}", revision, device, is_bf16), request.model,
                                            revision, device, is_bf16, request.warn);
   if (request.options.values().contains("max_tokens")) {
     server->expect_chats();

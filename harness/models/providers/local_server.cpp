@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "harness/core/hash.hpp"
 #include "harness/io/json_output.hpp"
 #include "harness/models/provider.hpp"
 
@@ -59,7 +60,16 @@ void LocalServer::start() {
 
 std::string LocalServer::post(const std::string& route, const std::string& body) {
   start();
-  return exchange(route, body);
+  if (route != "/chat/completions") {
+    return exchange(route, body);
+  }
+  const std::string key = Digest().add(body).hex();
+  if (std::optional<std::string> known = replies_.find(key)) {
+    return *std::move(known);
+  }
+  std::string reply = exchange(route, body);
+  replies_.remember(key, reply);
+  return reply;
 }
 
 std::string LocalServer::exchange(const std::string& route, const std::string& body) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "harness/core/memo.hpp"
 #include "harness/plugin/session.hpp"
 
 namespace querist::models {
@@ -26,10 +27,13 @@ class LocalServer {
   /// Loads the checkpoint, unless that is done. Throws an InputError if it is damaged, or has another
   /// identity.
   void start();
-  /// Throws Rejected for a prompt beyond the context, and Interrupted if the child dies.
+  /// Throws Rejected for a prompt beyond the context, and Interrupted if the child dies. A recent chat
+  /// request is not computed again: an impatient user's dialogue, for one, starts as the patient user's did.
   std::string post(const std::string& route, const std::string& body);
 
  private:
+  static constexpr std::size_t kRememberedChats = 65536;
+
   std::string exchange(const std::string& route, const std::string& body);
 
   std::string model_;
@@ -42,6 +46,8 @@ class LocalServer {
   bool chats_ = false;
   bool is_loaded_ = false;
   std::atomic<std::int64_t> sent_ = 0;
+  /// Replies, by the hash of their request, which holds its seed.
+  Memo<std::string> replies_{kRememberedChats};
 };
 
 }  // namespace querist::models

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-namespace querist::encoders {
+namespace querist {
 
 /// Remembers at most `capacity` results, for many threads. When the newer half is full, the older half is
 /// forgotten. A result that is found again moves to the newer half.
@@ -46,4 +46,4 @@ class Memo {
   std::unordered_map<std::string, Result> older_;
 };
 
-}  // namespace querist::encoders
+}  // namespace querist
