@@ -193,6 +193,10 @@ void check_contract(const std::function<bool(const Settings&)>& is_chosen) {
         continue;
       }
       settings.policy = spec_for(entry, world, scratch);
+      drop_options(settings.options, "policy");
+      if (entry.listing.name == "fixed_question") {
+        settings.options["policy.question"] = "Which year do you mean?";
+      }
       CAPTURE(settings.suite, settings.ask, settings.user, settings.patience, settings.judge,
               settings.policy);
       try {

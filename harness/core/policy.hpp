@@ -35,6 +35,8 @@ struct PolicySetup {
   Setup setup;
   /// The tasks are profiles whose keys are not shown.
   bool has_hidden_keys = false;
+  /// The suite and its version, such as "pacific@1".
+  std::string protocol;
 };
 
 /// A policy is called from many threads at once, and must carry nothing from one episode to another. It

@@ -38,8 +38,11 @@ Player seat(const PolicyEntry& entry, const PlayerRequest& request) {
   };
   Setup setup = request.setup;
   setup.identify = [&](const std::string& more) { identity += " " + more; };
-  Policy policy = entry.make(
-      {.kind = suite.kind, .training = training, .setup = setup, .has_hidden_keys = suite.has_hidden_keys()});
+  Policy policy = entry.make({.kind = suite.kind,
+                              .training = training,
+                              .setup = setup,
+                              .has_hidden_keys = suite.has_hidden_keys(),
+                              .protocol = suite.protocol});
   return {.act = [policy = std::move(policy)](
                      const Environment& environment) { return policy(environment.view()); },
           .identity = identity};

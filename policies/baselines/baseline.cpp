@@ -2,10 +2,8 @@
 
 namespace querist {
 namespace baseline {
-namespace {
 
-Strategy strategy_for(const PolicySetup& policy_setup) {
-  const std::string& order = policy_setup.setup.options.text("order");
+Strategy strategy_for(const PolicySetup& policy_setup, const std::string& order) {
   if (order == "best" && !policy_setup.has_hidden_keys) {
     throw UnsupportedTask("policy.order=best chooses among hidden keys, so it applies only to movielens");
   }
@@ -34,8 +32,6 @@ Strategy strategy_for(const PolicySetup& policy_setup) {
   };
 }
 
-}  // namespace
-
 }  // namespace baseline
 
 PolicyEntry baseline_policy() {
@@ -48,7 +44,8 @@ PolicyEntry baseline_policy() {
                                    .choices = {"funnel", "random", "reverse", "best"}}}},
           .revision = "baseline@1",
           .make = [](const PolicySetup& policy_setup) {
-            return baseline::follow(baseline::strategy_for(policy_setup));
+            return baseline::follow(
+                baseline::strategy_for(policy_setup, policy_setup.setup.options.text("order")));
           }};
 }
 

@@ -13,6 +13,9 @@ PolicyEntry baseline_policy();
 
 namespace baseline {
 
+/// Chooses among the strategies below, by the kind of task. `order` is a value of `policy.order`.
+Strategy strategy_for(const PolicySetup& policy_setup, const std::string& order);
+
 /// Looks figures up in a table, and text in the paragraphs below it.
 Plan read_table(const View& view);
 /// Finds the sentence of a passage that best fits the request.
