@@ -11,18 +11,19 @@ namespace querist {
 using AddCommand = void(CLI::App& parent, Exit& status);
 
 AddCommand add_run, add_score, add_compare, add_gate, add_power, add_select, add_regress, add_merge,
-    add_submit, add_leaderboard, add_report, add_show, add_explain, add_themes, add_verify, add_rescore,
-    add_audit, add_validate, add_study, add_synth, add_train, add_env, add_export, add_policy, add_doctor,
-    add_prompt, add_list, add_data, add_completions;
+    add_submit, add_leaderboard, add_agreement, add_report, add_show, add_explain, add_themes, add_verify,
+    add_rescore, add_audit, add_validate, add_study, add_synth, add_train, add_env, add_export, add_policy,
+    add_doctor, add_prompt, add_list, add_data, add_completions;
 
 /// A subcommand of `data`.
 AddCommand add_data_check;
 
 /// In the order of `querist --help`.
-constexpr std::array kCommands{
-    add_run,    add_score,       add_compare, add_gate,  add_power,      add_select, add_regress, add_merge,
-    add_submit, add_leaderboard, add_report,  add_show,  add_explain,    add_themes, add_verify,  add_rescore,
-    add_audit,  add_validate,    add_study,   add_synth, add_train,      add_env,    add_export,  add_policy,
-    add_doctor, add_prompt,      add_list,    add_data,  add_completions};
+constexpr std::array kCommands{add_run,       add_score,   add_compare, add_gate,     add_power,
+                               add_select,    add_regress, add_merge,   add_submit,   add_leaderboard,
+                               add_agreement, add_report,  add_show,    add_explain,  add_themes,
+                               add_verify,    add_rescore, add_audit,   add_validate, add_study,
+                               add_synth,     add_train,   add_env,     add_export,   add_policy,
+                               add_doctor,    add_prompt,  add_list,    add_data,     add_completions};
 
 }  // namespace querist

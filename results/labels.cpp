@@ -23,10 +23,6 @@ std::string split_label(const Manifest& manifest) {
 
 bool is_fixture(const Spec& spec) { return spec == "scripted" || spec == "lexical"; }
 
-std::string role_label(const Spec& spec) {
-  return spec.without_address() + (is_fixture(spec) ? " (fixture)" : "");
-}
-
 std::string roles_label(const Settings& settings) {
   std::string label =
       fmt::format("User: {}. Judge: {}.", role_label(settings.user), role_label(settings.judge));
@@ -50,6 +46,10 @@ std::set<std::string> adaptation_notes(const std::vector<const Manifest*>& manif
 }
 
 }  // namespace
+
+std::string role_label(const Spec& spec) {
+  return spec.without_address() + (is_fixture(spec) ? " (fixture)" : "");
+}
 
 std::vector<std::string> setting_notes(const std::vector<const Manifest*>& manifests) {
   std::map<std::string, std::set<std::string>> splits_by_roles;

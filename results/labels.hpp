@@ -10,6 +10,9 @@
 // What every table must say beside its numbers, in the same words everywhere.
 namespace querist {
 
+/// Names who plays a role, without a server's address, and marks a fixture as one.
+std::string role_label(const Spec& spec);
+
 /// Sentences that name these runs' splits, users and judges, any change that a server forced on its requests,
 /// and any sample among them.
 std::vector<std::string> setting_notes(const std::vector<const Manifest*>& manifests);

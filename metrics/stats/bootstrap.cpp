@@ -228,17 +228,20 @@ double WildMeanTest::p_value(std::span<const ClusterSum> clusters) const {
   return static_cast<double>(beyond) / static_cast<double>(draws_);
 }
 
-double bootstrap_error(std::span<const ClusterSum> clusters, const SumFormula& formula) {
-  const std::vector<double> draws = draw_many(kDraws, [&](std::size_t, Engine& engine) {
+std::vector<double> bootstrap_values(std::span<const ClusterSum> clusters, const SumFormula& formula) {
+  return draw_many(kDraws, [&](std::size_t, Engine& engine) {
     ClusterSum sample;
     for (std::size_t taken = 0; taken < clusters.size(); ++taken) {
       sample.add(clusters[engine() % clusters.size()].sums);
     }
     return formula(sample.sums);
   });
+}
+
+double bootstrap_error(std::span<const ClusterSum> clusters, const SumFormula& formula) {
   // Resampling shrinks the variance of a mean by (G - 1) / G.
   const auto count = static_cast<double>(clusters.size());
-  return std::sqrt(sample_variance(draws) * count / (count - 1));
+  return std::sqrt(sample_variance(bootstrap_values(clusters, formula)) * count / (count - 1));
 }
 
 }  // namespace querist

@@ -43,6 +43,8 @@ class WildMeanTest {
   std::vector<std::vector<double>> weights_;
 };
 
+/// The formula's value on the summed statistics of each of 9,999 resamples of whole clusters.
+std::vector<double> bootstrap_values(std::span<const ClusterSum> clusters, const SumFormula& formula);
 /// The standard error of a formula on summed statistics, from resampling whole clusters.
 double bootstrap_error(std::span<const ClusterSum> clusters, const SumFormula& formula);
 

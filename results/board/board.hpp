@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -56,6 +57,8 @@ struct Entry {
   std::string unranked;
   /// Whether it is the column's leader, or does not differ significantly from that one.
   bool ties_with_leader = false;
+  /// The rows that it is significantly better than.
+  std::set<std::string> beats;
 };
 
 /// One metric in one environment, on one choice of tasks.

@@ -68,8 +68,11 @@ void rank_entries(Column& column) {
       differ[test.candidate][test.base] = true;
       // A metric that applies to some tasks only may order a pair otherwise on those that they share.
       const bool holds = test.gain < 0;
-      ++entries[holds ? test.candidate : test.base].rank->best;
-      --entries[holds ? test.base : test.candidate].rank->worst;
+      Entry& better = entries[holds ? test.base : test.candidate];
+      Entry& worse = entries[holds ? test.candidate : test.base];
+      ++worse.rank->best;
+      --better.rank->worst;
+      better.beats.insert(worse.row);
     }
   }
   for (std::size_t at = 0; at < ranked; ++at) {
