@@ -5,6 +5,7 @@ cmake_minimum_required(VERSION 3.25)
 get_filename_component(root ${CMAKE_CURRENT_SOURCE_DIR} DIRECTORY)
 if("$ENV{QUERIST_NEURAL}" MATCHES "^(OFF|off|0)$")
   set(goal core)
+  set(component "--component core")
 else()
   set(goal build)
   set(torch ${root}/.tools/neural)
@@ -19,7 +20,7 @@ project(querist_python LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 # Debian's and Ubuntu's Python keep pyconfig.h under /usr/include, where the pinned compiler does not look.
 list(GET Python_INCLUDE_DIRS 0 python_headers)
 add_compile_options("-idirafter${python_headers}/..")
@@ -36,25 +37,27 @@ foreach(unused IN ITEMS CURL::libcurl Eigen3::Eigen ICU::i18n indicators::indica
 endforeach()
 include(${root}/build/QueristTargets.cmake)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN querist core.cpp threads.cpp)
+nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN querist core.cpp threads.cpp)
 target_link_libraries(_core PRIVATE querist_harness)
 # Python may have loaded an older C++ runtime, so the module has its own, and shows it to nobody.
 target_link_options(_core PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL,--gc-sections)
 
 install(TARGETS _core DESTINATION querist)
-install(IMPORTED_RUNTIME_ARTIFACTS querist DESTINATION querist/bin)
-if(torch)
-  install(PROGRAMS ${root}/build/bin/querist-neural DESTINATION querist/bin)
-  install(DIRECTORY ${root}/recipes DESTINATION querist)
-endif()
 # Policies that `querist policy new` writes import it under this name.
 install(FILES ${root}/policies/python/querist_policy.py DESTINATION .)
+# The package's folder is also a whole install, with the layout that `make install` gives.
 install(CODE "
   set(tools [[${tools}]])
   set(torch [[${torch}]])
   set(package \"\${CMAKE_INSTALL_PREFIX}/querist\")
-  set(program \"\${package}/bin/querist\")
-  set(library \"\${package}/$<TARGET_FILE_NAME:_core>\")
-  set(carried \"\${package}/lib\")
-  set(licenses \"\${package}/licenses\")")
+  execute_process(COMMAND \${tools}/bin/cmake --install [[${root}/build]] ${component} --strip --prefix \${package}
+    OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
+  set(program \${package}/bin/querist)
+  set(library \${package}/$<TARGET_FILE_NAME:_core> \${package}/lib/libquerist.so \${package}/lib/libquerist-metrics.so)
+  set(carried \${package}/lib/querist)
+  set(licenses \${package}/share/querist/licenses)")
 install(SCRIPT ${root}/cmake/carry_libraries.cmake)
+install(CODE "
+  file(GLOB icu \${carried}/libquerist-icuuc.so.*)
+  execute_process(COMMAND [[${Python_EXECUTABLE}]] [[${CMAKE_CURRENT_SOURCE_DIR}/lower_requirement.py]] \${icu}
+    COMMAND_ERROR_IS_FATAL ANY)")

@@ -13,7 +13,7 @@ from querist.errors import ChildDied, EpisodeEnded, Incomplete, InputError, Quer
 from querist.metrics import Difference, Estimate, Score, clustered_mean, paired_difference, score
 from querist.outcome import Outcome, Rewards
 from querist.policy import Exchange, Move, Outage, PastTurn, Turn, answer, ask, say, serve, serve_batches
-from querist.program import PROGRAM
+from querist.program import PREFIX, PROGRAM
 from querist.running import Run, Verification, run, tasks, verify
 from querist.runs import Comparison, Gate, Part, Slice, compare, compare_across, episodes, explain, summaries
 from querist.tables import (
@@ -28,6 +28,7 @@ from querist.tables import (
 )
 
 __all__ = [
+    "PREFIX",
     "PROGRAM",
     "AdjustedMean",
     "BatchEnv",

@@ -1,11 +1,13 @@
-"""The program that the package carries."""
+"""The install of Querist that the package carries."""
 
 import os
 import signal
 import sys
 from pathlib import Path
 
-PROGRAM = Path(__file__).parent / "bin" / "querist"
+# With this folder in CMAKE_PREFIX_PATH, `find_package(Querist)` finds the C++ libraries.
+PREFIX = Path(__file__).parent
+PROGRAM = PREFIX / "bin" / "querist"
 
 
 def main() -> None:

@@ -78,15 +78,18 @@ def hidden(script, folder):
     return done.stdout
 
 
-def readme_commands(start):
+def readme_commands():
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
     lines = [line for block in blocks for line in block.splitlines() if line]
+    # `.ci/run` runs those that start with make.
     assert all(line.startswith(("make ", "querist ")) for line in lines)
-    return [line for line in lines if line.startswith(start)]
+    return [line for line in lines if line.startswith("querist ")]
 
 
-def check_models(folder, recipes, libraries, licenses):
+def check_models(folder, prefix):
     """Runs the default user and judge, a checkpoint and a training, with another libtorch in the way."""
+    recipes, licenses = prefix / "share/querist/recipes", prefix / "share/querist/licenses"
+    libraries = prefix / "lib/querist"
     random_checkpoint(folder / "model")
     shutil.copy(recipes / "recovery-cpu.toml", folder / "recipe.toml")
     # Loading any of these empty files would fail.
@@ -136,16 +139,40 @@ def git_url(tmp_path_factory):
     return folder.as_uri()
 
 
+def newest_versions(files):
+    """The newest version of each of the system's libraries that these files require, as in GLIBC: (2, 28)."""
+    listing = subprocess.run(["objdump", "--private-headers", *files], capture_output=True, text=True).stdout
+    required = re.findall(r"0x\w+ 0x00 \d\d+ (GLIBC|GLIBCXX|CXXABI|GCC)_([\d.]+)", listing)
+    return dict(sorted((name, tuple(map(int, number.split(".")))) for name, number in required))
+
+
+def check_manylinux(package):
+    # The programs bring their own C++ runtime. What Python loads must do with the system's.
+    assert newest_versions(file for file in package.rglob("*") if file.is_file())["GLIBC"] <= (2, 28)
+    (module,) = package.glob("_core*.so")
+    loaded = re.findall(rf"=> ({package}\S+)", subprocess.check_output(["ldd", module], text=True))
+    required = newest_versions([module, *loaded])
+    allowed = {"GLIBC": (2, 28), "GLIBCXX": (3, 4, 24), "CXXABI": (1, 3, 11), "GCC": (7, 0, 0)}
+    assert [name for name in allowed if required[name] > allowed[name]] == []
+
+
 # It comes first because it takes longest, and the others then run beside it.
-def test_the_package_from_a_git_url_runs_a_plugin_compares_runs_and_scores_bleu(git_url, tmp_path):
+def test_a_git_url_gives_a_manylinux_wheel_that_holds_the_program_and_both_libraries(git_url, tmp_path):
     subprocess.run([os.environ["SYSTEM_PYTHON"], "-m", "venv", tmp_path / "venv"], check=True)
+    pip = [tmp_path / "venv/bin/pip", "--quiet"]
     # pip builds in a clone of its own, with tools of its own, and then removes both.
     newcomer = os.environ | {"PATH": os.environ["SYSTEM_PATH"]}
+    subprocess.run([*pip, "wheel", f"git+{git_url}"], cwd=tmp_path, env=newcomer, check=True)
+    (wheel,) = tmp_path.glob("querist-*-manylinux_2_28_x86_64.whl")
+    # With nothing on its PATH, pip has no compiler.
     subprocess.run(
-        [tmp_path / "venv/bin/pip", "install", "--quiet", f"git+{git_url}"], env=newcomer, check=True
+        [*pip, "install", "--no-index", "--find-links", tmp_path, wheel], env={"PATH": ""}, check=True
     )
     (package,) = tmp_path.glob("venv/lib/*/site-packages/querist")
-    check_models(tmp_path, package / "recipes", package / "lib", package / "licenses")
+    check_manylinux(package)
+    check_models(tmp_path, package)
+    prefix = hidden("venv/bin/python -c 'import querist; print(querist.PREFIX)'", tmp_path).strip()
+    check_libraries(tmp_path / "cpp", prefix)
     (tmp_path / "use.py").write_text(USE)
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
     (tmp_path / "readme.py").write_text(example)
@@ -157,8 +184,7 @@ def test_the_package_from_a_git_url_runs_a_plugin_compares_runs_and_scores_bleu(
 
 
 def test_the_tarball_runs_the_defaults_a_checkpoint_and_a_training(unpacked, tmp_path):
-    share = unpacked / "share/querist"
-    check_models(tmp_path, share / "recipes", unpacked / "lib/querist", share / "licenses")
+    check_models(tmp_path, unpacked)
 
 
 def test_a_small_install_replaces_a_whole_one_and_says_what_it_lacks(tmp_path):
@@ -177,7 +203,7 @@ def test_the_tarball_runs_the_main_job_and_the_readmes_commands(unpacked, tmp_pa
     splits = " ".join(f"{suite}_SPLIT=sample" for suite in "PACIFIC ABGCOQA AMBIGNQ DOCCI MOVIELENS".split())
     table = hidden(f"{splits} querist run 'moved é/share/querist/examples/demo.toml' --out demo", tmp_path)
     assert all(word in table for word in ["pacific", "movielens", "impatient", "oracle"])
-    *steps, gate = readme_commands("querist ")
+    *steps, gate = readme_commands()
     assert r"\toprule" in hidden("\n".join(steps), tmp_path)
     assert hidden(f"set +e\n{gate}\necho $?", tmp_path).endswith("\n1\n")
     assert "<svg" in (tmp_path / "report.html").read_text()
@@ -191,11 +217,6 @@ def test_the_tarball_gates_a_candidate_and_draws_a_pdf(unpacked, tmp_path):
     assert "<failure" in (tmp_path / "gate/junit.xml").read_text()
     hidden("querist report gate/runs --figures figures", tmp_path)
     assert b"DejaVuSans" in next((tmp_path / "figures").glob("losses-*.pdf")).read_bytes()
-
-
-def test_the_readmes_make_commands_are_in_the_block_that_ci_runs():
-    first_block = (ROOT / "README.md").read_text().split("```")[1]
-    assert readme_commands("make ") == first_block.splitlines()[1:]
 
 
 @pytest.mark.parametrize(
@@ -225,14 +246,19 @@ def check_scores(output):
     assert list(map(float, output.split())) == pytest.approx([bleu, rouge], abs=1e-9)
 
 
-def test_the_systems_compiler_finds_both_libraries_in_the_tarball(unpacked, tmp_path):
-    command = built_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={unpacked}", "-DCMAKE_CXX_COMPILER=/usr/bin/g++")
-    check_scores(hidden(command, tmp_path))
-    random_checkpoint(tmp_path / "model")
-    score, *rest, refusal = hidden("out/library_consumer model", tmp_path).splitlines()
-    assert 0 < float(score) == Run(tmp_path / "curious").value("recovery")
+def check_libraries(folder, prefix):
+    """Builds a C++ program against an install with the system's compiler, and runs it."""
+    random_checkpoint(folder / "model")
+    command = built_consumer(folder, f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_COMPILER=/usr/bin/g++")
+    check_scores(hidden(command, folder))
+    score, *rest, refusal = hidden("out/library_consumer model", folder).splitlines()
+    assert 0 < float(score) == Run(folder / "curious").value("recovery")
     assert (rest, 'unknown policy "absent"' in refusal) == (["regression", "1", "2"], True)
-    assert "consistent" in hidden("querist verify curious", tmp_path)
+    assert "consistent" in hidden(f"'{prefix}/bin/querist' verify curious", folder)
+
+
+def test_the_systems_compiler_finds_both_libraries_in_the_tarball(unpacked, tmp_path):
+    check_libraries(tmp_path, unpacked)
 
 
 def test_the_metrics_come_through_fetch_content(git_url, tmp_path):
