@@ -5,7 +5,7 @@
 #include "harness/io/json.hpp"
 #include "study/session.hpp"
 
-// The JSON in which a study's database holds sessions and rounds. docs/study-folder.md lists the fields.
+// The JSON in which a study's database holds sessions and rounds. docs/study-analysis.md lists the fields.
 namespace querist::study {
 
 /// A session's JSON leaves out its rounds, which have a row each.

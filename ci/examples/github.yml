@@ -10,6 +10,12 @@ jobs:
       - uses: actions/checkout@v4
         with:
           submodules: true
+      - uses: actions/cache@v4
+        with:
+          key: querist-models-and-data
+          path: |
+            ~/.cache/huggingface
+            ~/.cache/querist/data
       - run: make -C querist && querist/build/bin/querist data fetch pacific ambignq
       - uses: ./querist/ci/action
         env:

@@ -8,6 +8,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 from conftest import ODD_NAME, QUERIST, ROOT, write_lines
+from models import hub_variables
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
@@ -216,24 +217,40 @@ def compiled(folder, body):
 
 
 def run_as_printed(querist, page):
-    """Saves a doc's Python under the name in its first line, and runs its shell commands in order."""
-    variables = querist.environment | {"PATH": f"{QUERIST.parent}:{querist.environment['PATH']}"}
-    printed = ""
-    for language, code in re.findall(r"^```(sh|python)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
-        if language == "python":
-            (querist.folder / code.split()[1]).write_text(code)
+    """Saves a doc's Python and TOML under the name in its first line, and runs its commands in one shell."""
+    variables = hub_variables() | querist.environment
+    variables["PATH"] = f"{QUERIST.parent}:{variables['PATH']}"
+    script = ""
+    for language, code in re.findall(r"^```(sh|python|toml)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
+        if language == "sh":
+            script += code
         else:
-            printed += subprocess.check_output(
-                ["bash", "-ec", code], cwd=querist.folder, env=variables, text=True
-            )
-    return printed
+            (querist.folder / code.split()[1]).write_text(code)
+    return subprocess.check_output(["bash", "-ec", script], cwd=querist.folder, env=variables, text=True)
 
 
-def test_the_walkthrough_leads_from_a_run_to_a_table_and_a_figure(querist, tmp_path):
-    page = (ROOT / "docs/guides/policy.md").read_text()
+def follow_guide(querist, name):
+    """Runs a guide's commands, and checks that they print each line that it shows."""
+    page = (ROOT / "docs/guides" / name).read_text()
     printed = run_as_printed(querist, page)
-    for excerpt in re.findall(r"^```text\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
-        assert set(excerpt.splitlines()) <= set(printed.splitlines())
+    shown = "".join(re.findall(r"^```text\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
+    assert set() < set(shown.splitlines()) <= set(printed.splitlines())
+    return page, printed
+
+
+def test_the_guide_to_gating_passes_a_checkpoint_and_fails_a_broken_one(querist, tmp_path):
+    follow_guide(querist, "gate.md")
+    assert "<failure" not in (tmp_path / "unchanged/junit.xml").read_text()
+    assert "<failure" in (tmp_path / "broken/junit.xml").read_text()
+
+
+def test_the_guide_to_writing_a_policy_improves_it(querist):
+    follow_guide(querist, "policy.md")
+
+
+def test_the_guide_to_publishing_leads_to_a_table_and_a_figure(querist, tmp_path):
+    page, printed = follow_guide(querist, "table.md")
+    assert printed.count(": consistent;") == 16
     text = compiled(tmp_path, re.search(r"^```latex\n(.*?)^```", page, re.MULTILINE | re.DOTALL)[1])
     assert "Table 1: Recovery" in text
     assert "DOCCI (SAMPLE)" in text
@@ -247,7 +264,7 @@ def test_the_three_papers_tables_compile_as_they_come(querist, tmp_path):
     querist("run", *grid, "--policy=baseline", "--policy=oracle", "--out=runs/ours")
     querist("run", *grid, "--policy=baseline", "--name", ODD_NAME, "--out=runs/odd")
     run_as_printed(
-        querist, (ROOT / "docs/leaderboards.md").read_text().split("## The forms of three papers")[1]
+        querist, (ROOT / "docs/leaderboards.md").read_text().split("### The forms of three papers")[1]
     )
     for name, headings in {
         "cigask": ["PACIFIC", "AmbigNQ", "F1 after asking", "Asks if clear", "Reported elsewhere", "0.795"],
