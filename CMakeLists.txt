@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(querist VERSION 0.1.0 LANGUAGES CXX)
+project(querist VERSION 0.2.0 LANGUAGES CXX)
 
 option(QUERIST_BUILD_PROGRAM "Build more than querist::metrics and querist::plugin" ${PROJECT_IS_TOP_LEVEL})
 option(QUERIST_BUILD_TESTS "Build the unit tests" ON)
@@ -115,7 +115,7 @@ add_subdirectory(cli)
 add_dependencies(querist querist_library querist_public_metrics)
 include(cmake/install.cmake)
 # For python/CMakeLists.txt.
-export(TARGETS querist querist_harness querist_metrics querist_options querist_plugin FILE QueristTargets.cmake)
+export(TARGETS querist_harness querist_metrics querist_options querist_plugin FILE QueristTargets.cmake)
 if(QUERIST_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
