@@ -112,19 +112,32 @@ RunResult Runner::dry_run(const Settings& settings) const {
   return {.summary = {.counts = {.episodes = plan.size()}}, .usage = calls.usage()};
 }
 
-std::vector<std::filesystem::path> Runner::replayed_runs(const std::filesystem::path& folder) const {
-  const Paths runs = options_.replay.empty() ? Paths{} : find_runs({&options_.replay, 1});
+std::vector<std::filesystem::path> Runner::replayed_runs(const Settings& settings,
+                                                         const std::filesystem::path& folder) const {
+  Paths runs = options_.replay.empty() ? Paths{} : find_runs({&options_.replay, 1});
   if (std::error_code absent; std::ranges::any_of(runs, [&](const std::filesystem::path& run) {
         return std::filesystem::equivalent(run, folder, absent);
       })) {
     throw InputError("--replay needs another folder for --out");
+  }
+  // The key of a policy's reply does not name its precision.
+  const auto precision_in = [](const Settings& own) {
+    return own.options.contains("policy.precision") ? own.options.at("policy.precision") : "";
+  };
+  const auto has_other_precision = [&](const std::filesystem::path& run) {
+    const Settings stored = read_manifest(run).settings;
+    return stored.policy.is_model() && settings.policy.is_model() &&
+           precision_in(stored) != precision_in(settings);
+  };
+  if (std::erase_if(runs, has_other_precision) > 0 && runs.empty()) {
+    throw InputError(fmt::format("{} was run with another policy.precision", quote(options_.replay)));
   }
   return runs;
 }
 
 RunResult Runner::run(const Settings& settings, const std::filesystem::path& folder,
                       const std::function<void()>& before_writing) {
-  const Paths replayed = replayed_runs(folder);
+  const Paths replayed = replayed_runs(settings, folder);
   Rules rules;
   if (!options_.reuse.overwrite && std::filesystem::exists(folder / kManifestFile)) {
     rules = read_manifest(folder).rules;

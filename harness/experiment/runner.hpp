@@ -45,7 +45,8 @@ class Runner {
   [[nodiscard]] RunResult dry_run(const Settings& settings) const;
 
  private:
-  [[nodiscard]] std::vector<std::filesystem::path> replayed_runs(const std::filesystem::path& folder) const;
+  [[nodiscard]] std::vector<std::filesystem::path> replayed_runs(const Settings& settings,
+                                                                 const std::filesystem::path& folder) const;
   Player player_for(const Settings& settings, const World& world);
   void schedule(const Settings& settings, const World& world, const Player& player, std::size_t jobs,
                 const std::string& label, const std::function<void(std::size_t)>& work) const;

@@ -190,7 +190,13 @@ std::optional<std::string> Model::call(const Call& call, const JsonOutput& field
   }
   const std::string body = body_with(fields);
   // The key is of the usual request, so that a replay need not know how its server had that changed.
-  const std::string key = role_ + ":" + Digest().add(identity()).add(body).add(call.seed).hex();
+  Digest request;
+  request.add(identity()).add(body).add(call.seed);
+  // `rescore` inherits replies, and may change the precision of any role but the policy.
+  if (role_ != "policy" && is_in_bf16(options_)) {
+    request.add("bf16");
+  }
+  const std::string key = role_ + ":" + request.hex();
   std::optional<std::string> kept = pool_->session().find(key);
   if (!kept) {
     kept = obtain(call, key, body);

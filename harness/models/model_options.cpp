@@ -101,6 +101,10 @@ JsonOutput extra_fields(const std::string& role, const Options& options) {
   return JsonOutput::parse(given.dump());
 }
 
+bool is_in_bf16(const Options& options) {
+  return options.values().contains("precision") && options.text("precision") == "bf16";
+}
+
 void check_checkpoint_options(const std::string& role, const Options& options) {
   for (const auto& [name, value] : options.values()) {
     if ((is_one_of(name, "extra reasoning_effort") && !value.empty()) ||

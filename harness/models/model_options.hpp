@@ -21,4 +21,7 @@ JsonOutput extra_fields(const std::string& role, const Options& options);
 /// Throws an InputError for an option that only a server can obey.
 void check_checkpoint_options(const std::string& role, const Options& options);
 
+/// Whether the role has the option `precision`, and it is bf16.
+bool is_in_bf16(const Options& options);
+
 }  // namespace querist::models

@@ -317,3 +317,23 @@ def test_a_users_precision_is_part_of_the_environment(querist, here, model):
     assert plain.manifest["signature"] != rounded.manifest["signature"]
     served = ["run", "--suite=ambignq", "--policy=baseline", *flags[:3], "--user", model.spec, "--out=served"]
     assert "user.precision applies to a checkpoint" in querist.refuses(*served, "--set=user.precision=bf16")
+
+
+def test_no_reply_is_reused_under_another_precision(querist, here):
+    run = querist.run("ambignq", "llm:model", *FLAGS)
+    replay = [
+        "run",
+        "--suite=ambignq",
+        "--policy=llm:model",
+        *FLAGS,
+        "--replay",
+        run.folder,
+        "--out=replayed",
+    ]
+    assert "another policy.precision" in querist.refuses(*replay, "--set=policy.precision=bf16")
+
+    # The random model never ends its answer, so these episodes are missing, but its replies are kept.
+    flags = ["--suite=ambignq", "--split=sample", "--limit=3", "--policy=baseline", "--answerer=llm:model"]
+    querist("run", *flags, "--set=answerer.max_tokens=6", "--out=plain", status=4)
+    querist("rescore", "plain", "--set=answerer.precision=bf16", "--out=rounded", status=4)
+    assert [len(answers(Run(here / name))) for name in ["plain", "rounded"]] == [3, 6]

@@ -20,8 +20,7 @@ std::optional<Provider> checkpoint_provider(const ProviderRequest& request) {
         fmt::format("a checkpoint's revision is its content; leave out {}.revision", request.role));
   }
   const std::string& device = request.options.text("device");
-  const bool is_bf16 =
-      request.options.values().contains("precision") && request.options.text("precision") == "bf16";
+  const bool is_bf16 = is_in_bf16(request.options);
   const auto server =
       request.checkpoints.get<LocalServer>(fmt::format("{} {} {}", revision, device, is_bf16), request.model,
                                            revision, device, is_bf16, request.warn);
