@@ -15,29 +15,51 @@ namespace {
 
 using EntryPair = std::array<const Entry*, 2>;
 
+std::string level_label(const Manifest& manifest, const std::string& axis) {
+  return role_label(manifest.settings.*find_role(axis)->spec);
+}
+
+/// Orders a side's training seeds so that they line up with another side's, whatever their folders' names.
+Side by_policy_identity(Side side) {
+  std::ranges::sort(side.runs, {}, [](const StoredRun* run) {
+    return std::tie(run->manifest.policy_identity, run->manifest.settings.tags);
+  });
+  return side;
+}
+
 /// The entries of each policy that is ranked in both columns. There are none unless the columns differ in the
 /// axis alone.
 std::vector<EntryPair> shared_entries(const Column& first, const Column& second, const std::string& axis,
                                       const Warn& warn) {
   std::vector<EntryPair> shared;
-  Strings namesakes;
   if (first.manifest().tasks_fingerprint != second.manifest().tasks_fingerprint) {
     return shared;
   }
+  Strings left_out;
   for (const Entry& entry : first.entries) {
     const Entry* other = second.find(entry.row);
     if (other == nullptr || !entry.rank || !other->rank) {
       continue;
     }
-    if (only_axis_between(entry.side.manifest(), other->side.manifest()) == axis) {
+    if (const Strings obstacles =
+            obstacles_across(by_policy_identity(entry.side), by_policy_identity(other->side), axis);
+        obstacles.empty()) {
       shared.push_back({&entry, other});
     } else {
-      namesakes.push_back(fmt::format("{} and {} have one name but are not one policy, so they are left out",
-                                      entry.side.folder(), other->side.folder()));
+      left_out.push_back(fmt::format("{} and {} are left out, since {}", entry.side.folder(),
+                                     other->side.folder(), join(obstacles, "; ")));
+    }
+  }
+  for (const auto& [own, other] : {std::pair(&first, &second), std::pair(&second, &first)}) {
+    for (const Entry& entry : own->entries) {
+      if (entry.rank && other->find(entry.row) == nullptr) {
+        left_out.push_back(fmt::format("{} has no run under the {} {}, and is left out there",
+                                       entry.side.folder(), axis, level_label(other->manifest(), axis)));
+      }
     }
   }
   if (!shared.empty()) {
-    std::ranges::for_each(namesakes, warn);
+    std::ranges::for_each(left_out, warn);
   }
   return shared;
 }
@@ -96,16 +118,33 @@ RankAgreement agreement_of(const Column& first, const Column& second, std::span<
   return found;
 }
 
-std::string level_label(const Manifest& manifest, const std::string& axis) {
-  return role_label(manifest.settings.*find_role(axis)->spec);
-}
-
 /// Names the suite, the metric, and the conditions that the axis leaves the same.
 std::string setting_label(const RankAgreement& agreement, const std::string& axis) {
   const Settings& settings = agreement.first.settings;
   return fmt::format("{} {}, {}{}", agreement.first.suite_label(), agreement.metric,
                      axis == "patience" ? settings.ask : condition_label(settings),
                      settings.max_questions ? fmt::format(", at most {}", *settings.max_questions) : "");
+}
+
+/// Returns each agreement's setting, with whatever tells it from another that would read the same.
+Strings distinct_settings(std::span<const RankAgreement> agreements, const std::string& axis) {
+  Strings labels;
+  std::vector<Fields> fields;
+  for (const RankAgreement& agreement : agreements) {
+    labels.push_back(setting_label(agreement, axis) + level_label(agreement.first, axis) +
+                     level_label(agreement.second, axis));
+    Fields& own = fields.emplace_back(named_settings(agreement.first.settings));
+    for (const auto& [flag, value] : named_settings(agreement.second.settings)) {
+      own[flag] += own[flag] == value ? "" : " against " + value;
+    }
+    std::erase_if(own, [](const auto& field) { return !shapes_environment(field.first); });
+    own["tasks"] = std::to_string(agreement.tasks);
+  }
+  Strings settings = with_telling_fields(labels, fields);
+  for (std::size_t at = 0; at < settings.size(); ++at) {
+    settings[at].replace(0, labels[at].size(), setting_label(agreements[at], axis));
+  }
+  return settings;
 }
 
 }  // namespace
@@ -142,24 +181,27 @@ Table agreement_table(std::span<const RankAgreement> agreements, const std::stri
               .has_numbers_from = 3};
   std::vector<const Manifest*> manifests;
   Strings reversals;
-  for (const RankAgreement& agreement : agreements) {
+  const Strings settings = distinct_settings(agreements, axis);
+  for (std::size_t at = 0; const RankAgreement& agreement : agreements) {
+    const std::string& setting = settings[at++];
     const std::optional<TauEstimate>& tau = agreement.tau;
     const std::string first = level_label(agreement.first, axis);
     const std::string second = level_label(agreement.second, axis);
     table.rows.push_back(
-        {setting_label(agreement, axis), first, second, std::to_string(agreement.policies.size()),
-         std::to_string(agreement.tasks), tau ? decimals(tau->value, 2) : "undefined",
+        {setting, first, second, std::to_string(agreement.policies.size()), std::to_string(agreement.tasks),
+         tau ? decimals(tau->value, 2) : "undefined",
          tau && tau->interval ? interval_text(tau->interval->front(), tau->interval->back(), 2) : "undefined",
          std::to_string(agreement.reversals.size())});
     manifests.insert(manifests.end(), {&agreement.first, &agreement.second});
     for (const auto& [better, worse] : agreement.reversals) {
-      reversals.push_back(fmt::format("On {}: {} beats {} under {}, and loses to it under {}.",
-                                      setting_label(agreement, axis), better, worse, first, second));
+      reversals.push_back(fmt::format("On {}: {} beats {} under {}, and loses to it under {}.", setting,
+                                      better, worse, first, second));
     }
   }
   table.notes.emplace_back(
       "Kendall's tau-b is 1 where the policies have the same order, and -1 where they have the opposite one. "
-      "Its interval allows for the choice of tasks, and reaches 1 unless some policies clearly swap places. "
+      "Its interval allows for the choice of tasks alone, and reaches 1 unless some policies clearly swap "
+      "places. "
       "A reversal is a pair of "
       "policies that differs significantly both times, in opposite directions.");
   std::ranges::move(reversals, std::back_inserter(table.notes));

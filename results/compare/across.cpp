@@ -99,21 +99,6 @@ std::vector<Side> by_policy(std::span<const StoredRun> runs, const Matching& mat
   return sides;
 }
 
-/// What keeps two sides from being one policy at two levels of the axis.
-Strings obstacles(const Side& base, const Side& candidate, const std::string& axis) {
-  if (base.runs.size() != candidate.runs.size()) {
-    return {"they have different numbers of training seeds"};
-  }
-  Strings found;
-  for (std::size_t at = 0; found.empty() && at < base.runs.size(); ++at) {
-    found = other_differences(base.runs[at]->manifest, candidate.runs[at]->manifest, axis);
-  }
-  if (base.manifest().signature == candidate.manifest().signature) {
-    found.push_back(fmt::format("they have the same {}", axis == "ask" ? "asking mode" : axis));
-  }
-  return found;
-}
-
 /// Names the policy, the two levels and any condition that the axis leaves open.
 std::string condition_across(const Side& base, const Side& candidate, const std::string& axis) {
   const Settings& before = base.manifest().settings;
@@ -191,6 +176,20 @@ std::optional<std::string> only_axis_between(const Manifest& base, const Manifes
   return found == kAcrossAxes.end() ? std::nullopt : std::optional<std::string>(*found);
 }
 
+Strings obstacles_across(const Side& base, const Side& candidate, const std::string& axis) {
+  if (base.runs.size() != candidate.runs.size()) {
+    return {"they have different numbers of training seeds"};
+  }
+  Strings found;
+  for (std::size_t at = 0; found.empty() && at < base.runs.size(); ++at) {
+    found = other_differences(base.runs[at]->manifest, candidate.runs[at]->manifest, axis);
+  }
+  if (base.manifest().signature == candidate.manifest().signature) {
+    found.push_back(fmt::format("they have the same {}", axis == "ask" ? "asking mode" : axis));
+  }
+  return found;
+}
+
 std::vector<Matchup> match_across(std::span<const StoredRun> base, std::span<const StoredRun> candidates,
                                   const std::string& axis, const Matching& matching, const Warn& warn) {
   choose("axis for --across", axis, kAcrossAxes);
@@ -208,7 +207,7 @@ std::vector<Matchup> match_across(std::span<const StoredRun> base, std::span<con
   for (const Side& side : after) {
     const std::size_t earlier = matchups.size();
     for (const Side& other : before) {
-      if (obstacles(other, side, axis).empty()) {
+      if (obstacles_across(other, side, axis).empty()) {
         check_same_tasks(*other.runs.front(), *side.runs.front(), matching);
         matchups.push_back({.base = other,
                             .candidate = side,
@@ -218,9 +217,9 @@ std::vector<Matchup> match_across(std::span<const StoredRun> base, std::span<con
     }
     if (matchups.size() == earlier) {
       const Side& nearest = *std::ranges::min_element(
-          before, {}, [&](const Side& other) { return obstacles(other, side, axis).size(); });
+          before, {}, [&](const Side& other) { return obstacles_across(other, side, axis).size(); });
       unmatched.push_back(fmt::format("--across {} cannot set {} against {}: {}", axis, side.folder(),
-                                      nearest.folder(), join(obstacles(nearest, side, axis), "; ")));
+                                      nearest.folder(), join(obstacles_across(nearest, side, axis), "; ")));
     }
   }
   if (matchups.empty()) {

@@ -17,6 +17,9 @@ constexpr std::array<std::string_view, 5> kAcrossAxes{"ask", "patience", "user",
 /// The axis that alone sets two runs of one policy apart, if there is one.
 std::optional<std::string> only_axis_between(const Manifest& base, const Manifest& candidate);
 
+/// Says what keeps two sides from being one policy, with the same training seeds, at two levels of the axis.
+std::vector<std::string> obstacles_across(const Side& base, const Side& candidate, const std::string& axis);
+
 /// Pairs each candidate with the base that differs from it along the axis alone. Without candidates, each of
 /// the `base` runs is paired with its like at the axis's plainest level, such as `--ask none`.
 std::vector<Matchup> match_across(std::span<const StoredRun> base, std::span<const StoredRun> candidates,

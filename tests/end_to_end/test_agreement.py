@@ -116,7 +116,32 @@ def test_another_policy_under_the_same_name_is_left_out(querist, play):
         "q1",
         "q0",
     ]
-    assert "runs/a/2 and runs/b/2 have one name but are not one policy" in done.stderr
+    assert "runs/a/2 and runs/b/2 are left out, since their policies differ" in done.stderr
+
+
+def test_a_policy_that_lacks_a_run_is_left_out_with_a_warning(querist, play):
+    play([0.1, 0.9], "a")
+    play([0.2, 0.6, 0.8], "b")
+    assert (
+        "runs/b/2 has no run under the user exec:python3 user.py 0.1,0.9"
+        in querist("agreement", "runs").stderr
+    )
+
+
+def test_both_users_must_have_met_the_same_training_seeds(querist, play):
+    for out, odds, seed in [("a1", [0, 1], 1), ("a2", [0, 1], 2), ("b2", [1, 0], 1)]:
+        play(odds, out, f"--tag=seed={seed}", tasks=20)
+    querist.refuses("agreement", "runs", "--over=seed")
+    play([1, 0], "b1", "--tag=seed=2", tasks=20)
+    assert [found["tau"] for found in agreements(querist, "--over=seed")] == [-1]
+
+
+def test_rows_that_would_read_alike_name_what_sets_them_apart(querist, play):
+    for seed in [1, 2]:
+        play([0, 1], f"a{seed}", f"--seed={seed}", tasks=20)
+        play([1, 0], f"b{seed}", f"--seed={seed}", tasks=20)
+    rows = querist("agreement", "runs").stdout.splitlines()[1:3]
+    assert sorted(row.split("(")[1].split(")")[0][-6:] for row in rows) == ["seed=1", "seed=2"]
 
 
 @pytest.mark.parametrize("difference", ["--seed=7", "--limit=50", "--patience=impatient"])
