@@ -55,8 +55,9 @@ Exit leaderboard_command(const LeaderboardArguments& arguments) {
   check_outputs({arguments.out, arguments.pin}, inputs_of(arguments));
   if (!arguments.pin.empty()) {
     if (std::filesystem::exists(arguments.pin)) {
-      throw InputError(
-          fmt::format("{} exists, and may hold a maintainer's marks; choose another --pin", arguments.pin));
+      throw InputError(fmt::format(
+          "{} exists; delete it to pin again, which loses any row's status of rerun, or choose another --pin",
+          arguments.pin));
     }
     write_atomically(arguments.pin, pins_json(board));
   }

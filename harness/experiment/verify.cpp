@@ -243,7 +243,8 @@ std::vector<Verification> verify_runs(const Catalogs& catalogs, const VerifyRequ
     } catch (const NoEncoder&) {
       throw;
     } catch (const InputError& error) {
-      found.push_back({.folder = folder, .faults = {error.what()}});
+      found.push_back(
+          {.folder = folder, .faults = {fmt::format("it could not be checked: {}", error.what())}});
     }
   }
   return found;

@@ -135,9 +135,11 @@ Player seat(Plugin plugin, const PlayerRequest& request) {
 }
 
 OptionSpec revision_option() {
-  return {.name = "revision",
-          .type = OptionSpec::Type::kText,
-          .about = "Names the code and weights behind the command; only then is stored work reused unasked"};
+  return {
+      .name = "revision",
+      .type = OptionSpec::Type::kText,
+      .about =
+          "Names the code and weights behind the command; only then is stored work reused without --resume"};
 }
 
 OptionSpec prompt_option() {

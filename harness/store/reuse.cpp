@@ -16,7 +16,7 @@ void refuse_unknown(const std::set<std::string>& roles, const std::filesystem::p
   throw InputError(
       fmt::format("{} holds earlier work, and nothing shows that the {} {} still the same: other weights or "
                   "code may stand behind the name. Give --resume if nothing has changed, or {}choose another "
-                  "--out. Work that was started with --set {}.revision=LABEL is reused unasked",
+                  "--out. Work that was started with --set {}.revision=LABEL is reused without --resume",
                   folder.string(), join(Strings(roles.begin(), roles.end()), " and the "),
                   roles.size() > 1 ? "are" : "is", offers_overwrite ? "--overwrite to start again, or " : "",
                   *roles.begin()));

@@ -140,7 +140,7 @@ def serve(
     """Plays one turn at a time until the run ends.
 
     A `revision` promises that the moves are the same whenever it is, so change it with the code and weights.
-    Only with one is a stored run resumed or reused unasked.
+    Only with one is a stored run resumed or reused without `--resume`.
 
     `options` are the defaults of `turn.options`, which `--set policy.option.NAME=VALUE` changes.
     """

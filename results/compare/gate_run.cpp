@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/experiment/stage.hpp"
 #include "harness/store/outputs.hpp"
 #include "metrics/text/unicode.hpp"
 
@@ -23,6 +24,28 @@ Strings gated_metrics(const std::vector<StoredRun>& baseline) {
     }
   }
   return metrics;
+}
+
+/// Throws where the runs that the grid would make could not be compared with the baseline.
+void check_fits_baseline(const Catalogs& catalogs, const Grid& grid, const fs::path& runs,
+                         std::span<const StoredRun> baseline, const PairRequest& pair) {
+  // Playing and comparing give the same warnings again.
+  const Warn quiet = [](const std::string&) {};
+  std::vector<StoredRun> planned;
+  for (const Cell& cell : grid.cells) {
+    Stage stage = make_stage(catalogs, cell.settings, quiet);
+    describe_tasks(stage.manifest, stage.world.suite, choose_tasks(cell.settings, stage.world.suite));
+    planned.push_back(
+        {.folder = grid.has_subfolders ? runs / cell.folder : runs, .manifest = stage.manifest});
+  }
+  try {
+    match(baseline, planned, matching_of(catalogs, pair.over, pair.on_common), quiet);
+  } catch (const InputError& error) {
+    throw InputError(
+        fmt::format("nothing was played, since the experiment does not fit the baseline. If the "
+                    "experiment has changed, store the baseline again. As planned, {}",
+                    error.what()));
+  }
 }
 
 /// Makes sure that the verdict will be about this candidate's runs, and no others.
@@ -49,7 +72,8 @@ Gate run_and_gate(const Catalogs& catalogs, const GateRunRequest& request, const
   PairRequest pair = request.pair;
   pair.candidate = runs;
   // Reading the baseline first spares a night's run where it is absent or damaged.
-  const Strings usual = gated_metrics(read_runs({&pair.base, 1}));
+  const std::vector<StoredRun> baseline = read_runs({&pair.base, 1});
+  const Strings usual = gated_metrics(baseline);
   pair.metrics.insert(pair.metrics.begin(), usual.begin(), usual.end());
   for (const auto& [inner, outer] : {std::pair{fs::path(pair.base), runs}, {runs, pair.base}}) {
     if (*fs::weakly_canonical(fs::absolute(inner))
@@ -64,7 +88,7 @@ Gate run_and_gate(const Catalogs& catalogs, const GateRunRequest& request, const
   run.out = runs;
   // A mistake in the experiment, the metrics or the margins must show before any earlier run is removed, or a
   // new one played. Holding the baseline to itself finds the last two.
-  grid_of(catalogs, run, observer.warn);
+  check_fits_baseline(catalogs, grid_of(catalogs, run, observer.warn), runs, baseline, pair);
   PairRequest rehearsal = pair;
   rehearsal.candidate = pair.base;
   gate_of(catalogs, rehearsal);

@@ -26,9 +26,9 @@ Strings differences(const Manifest& base, const Manifest& candidate, const Match
       const Role* role = find_role(part_of_flag(flag));
       const bool is_scoring = (role != nullptr && role->only_scores) ||
                               matching.scoring_options.contains(flag.substr(flag.find(' ') + 1));
-      found.push_back(fmt::format(
-          "{} is {} against {}, {}", flag, quote(value), quote(theirs[flag]),
-          is_scoring ? "which `querist rescore` can change" : "so run one again with the other's"));
+      found.push_back(fmt::format("{} is {} against {}, {}", flag, quote(value), quote(theirs[flag]),
+                                  is_scoring ? "which `querist rescore` can change"
+                                             : "so run one of them again with the other's value"));
     }
   }
 
@@ -133,8 +133,8 @@ void check_seeds(const Side& side, const Matching& matching) {
   }
   if (matching.over.empty()) {
     throw InputError(
-        fmt::format("{} and {} are two runs of one environment on one side; name one, or give --over TAG if "
-                    "they are training seeds",
+        fmt::format("{} and {} are two runs of one environment on one side; remove one or name the other, or "
+                    "give --over TAG if they are training seeds",
                     side.folder(), side.runs[1]->folder.string()));
   }
   std::map<std::string, std::string> seen;

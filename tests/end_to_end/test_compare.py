@@ -321,3 +321,15 @@ def test_the_action_and_its_script_hold_a_candidate_to_a_stored_baseline(querist
     cases = ET.parse(tmp_path / "out" / "junit.xml").findall(".//testcase[failure]")
     assert [case.get("name") for case in cases] == ["ask_fpr"]
     assert "regression" in (tmp_path / "summary.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"), [("limit = 5", "different tasks (30 and 5)"), ("seed = 1", "--seed is")]
+)
+def test_the_gate_refuses_a_stale_baseline_before_it_plays(querist, tmp_path, change, cause):
+    experiment = 'suite = "ambignq"\nsplit = "sample"\npolicy = "baseline"\n'
+    (tmp_path / "gate.toml").write_text(experiment)
+    querist("run", "gate.toml", "--out=base")
+    (tmp_path / "gate.toml").write_text(experiment + change)
+    assert cause in querist.refuses("gate", "gate.toml", "base", "verdict")
+    assert not (tmp_path / "verdict").exists()
