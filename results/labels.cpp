@@ -143,7 +143,7 @@ std::string failures_text(std::size_t policy_errors, std::size_t truncated) {
   if (policy_errors == 0) {
     return "";
   }
-  return fmt::format("{} policy errors{}", policy_errors,
+  return fmt::format("{} policy error{}{}", policy_errors, policy_errors == 1 ? "" : "s",
                      truncated > 0 ? fmt::format(" ({} truncated)", truncated) : "");
 }
 

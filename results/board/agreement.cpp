@@ -200,10 +200,9 @@ Table agreement_table(std::span<const RankAgreement> agreements, const std::stri
   }
   table.notes.emplace_back(
       "Kendall's tau-b is 1 where the policies have the same order, and -1 where they have the opposite one. "
-      "Its interval allows for the choice of tasks alone, and reaches 1 unless some policies clearly swap "
-      "places. "
-      "A reversal is a pair of "
-      "policies that differs significantly both times, in opposite directions.");
+      "Its interval allows for the choice of tasks alone, and reaches 1 unless some pair of policies swaps "
+      "places by more than chance. A reversal is such a swap that is still significant after Holm's "
+      "correction over all pairs.");
   std::ranges::move(reversals, std::back_inserter(table.notes));
   std::ranges::move(setting_notes(manifests), std::back_inserter(table.notes));
   return table;
