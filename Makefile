@@ -20,7 +20,7 @@ CHECKED := PATH="$(TOOLS)/checks/bin:$$PATH"
 CONFIGURE := -DQUERIST_WERROR=ON -DQUERIST_UNITY=$(UNITY) -DCMAKE_PREFIX_PATH="$(TOOLS)/build;$(TOOLS)/neural" \
 	-DCMAKE_CXX_COMPILER="$(TOOLS)/build/bin/x86_64-conda-linux-gnu-c++" --log-level=WARNING
 
-.PHONY: build core install package wheel python test-install test-slurm fuzz cuda check-cuda configure checks demo published published-training check-published test test-quick test-data build-tests test-live test-pages build-sanitized sanitize lint format races bench clean
+.PHONY: build core install package wheel python test-install test-slurm fuzz cuda check-cuda configure checks demo published published-leaderboard published-training check-published test test-quick test-data build-tests test-live test-pages build-sanitized sanitize lint format races bench clean
 
 build: configure
 	@cmake --build --preset release --parallel $(JOBS) --target querist querist-neural
@@ -46,7 +46,7 @@ package:
 		--file build/package/$(PACKAGE).tar.gz $(PACKAGE)
 	@ls build/package/*.tar.gz
 
-# The Python package, for $(PYTHON), into build/wheels/.
+# The manylinux wheel, for $(PYTHON), into build/wheels/.
 wheel:
 	@rm -rf build/wheels
 	@$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir build/wheels .
@@ -121,6 +121,10 @@ test-pages: build checks
 
 published: build
 	@ci/publish results/published
+	@build/bin/querist verify build/published/runs --board results/published/board.json
+
+published-leaderboard: build
+	@ci/publish-leaderboard results/published
 
 published-training: build
 	@JOBS=$(JOBS) ci/publish-training results/published/training
@@ -128,8 +132,8 @@ published-training: build
 # Only rounded tables are compared: the last digits of the others may differ between C libraries.
 check-published: build
 	@ci/publish build/published-tables
-	@diff results/published/leaderboard.md build/published-tables/leaderboard.md
-	@diff results/published/leaderboard.csv build/published-tables/leaderboard.csv
+	@diff results/published/whole-splits.md build/published-tables/whole-splits.md
+	@diff results/published/whole-splits.csv build/published-tables/whole-splits.csv
 
 build-sanitized:
 	@ci/setup build
