@@ -184,7 +184,7 @@ TEST_CASE("The library refuses bad options before it writes anything") {
   for (const char* name : {"guess", "oracle", "", "a:b"}) {
     CHECK_THROWS_AS(capitals.registry.add_policy({.act = capitals.guess, .name = name}), InputError);
   }
-  CHECK(capitals.registry.policies() == Strings{"baseline", "voi", "oracle", "guess"});
+  CHECK(capitals.registry.policies() == Strings{"baseline", "voi", "fixed_question", "oracle", "guess"});
 }
 
 TEST_CASE("The library verifies runs of the first release, with their models' kept replies") {
