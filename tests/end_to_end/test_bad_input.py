@@ -81,7 +81,7 @@ def test_an_official_file_cut_between_lines_draws_a_warning(querist, data, tmp_p
         (["run", "--suite", "pacfic", "--policy", "oracle", "--out", "out"], "pacific, abgcoqa, ambignq"),
         (
             ["run", "--suite", "docci", "--policy", "basline", "--out", "out"],
-            "baseline, voi, llm, oracle, predictions, exec, native",
+            "baseline, voi, fixed_question, llm, oracle, predictions, exec, native",
         ),
         (["run", "--suite", "docci", "--policy", "predictions", "--out", "out"], "predictions:FILE"),
         (["run", "--suite", "docci", "--policy", "oracle"], "--out is required"),
